@@ -1,0 +1,71 @@
+#include "common/base/figure.h"
+
+#include "common/base/out.h"
+
+#include <math.h>
+
+static const kp_figure not_measured = {"n/a"};
+
+kp_figure kp_figure_fixed(double value, unsigned decimals) {
+  if (!isfinite(value)) {
+    return not_measured;
+  }
+  kp_figure figure;
+  kp_out out = kp_out_over(figure.text, sizeof figure.text);
+  kp_out_fixed(&out, value, decimals);
+  kp_out_string(&out);
+  return figure;
+}
+
+// Three significant digits, in the first unit that keeps the number under 1000.
+static kp_figure scaled(double value, double step, const char *const *units, size_t unit_count) {
+  if (!isfinite(value)) {
+    return not_measured;
+  }
+  size_t unit = 0;
+  for (; fabs(value) >= 999.5 && unit + 1 < unit_count; unit++) {
+    value /= step;
+  }
+  unsigned decimals = 0;
+  if (unit > 0 && fabs(value) < 99.95) {
+    decimals = fabs(value) < 9.995 ? 2 : 1;
+  }
+  kp_figure figure;
+  kp_out out = kp_out_over(figure.text, sizeof figure.text);
+  kp_out_fixed(&out, value, decimals);
+  kp_out_format(&out, " %s", units[unit]);
+  kp_out_string(&out);
+  return figure;
+}
+
+kp_figure kp_figure_ns(double ns) {
+  static const char *const units[] = {"ns", "us", "ms", "s"};
+  return scaled(ns, 1000, units, KP_COUNT(units));
+}
+
+kp_figure kp_figure_bytes(double bytes) {
+  static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  return scaled(bytes, 1024, units, KP_COUNT(units));
+}
+
+kp_figure kp_figure_count(double count) {
+  kp_figure plain = kp_figure_fixed(count, 0);
+  if (!kp_is_digit(plain.text[0])) {
+    return plain;
+  }
+  kp_figure figure;
+  kp_out out = kp_out_over(figure.text, sizeof figure.text);
+  size_t digits = strlen(plain.text);
+  for (size_t i = 0; i < digits; i++) {
+    if (i && (digits - i) % 3 == 0) {
+      kp_out_char(&out, ',');
+    }
+    kp_out_char(&out, plain.text[i]);
+  }
+  kp_out_string(&out);
+  return figure;
+}
+
+kp_figure kp_figure_percent(double part, double whole) {
+  return whole > 0 ? kp_figure_fixed(100 * part / whole, 1) : not_measured;
+}

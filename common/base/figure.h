@@ -1,0 +1,17 @@
+// Numbers as people read them. NaN stands for "not measured" and reads "n/a".
+#pragma once
+
+// Returned by value, so that `kp_figure_ns(x).text` can stand in an argument list.
+typedef struct {
+  char text[32];
+} kp_figure;
+
+kp_figure kp_figure_ns(double ns);       // 848 us
+kp_figure kp_figure_bytes(double bytes); // 19.8 MiB
+kp_figure kp_figure_count(double count); // 2,309
+kp_figure kp_figure_fixed(double value, unsigned decimals);
+kp_figure kp_figure_percent(double part, double whole); // 67.3
+
+static inline const char *kp_plural(double count) {
+  return count == 1 ? "" : "s";
+}

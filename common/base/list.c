@@ -1,0 +1,63 @@
+#include "common/base/list.h"
+
+#include "common/base/hash.h"
+
+void kp_chain_append(kp_chain *chain, kp_entry *entry) {
+  entry->next = NULL;
+  *(chain->last ? &chain->last->next : &chain->first) = entry;
+  chain->last = entry;
+}
+
+void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_bytes,
+                  size_t row_bytes) {
+  uint64_t hash = kp_hash_bytes(key, key_bytes, 0);
+  KP_EACH_WITH_HASH (kp_entry, entry, &list->index, hash) {
+    if (memcmp(entry + 1, key, key_bytes) == 0) {
+      return entry;
+    }
+  }
+  kp_entry *entry = kp_arena_alloc(arena, row_bytes);
+  if (entry) {
+    memcpy(entry + 1, key, key_bytes);
+    kp_index_add(&list->index, arena, &entry->link, hash);
+    kp_chain_append(&list->rows, entry);
+  }
+  return entry;
+}
+
+static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, double (*weight)(const void *)) {
+  kp_entry *first = NULL;
+  kp_entry **tail = &first;
+  while (earlier && later) {
+    kp_entry **heavier = weight(later) > weight(earlier) ? &later : &earlier;
+    *tail = *heavier;
+    tail = &(*heavier)->next;
+    *heavier = *tail;
+  }
+  *tail = earlier ? earlier : later;
+  return first;
+}
+
+void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
+  if (chain->first == chain->last) {
+    return;
+  }
+  kp_entry *runs[64] = {0}; // runs[i] is empty or holds 2^i sorted rows.
+  for (kp_entry *entry = chain->first, *next; entry; entry = next) {
+    next = entry->next;
+    entry->next = NULL;
+    size_t level = 0;
+    for (; runs[level]; level++) {
+      entry = merge_runs(runs[level], entry, weight);
+      runs[level] = NULL;
+    }
+    runs[level] = entry;
+  }
+  chain->first = NULL;
+  for (size_t level = 0; level < KP_COUNT(runs); level++) {
+    chain->first = merge_runs(runs[level], chain->first, weight);
+  }
+  for (kp_entry *entry = chain->first; entry; entry = entry->next) {
+    chain->last = entry;
+  }
+}

@@ -1,0 +1,42 @@
+// Rows that are found by key and kept in order. A row is a struct that starts with a kp_entry,
+// followed by a member named `key` that has no padding. A zeroed list is empty.
+#pragma once
+
+#include "common/base/index.h"
+
+typedef struct kp_entry {
+  kp_link link;
+  struct kp_entry *next;
+} kp_entry;
+
+typedef struct {
+  kp_entry *first;
+  kp_entry *last;
+} kp_chain;
+
+typedef struct {
+  kp_chain rows;
+  kp_index index;
+} kp_list;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name cannot take any.
+#define KP_EACH(type, row, chain)                                                                  \
+  for (type *row = (type *)(chain).first; row; row = (type *)row->entry.next)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// The row of `type` whose key has these members, zeroed if it is new; NULL without memory.
+#define KP_LIST_ROW(type, list, arena, ...)                                                        \
+  ((type *)kp_list_row(list, arena, &(type){.key = {__VA_ARGS__}}.key, sizeof((type *)0)->key,     \
+                       sizeof(type)))
+
+void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_bytes,
+                  size_t row_bytes);
+
+static inline size_t kp_list_count(const kp_list *list) {
+  return list->index.count;
+}
+
+void kp_chain_append(kp_chain *chain, kp_entry *entry);
+
+// Sorts by falling weight. Stable, and unlike qsort it never calls malloc.
+void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row));

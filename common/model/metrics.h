@@ -1,0 +1,56 @@
+// The figures of a timed row, and the dense matrix that holds them for a whole profile.
+// NaN means "not measured". Doubles count nanoseconds exactly up to 104 days.
+#pragma once
+
+#include "common/model/histogram.h"
+
+typedef enum {
+  KP_CALLS,
+  KP_TIMED_CALLS, // Calls that have a duration: one that never ended has none.
+  KP_TOTAL_NS,
+  KP_SELF_NS,
+  KP_SUM_NS, // Unlike the total, it also counts calls nested in a call of the same row.
+  KP_M2,     // Sum of squared deviations from the mean, in ns^2.
+  KP_MIN_NS,
+  KP_MAX_NS,
+  KP_FIRST_NS,
+  KP_LAST_NS,
+  // Derived from the above by kp_metrics_derive, and never merged.
+  KP_MEAN_NS,
+  KP_STDDEV_NS,
+  KP_P50_NS,
+  KP_P99_NS,
+  KP_METRIC_COUNT,
+  KP_FIRST_DERIVED = KP_MEAN_NS,
+} kp_metric;
+
+// Makes `metrics` the figures of a row without calls.
+void kp_metrics_clear(double *metrics);
+// Makes `metrics` the figures of one call.
+void kp_metrics_of_call(double *metrics, double start_ns, double end_ns, double duration_ns);
+// The one merge: each column has its own operator.
+void kp_metrics_merge(double *into, const double *from);
+void kp_metrics_derive(double *metrics, const kp_histogram *histogram);
+
+// False if none of the calls ended, so that the times are unknown rather than zero.
+static inline bool kp_metrics_have_time(const double *metrics) {
+  return metrics[KP_TIMED_CALLS] > 0 || metrics[KP_TOTAL_NS] > 0;
+}
+
+typedef enum {
+  KP_PACKED_ROWS,
+  KP_PACKED_FIRST_METRIC,
+  KP_PACKED_END_METRIC,
+  KP_PACKED_ROW_HASH, // Of the rows' keys in order: equal dimensions do not prove equal rows.
+  KP_PACKED_HEADER,
+} kp_packed_slot;
+
+// One array of doubles: the header, then rows x KP_METRIC_COUNT.
+typedef struct {
+  double *slots;
+  size_t capacity_rows;
+} kp_packed;
+
+bool kp_packed_create(kp_packed *packed, kp_arena *arena, size_t capacity_rows);
+// A new, cleared row; NULL when the matrix is full.
+double *kp_packed_add_row(kp_packed *packed, uint64_t key_hash);

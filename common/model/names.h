@@ -1,0 +1,17 @@
+// The strings of a profile, each kept once, so that equal names are equal pointers.
+#pragma once
+
+#include "common/base/list.h"
+
+typedef struct {
+  kp_entry entry; // Its hash is that of the text, and so the same in every process.
+  const char *text;
+  const char *brief; // What tables show. The whole text, unless it was shortened.
+  bool of_row;       // Names a timed row, so its brief must differ from every other such one.
+} kp_name;
+
+// `text` is not copied, and must outlive the list. NULL gives NULL.
+// Without memory, the result is a shared "(other)".
+kp_name *kp_names_keep(kp_list *names, kp_arena *arena, const char *text);
+// The same for text that does not last.
+kp_name *kp_names_copy(kp_list *names, kp_arena *arena, const char *text);

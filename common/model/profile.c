@@ -1,0 +1,108 @@
+#include "common/model/profile.h"
+
+#include "common/base/hash.h"
+
+static const kp_row *nearest_region(const kp_row *row) {
+  while (row && row->kind != KP_REGION) {
+    row = row->parent;
+  }
+  return row;
+}
+
+static bool path_leads_to(const kp_path *path, const kp_row *row) {
+  size_t length = path->length;
+  for (; row && length && path->names[length - 1] == row->name; length--) {
+    row = nearest_region(row->parent);
+  }
+  return !row && !length;
+}
+
+const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
+  row = nearest_region(row);
+  size_t length = 0;
+  uint64_t hash = 0;
+  for (const kp_row *region = row; region; region = nearest_region(region->parent)) {
+    hash = kp_hash_mix(hash, region->name->entry.link.hash);
+    length++;
+  }
+  KP_EACH_WITH_HASH (const kp_path, path, &profile->paths, hash) {
+    if (path_leads_to(path, row)) {
+      return path;
+    }
+  }
+  kp_path *path =
+      length ? kp_arena_alloc(profile->arena, sizeof *path + length * sizeof(kp_name *)) : NULL;
+  if (path) {
+    path->length = length;
+    for (; row; row = nearest_region(row->parent)) {
+      path->names[--length] = row->name;
+    }
+    kp_index_add(&profile->paths, profile->arena, &path->link, hash);
+  }
+  return path;
+}
+
+double kp_site_base_bytes(const kp_site *site) {
+  double header_bytes = kp_starts_with(site->key.space->text, "HIP") ? 256 : 128;
+  return site->live_bytes + site->live_objects * header_bytes;
+}
+
+void kp_profile_warn(kp_profile *profile, const char *code, const char *subject,
+                     const char *message, double count) {
+  const kp_name *code_name = kp_profile_name(profile, code);
+  const kp_name *subject_name = kp_profile_copy_name(profile, subject);
+  kp_warning *warning =
+      KP_LIST_ROW(kp_warning, &profile->warnings, profile->arena, code_name, subject_name);
+  if (!warning) {
+    return;
+  }
+  if (!warning->message) {
+    warning->message = kp_profile_copy_name(profile, message);
+  }
+  warning->count += count;
+}
+
+const char *kp_profile_metadata(const kp_profile *profile, const char *key) {
+  KP_EACH (const kp_setting, setting, profile->run.metadata.rows) {
+    if (strcmp(setting->key.name->text, key) == 0) {
+      return setting->value->text;
+    }
+  }
+  return NULL;
+}
+
+static double space_weight(const void *space) {
+  return ((const kp_space *)space)->peak_bytes;
+}
+
+static double site_weight(const void *site) {
+  return ((const kp_site *)site)->live_bytes;
+}
+
+static double copy_weight(const void *copy) {
+  return ((const kp_copy *)copy)->total_ns;
+}
+
+static double dual_view_weight(const void *row) {
+  const kp_dual_view *view = row;
+  return view->counts[KP_SYNC_TO_DEVICE] + view->counts[KP_SYNC_TO_HOST];
+}
+
+static double mark_weight(const void *mark) {
+  return ((const kp_mark *)mark)->count;
+}
+
+void kp_profile_complete(kp_profile *profile) {
+  kp_rows_complete(&profile->rows);
+  kp_chain_sort(&profile->spaces.rows, space_weight);
+  kp_chain_sort(&profile->sites.rows, site_weight);
+  kp_chain_sort(&profile->copies.rows, copy_weight);
+  kp_chain_sort(&profile->dual_views.rows, dual_view_weight);
+  kp_chain_sort(&profile->marks.rows, mark_weight);
+  profile->run.partial |= profile->arena->failed;
+}
+
+const char *kp_status_name(kp_status status) {
+  static const char *const names[] = {[KP_STATUS_FINALIZED] = "finalized"};
+  return names[status];
+}

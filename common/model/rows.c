@@ -1,0 +1,140 @@
+#include "common/model/rows.h"
+
+#include "common/base/hash.h"
+
+#include <math.h>
+
+bool kp_rows_create(kp_rows *rows, kp_arena *arena, size_t tree_rows, size_t section_rows) {
+  rows->arena = arena;
+  return kp_packed_create(&rows->packed, arena, 2 * tree_rows + section_rows);
+}
+
+static kp_chain *flat_table(kp_rows *rows, kp_kind kind) {
+  switch (kind) {
+  case KP_REGION:
+    return &rows->regions;
+  case KP_FENCE:
+    return &rows->fences;
+  case KP_SECTION:
+    return &rows->sections;
+  default:
+    return &rows->kernels;
+  }
+}
+
+kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device) {
+  uint64_t place = parent ? parent->entry.link.hash : 1;
+  uint64_t hash = kp_hash_mix(kp_hash_mix(place, name->entry.link.hash),
+                              (device ? device->entry.link.hash : 0) + kind);
+  KP_EACH_WITH_HASH (kp_row, row, &rows->index, hash) {
+    if (row->parent == parent && row->kind == kind && row->name == name && row->device == device) {
+      return row;
+    }
+  }
+  kp_row *row = kp_arena_alloc(rows->arena, sizeof *row);
+  double *metrics = row ? kp_packed_add_row(&rows->packed, hash) : NULL;
+  if (!metrics) {
+    rows->arena->failed = true;
+    return NULL;
+  }
+  *row = (kp_row){.parent = parent, .name = name, .device = device, .kind = kind};
+  row->metrics = metrics;
+  row->depth = parent ? parent->depth + 1 : 0;
+  name->of_row = true;
+  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash);
+  kp_chain_append(parent ? &parent->children : flat_table(rows, kind), &row->entry);
+  return row;
+}
+
+void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
+                   const kp_histogram *histogram) {
+  kp_metrics_merge(into->metrics, metrics);
+  kp_histogram_merge(&into->histogram, rows->arena, histogram);
+}
+
+kp_row *kp_tree_skip(const kp_row *row) {
+  while (row && !row->entry.next) {
+    row = row->parent;
+  }
+  return row ? (kp_row *)row->entry.next : NULL;
+}
+
+kp_row *kp_tree_next(const kp_row *row) {
+  return row->children.first ? (kp_row *)row->children.first : kp_tree_skip(row);
+}
+
+static double total_of(const void *row) {
+  return ((const kp_row *)row)->metrics[KP_TOTAL_NS];
+}
+
+static void settle_self_time(const kp_rows *rows, kp_row *row) {
+  double *metrics = row->metrics;
+  double covered = -metrics[KP_SELF_NS];
+  KP_EACH (const kp_row, child, row->children) {
+    covered += total_of(child);
+  }
+  // A call that was not timed lasted at least as long as its children.
+  if (rows->still_changing || metrics[KP_CALLS] > metrics[KP_TIMED_CALLS]) {
+    metrics[KP_TOTAL_NS] = fmax(metrics[KP_TOTAL_NS], covered);
+  }
+  metrics[KP_SELF_NS] = fmax(metrics[KP_TOTAL_NS] - fmax(covered, 0), 0);
+}
+
+static void enter(kp_rows *rows, kp_row *row) {
+  if (row->kind != KP_COPY) {
+    row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
+  }
+  if (row->flat) {
+    row->flat->open_count++;
+  }
+}
+
+static void leave(kp_rows *rows, kp_row *row) {
+  settle_self_time(rows, row);
+  kp_metrics_derive(row->metrics, &row->histogram);
+  kp_chain_sort(&row->children, total_of);
+  if (row->flat) {
+    double metrics[KP_METRIC_COUNT];
+    memcpy(metrics, row->metrics, sizeof metrics);
+    if (--row->flat->open_count) {
+      metrics[KP_TOTAL_NS] = 0; // The enclosing call of the same row already covers it.
+    }
+    kp_rows_merge(rows, row->flat, metrics, &row->histogram);
+  }
+}
+
+static void complete_tree(kp_rows *rows) {
+  kp_row *row = (kp_row *)rows->root.children.first;
+  while (row) {
+    enter(rows, row);
+    if (row->children.first) {
+      row = (kp_row *)row->children.first;
+      continue;
+    }
+    leave(rows, row);
+    while (!row->entry.next && row->parent != &rows->root) {
+      row = row->parent;
+      leave(rows, row);
+    }
+    row = (kp_row *)row->entry.next;
+  }
+  kp_chain_sort(&rows->root.children, total_of);
+  uint32_t id = 0;
+  for (row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
+    row->id = id++;
+  }
+}
+
+void kp_rows_complete(kp_rows *rows) {
+  complete_tree(rows);
+  KP_EACH (kp_row, section, rows->sections) {
+    section->metrics[KP_SELF_NS] = total_of(section);
+  }
+  kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
+  for (size_t i = 0; i < KP_COUNT(tables); i++) {
+    KP_EACH (kp_row, row, *tables[i]) {
+      kp_metrics_derive(row->metrics, &row->histogram);
+    }
+    kp_chain_sort(tables[i], total_of);
+  }
+}

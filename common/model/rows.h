@@ -1,0 +1,48 @@
+// The timed rows of a profile: the call tree, and the flat tables summed from it.
+#pragma once
+
+#include "common/model/kind.h"
+#include "common/model/metrics.h"
+#include "common/model/names.h"
+
+typedef struct kp_row {
+  kp_entry entry;
+  struct kp_row *parent; // NULL in a flat table; the root at the top of the tree.
+  kp_name *name;
+  kp_name *device; // Kernels only.
+  kp_kind kind;
+  uint32_t id;         // In the tree: the position in kp_tree_next's order.
+  uint32_t depth;      // In the tree: 1 at the top.
+  uint32_t open_count; // In a flat table: scratch for the walk that fills it.
+  struct kp_row *flat; // In the tree: the flat row that this one adds to. Copies have none.
+  kp_chain children;
+  double *metrics; // A row of the packed matrix.
+  kp_histogram histogram;
+} kp_row;
+
+typedef struct {
+  kp_arena *arena;
+  kp_packed packed;
+  kp_index index;
+  kp_row root; // Has children and nothing else.
+  kp_chain kernels, regions, fences, sections;
+  bool still_changing; // Read from running threads, so a parent may lag behind its children.
+} kp_rows;
+
+bool kp_rows_create(kp_rows *rows, kp_arena *arena, size_t tree_rows, size_t section_rows);
+
+// The row with this key, added if new; NULL without room. A NULL parent means a flat table.
+kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);
+
+// Adds calls to a tree row. Their KP_SELF_NS is a correction only: kp_rows_complete works out
+// self time as total, less the children's totals, plus this correction.
+void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
+                   const kp_histogram *histogram);
+
+// Once all calls are in: self times, flat tables, derived statistics, and order by total time.
+void kp_rows_complete(kp_rows *rows);
+
+// Walks the tree, parents first, without recursion. Start from the root; NULL at the end.
+kp_row *kp_tree_next(const kp_row *row);
+// The same, passing over the children of `row`.
+kp_row *kp_tree_skip(const kp_row *row);

@@ -1,0 +1,110 @@
+// The first lines of the summary: what ran, how long, and how much of that was in kernels.
+#include "common/base/escape.h"
+#include "common/text/parts.h"
+
+#include <math.h>
+
+enum {
+  MAX_DEVICES_NAMED = 3
+};
+
+static void put_devices(kp_out *out, const kp_profile *profile) {
+  const kp_name *named[MAX_DEVICES_NAMED];
+  size_t count = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    size_t i = 0;
+    while (i < count && named[i] != row->device) {
+      i++;
+    }
+    if (i < count || !row->device || count == MAX_DEVICES_NAMED) {
+      continue;
+    }
+    named[count++] = row->device;
+    kp_out_text(out, row->device->text);
+    double threads = profile->run.openmp_threads;
+    if (strcmp(row->device->text, "OpenMP") == 0 && threads > 0) {
+      kp_out_format(out, " x %s thread%s", kp_figure_count(threads).text, kp_plural(threads));
+    }
+    kp_out_text(out, ", ");
+  }
+}
+
+static void write_title(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  KP_LOCAL_OUT(setting, 256);
+  const char *version = kp_profile_metadata(profile, "Kokkos Version");
+  if (version) {
+    kp_out_text(&setting, "Kokkos ");
+    kp_escape_within(&setting, version, 12);
+    kp_out_text(&setting, ", ");
+  }
+  put_devices(&setting, profile);
+  if (run->world_size > 1 || run->rank > 0) {
+    kp_out_format(&setting, "rank %s", kp_figure_fixed(run->rank, 0).text);
+    if (run->world_size > 1) {
+      kp_out_format(&setting, " of %s", kp_figure_fixed(run->world_size, 0).text);
+    }
+    kp_out_text(&setting, ", ");
+  }
+  kp_out_text(&setting, kp_status_name(run->status));
+
+  size_t room = KP_PAGE_COLUMNS - KP_MIN(setting.used, KP_PAGE_COLUMNS - 24);
+  // The folder of the program would crowd out its arguments.
+  const char *command = run->command ? run->command : "";
+  for (const char *at = command; *at && *at != ' '; at++) {
+    command = *at == '/' ? at + 1 : command;
+  }
+  kp_out_spaces(out, room - kp_escape_within(out, command, room - 4));
+  kp_escape_within(out, kp_out_string(&setting), KP_PAGE_COLUMNS - room);
+  kp_out_char(out, '\n');
+  if (run->label) {
+    kp_paragraph(out, "Label ", 6, run->label);
+  }
+}
+
+static void write_time(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  kp_out_format(out, "Wall %s%s kernels %s (%s%%", kp_figure_ns(run->wall_ns).text,
+                run->kernel_threads > 1 ? "," : " =", kp_figure_ns(run->kernel_ns).text,
+                kp_figure_percent(run->kernel_ns, fmax(run->wall_ns, 1)).text);
+  if (run->kernel_threads > 1) {
+    kp_out_format(out, ", summed over %s threads)", kp_figure_count(run->kernel_threads).text);
+  } else {
+    double outside_ns = fmax(run->wall_ns - run->kernel_ns, 0);
+    kp_out_format(out, ") + outside %s (%s%%)", kp_figure_ns(outside_ns).text,
+                  kp_figure_percent(outside_ns, fmax(run->wall_ns, 1)).text);
+  }
+  double launches = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    launches += row->metrics[KP_CALLS];
+  }
+  kp_out_format(out, "    %s launch%s", kp_figure_count(launches).text, launches == 1 ? "" : "es");
+  if (profile->spaces.rows.first) {
+    kp_out_format(out, "    peak %s", kp_figure_bytes(run->peak_bytes).text);
+  }
+  kp_out_char(out, '\n');
+}
+
+static void write_caveats(kp_out *out, const kp_run *run) {
+  if (run->overhead_ns > 0.02 * run->wall_ns) {
+    kp_out_format(out,
+                  "The tool's own work, such as the trace, took %s. "
+                  "It is kept out of the times of kernels and regions.\n",
+                  kp_figure_ns(run->overhead_ns).text);
+  }
+  if (run->launch_times) {
+    kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.\n");
+  } else if (run->fence && strcmp(run->fence, "never") == 0) {
+    kp_out_text(out, "Fences are off (KP_FENCE=never): kernel times are launch times.\n");
+  }
+  if (run->partial) {
+    kp_out_text(out, "Partial: a limit was reached, and the excess is counted under " KP_OTHER
+                     ". See the warnings.\n");
+  }
+}
+
+void kp_text_headline(kp_out *out, const kp_profile *profile) {
+  write_title(out, profile);
+  write_time(out, profile);
+  write_caveats(out, &profile->run);
+}

@@ -1,0 +1,147 @@
+// The flat timing tables of the summary.
+#include "common/base/escape.h"
+#include "common/text/parts.h"
+#include "common/text/ranking.h"
+
+#include <math.h>
+
+enum {
+  TOP_ROWS = 15,
+  // What the widest table needs besides its name, device and calls.
+  FIXED_COLUMNS = 57,
+  FEWEST_NAME_COLUMNS = 32,
+};
+
+// A column of devices is worth its room only when they differ.
+static size_t device_columns(const kp_profile *profile) {
+  const kp_row *first = (const kp_row *)profile->rows.kernels.first;
+  bool several = false;
+  size_t widest = strlen("device");
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    several |= row->device != first->device;
+    widest = KP_MAX(widest, row->device ? strlen(row->device->text) : 0);
+  }
+  return several ? widest + 2 : 0;
+}
+
+size_t kp_text_name_columns(const kp_profile *profile) {
+  double calls = 1000; // As wide as the column's title.
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    calls = fmax(calls, row->metrics[KP_CALLS]);
+  }
+  size_t taken = FIXED_COLUMNS + device_columns(profile) + strlen(kp_figure_count(calls).text);
+  return KP_PAGE_COLUMNS - KP_MIN(taken, KP_PAGE_COLUMNS - FEWEST_NAME_COLUMNS);
+}
+
+static void put_identity(kp_table *table, const char *name, const kp_row *row) {
+  kp_table_row(table, 0, name);
+  kp_table_cell(table, row ? kp_kind_name(row->kind) : "");
+  kp_table_cell(table, row && row->device ? row->device->text : "");
+}
+
+static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
+  double total_ns = kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN;
+  kp_table_figure(table, kp_figure_ns(total_ns));
+  kp_table_figure(table, kp_figure_percent(total_ns, profile->run.wall_ns));
+  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
+  kp_table_figure(table, kp_figure_ns(metrics[KP_MEAN_NS]));
+  kp_table_figure(table, kp_figure_ns(metrics[KP_STDDEV_NS]));
+}
+
+static void fill_top(kp_table *table, const void *context) {
+  const kp_profile *profile = context;
+  kp_ranking ranking = kp_ranking_of(profile->rows.kernels);
+  kp_group rest = {0};
+  size_t shown = 0;
+  for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
+    if (shown++ < TOP_ROWS) {
+      put_identity(table, kp_ranked_title(&next), next.group.first);
+      put_share(table, profile, next.group.metrics);
+    } else {
+      kp_group_merge(&rest, &next.group);
+    }
+  }
+  if (rest.members) {
+    KP_LOCAL_OUT(title, 64);
+    double count = (double)rest.members;
+    kp_out_format(&title, "%s other kernel%s", kp_figure_count(count).text, kp_plural(count));
+    put_identity(table, kp_out_string(&title), NULL);
+    put_share(table, profile, rest.metrics);
+  }
+}
+
+void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
+  const kp_column columns[] = {
+      {"Kernels", KP_WORDS},
+      {"kind", KP_WORDS},
+      {"device", device_columns(profile) ? KP_WORDS : KP_HIDDEN},
+      {"total", KP_FIGURES},
+      {"%wall", KP_FIGURES},
+      {"calls", KP_FIGURES},
+      {"mean", KP_FIGURES},
+      {"stddev", KP_FIGURES},
+      {0},
+  };
+  if (!kp_table_print(out, columns, fill_top, profile)) {
+    kp_out_text(out, "\nNo kernel was launched.\n");
+  }
+}
+
+static void fill_spread(kp_table *table, const void *context) {
+  static const kp_metric spread[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
+  KP_EACH (const kp_row, row, *(const kp_chain *)context) {
+    const double *metrics = row->metrics;
+    put_identity(table, row->name->brief, row);
+    kp_table_figure(table,
+                    kp_figure_ns(kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN));
+    kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
+    for (size_t i = 0; i < KP_COUNT(spread); i++) {
+      kp_table_figure(table, kp_figure_ns(metrics[spread[i]]));
+    }
+  }
+}
+
+static void write_spread(kp_out *out, const char *title, const kp_chain *rows, bool kinds,
+                         bool devices) {
+  const kp_column columns[] = {
+      {title, KP_WORDS},
+      {"kind", kinds ? KP_WORDS : KP_HIDDEN},
+      {"device", devices ? KP_WORDS : KP_HIDDEN},
+      {"total", KP_FIGURES},
+      {"calls", KP_FIGURES},
+      {"min", KP_FIGURES},
+      {"p50", KP_FIGURES},
+      {"p99", KP_FIGURES},
+      {"max", KP_FIGURES},
+      {0},
+  };
+  kp_table_print(out, columns, fill_spread, rows);
+}
+
+void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
+  const kp_rows *rows = &profile->rows;
+  write_spread(out, "All kernels", &rows->kernels, true, device_columns(profile));
+  write_spread(out, "All regions", &rows->regions, false, false);
+  write_spread(out, "Sections", &rows->sections, false, false);
+  write_spread(out, "Fences", &rows->fences, false, false);
+}
+
+void kp_text_full_names(kp_out *out, const kp_profile *profile) {
+  const kp_rows *rows = &profile->rows;
+  const kp_chain tables[] = {rows->kernels, rows->regions, rows->sections, rows->fences};
+  const char *heading = "\nFull names\n";
+  for (size_t i = 0; i < KP_COUNT(tables); i++) {
+    KP_EACH (const kp_row, row, tables[i]) {
+      const kp_name *name = row->name;
+      if (name->brief != name->text) {
+        kp_out_format(out, "%s  ", heading);
+        heading = "";
+        kp_escape(out, name->brief, strlen(name->brief));
+        // Left unwrapped, so that it can be searched for and copied.
+        kp_out_text(out, "\n      ");
+        kp_escape(out, name->text, strlen(name->text));
+        kp_out_char(out, '\n');
+      }
+    }
+  }
+}

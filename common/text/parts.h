@@ -1,0 +1,19 @@
+// The parts of the summary. Each prints nothing when it has nothing to show.
+#pragma once
+
+#include "common/model/profile.h"
+#include "common/text/table.h"
+
+void kp_text_headline(kp_out *out, const kp_profile *profile);
+
+// The widest that a row's name may be, if the timing tables are to fit the page.
+size_t kp_text_name_columns(const kp_profile *profile);
+void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
+// Every kernel, region, section and fence, with the spread of its durations.
+void kp_text_all_rows(kp_out *out, const kp_profile *profile);
+void kp_text_full_names(kp_out *out, const kp_profile *profile);
+
+void kp_text_tree(kp_out *out, const kp_profile *profile);
+
+void kp_text_memory(kp_out *out, const kp_profile *profile);
+void kp_text_transfers(kp_out *out, const kp_profile *profile);

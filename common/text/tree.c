@@ -1,0 +1,85 @@
+// The region tree of the summary. A large tree shows only its heaviest rows.
+#include "common/text/parts.h"
+#include "common/text/ranking.h"
+
+#include <math.h>
+
+enum {
+  MOST_ROWS = 60,
+  MOST_LEVELS = 12,
+};
+
+typedef struct {
+  const kp_profile *profile;
+  double least_ns; // Lighter rows are folded into one per parent.
+  kp_table *table; // NULL while only counting rows.
+  size_t rows;
+} tree_view;
+
+static void put_row(tree_view *view, size_t level, const char *title, const char *kind,
+                    const double *metrics, bool with_self) {
+  view->rows++;
+  if (!view->table) {
+    return;
+  }
+  double wall_ns = view->profile->run.wall_ns;
+  double unknown = kp_metrics_have_time(metrics) ? 0 : NAN;
+  kp_table_row(view->table, level, title);
+  kp_table_cell(view->table, kind);
+  kp_table_figure(view->table, kp_figure_count(metrics[KP_CALLS]));
+  kp_table_figure(view->table, kp_figure_ns(metrics[KP_TOTAL_NS] + unknown));
+  kp_table_figure(view->table, kp_figure_percent(metrics[KP_TOTAL_NS] + unknown, wall_ns));
+  if (with_self) {
+    kp_table_figure(view->table, kp_figure_ns(metrics[KP_SELF_NS] + unknown));
+    kp_table_figure(view->table, kp_figure_percent(metrics[KP_SELF_NS] + unknown, wall_ns));
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEVELS deep.
+static void put_children(tree_view *view, const kp_row *parent, size_t level) {
+  kp_ranking ranking = kp_ranking_of(parent->children);
+  kp_group rest = {0};
+  for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
+    const kp_row *row = next.group.first;
+    if (next.group.metrics[KP_TOTAL_NS] < view->least_ns || level == MOST_LEVELS) {
+      kp_group_merge(&rest, &next.group);
+      continue;
+    }
+    // What happens inside a copy or a chore is Kokkos's business.
+    bool opened = !*next.chore_title && row->kind != KP_COPY;
+    put_row(view, level, kp_ranked_title(&next), kp_kind_name(row->kind), next.group.metrics,
+            opened && (row->kind == KP_REGION || row->children.first));
+    if (opened) {
+      put_children(view, row, level + 1);
+    }
+  }
+  if (rest.members) {
+    KP_LOCAL_OUT(title, 64);
+    kp_out_format(&title, "%s more", kp_figure_count((double)rest.members).text);
+    put_row(view, level, kp_out_string(&title), "", rest.metrics, false);
+  }
+}
+
+static void fill(kp_table *table, const void *context) {
+  tree_view view = *(const tree_view *)context;
+  view.table = table;
+  put_children(&view, &view.profile->rows.root, 0);
+}
+
+void kp_text_tree(kp_out *out, const kp_profile *profile) {
+  static const kp_column columns[] = {
+      {"Region tree", KP_WORDS}, {"kind", KP_WORDS},   {"calls", KP_FIGURES}, {"total", KP_FIGURES},
+      {"%wall", KP_FIGURES},     {"self", KP_FIGURES}, {"%wall", KP_FIGURES}, {0},
+  };
+  if (!profile->rows.regions.first) {
+    return;
+  }
+  tree_view view = {.profile = profile};
+  put_children(&view, &profile->rows.root, 0);
+  while (view.rows > MOST_ROWS) {
+    view.least_ns = fmax(2 * view.least_ns, fmax(profile->run.wall_ns / 2000, 1));
+    view.rows = 0;
+    put_children(&view, &profile->rows.root, 0);
+  }
+  kp_table_print(out, columns, fill, &view);
+}

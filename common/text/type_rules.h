@@ -1,0 +1,16 @@
+// Which parts of a C++ type name a reader can do without.
+#pragma once
+
+#include "common/text/type_name.h"
+
+// Drops what never helps: Kokkos's reducer wrappers, spaces and layouts, the namespaces Kokkos
+// and `home_namespace` (may be empty), a trailing void, parameter lists and source folders.
+// Returns whether a reducer wrapper was among them.
+bool kp_type_drop_noise(kp_type_name *name, const char *home_namespace);
+
+// Further steps for a name that is still too wide. Numbers and booleans always stay.
+void kp_type_drop_namespaces(kp_type_name *name);
+void kp_type_drop_types_from(kp_type_name *name, unsigned depth);
+
+// The index of the first namespace in the name that is neither Kokkos nor std, or its count.
+size_t kp_type_own_namespace(const kp_type_name *name);
