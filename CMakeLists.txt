@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.21)
+project(kp VERSION 0.1.0 DESCRIPTION "A profiler for Kokkos programs" LANGUAGES C)
+
+option(KP_BUILD_EXAMPLES "Build the examples, if there is a Kokkos" ${PROJECT_IS_TOP_LEVEL})
+option(KP_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(KP_WERROR "Treat warnings as errors" OFF)
+set(KP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/CompileOptions.cmake)
+
+add_subdirectory(common)
+add_subdirectory(plugin)
+
+if(KP_BUILD_EXAMPLES)
+  include(cmake/KokkosFlavours.cmake)
+  add_subdirectory(examples)
+endif()
+if(KP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(cmake/Package.cmake)

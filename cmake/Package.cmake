@@ -1,0 +1,24 @@
+# Install rules, the package for find_package(kp), and the archive.
+include(CMakePackageConfigHelpers)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/kp")
+
+install(TARGETS kp_plugin EXPORT kpTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+install(EXPORT kpTargets NAMESPACE kp:: DESTINATION "${package_folder}")
+configure_package_config_file(cmake/kpConfig.cmake.in kpConfig.cmake
+  INSTALL_DESTINATION "${package_folder}" PATH_VARS CMAKE_INSTALL_LIBDIR)
+write_basic_package_version_file(kpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/kpConfig.cmake" "${PROJECT_BINARY_DIR}/kpConfigVersion.cmake"
+  DESTINATION "${package_folder}")
+
+install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+  PATTERN CMakeLists.txt EXCLUDE)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME "kp-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}")
+  set(CPACK_SOURCE_GENERATOR TGZ)
+  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "${PROJECT_SOURCE_DIR}/build[^/]*/")
+  set(CPACK_VERBATIM_VARIABLES ON)
+  include(CPack)
+endif()

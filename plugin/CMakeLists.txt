@@ -1,0 +1,16 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(kp_plugin MODULE ${sources})
+add_library(kp::plugin ALIAS kp_plugin)
+set_target_properties(kp_plugin PROPERTIES
+  OUTPUT_NAME kp
+  EXPORT_NAME plugin
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_libraries(kp_plugin PRIVATE kp_common Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(kp_plugin PRIVATE $<$<C_COMPILER_ID:GNU,Clang>:-fno-plt>)
+target_link_options(kp_plugin PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+  # Handlers for exit, signals and thread ends point into the library, so it must stay loaded,
+  # and must never need the dynamic linker when they run.
+  "LINKER:-z,nodelete" "LINKER:-z,now")

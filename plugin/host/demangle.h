@@ -1,0 +1,11 @@
+// Readable names for unnamed kernels, which Kokkos 3 labels with their mangled type.
+#pragma once
+
+#include "common/base/arena.h"
+
+// Borrows the demangler of the program's C++ runtime, if it has one.
+void kp_demangle_init(void);
+
+// The readable form of "Type" or "Type/Tag", in `arena`; otherwise `label` itself.
+// Calls the program's malloc, so it is not for a signal handler.
+const char *kp_demangle_label(kp_arena *arena, const char *label);

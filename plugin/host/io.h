@@ -1,0 +1,19 @@
+// Files, as a guest uses them: no call here raises a signal, cancels the thread, changes errno
+// or takes one of the standard descriptors. All are safe in a signal handler.
+#pragma once
+
+#include "common/base/compiler.h"
+
+// A descriptor, or minus the error number.
+int kp_io_open(const char *path, int flags);
+// These return 0 or the error number.
+int kp_io_close(int descriptor);
+int kp_io_write(int descriptor, const char *data, size_t bytes);
+// Makes the missing folders above `path`.
+int kp_io_make_folders(const char *path);
+
+// Reads as much as fits, and terminates it. An unreadable file gives 0 bytes.
+size_t kp_io_read_file(const char *path, char *buffer, size_t capacity);
+
+// Like strerror, but in English and without malloc.
+const char *kp_io_error_text(int error);

@@ -1,0 +1,37 @@
+// Problems worth a word to the user. Each is printed when it first happens, and counted after.
+#pragma once
+
+#include "common/model/profile.h"
+
+typedef enum {
+  KP_WARN_EXTRA_POP,
+  KP_WARN_UNKNOWN_END,
+  KP_WARN_NEVER_ENDED,
+  KP_WARN_CROSS_THREAD_END,
+  KP_WARN_OPEN_REGION,
+  KP_WARN_OPEN_SECTION,
+  KP_WARN_SECTION_RESTART,
+  KP_WARN_SECTION_STOP,
+  KP_WARN_UNKNOWN_SECTION,
+  KP_WARN_UNKNOWN_FREE,
+  KP_WARN_MISSED_FREE,
+  KP_WARN_UNFENCED,
+  KP_WARN_TRACE_FILE,
+  KP_WARN_OUTPUT,
+  KP_WARN_BAD_OPTION, // Each different message is a warning of its own.
+  // From here on, each also marks the profile as partial.
+  KP_WARN_NAME_LIMIT,
+  KP_WARN_DEPTH_LIMIT,
+  KP_WARN_MEMORY_LIMIT,
+  KP_WARNING_CODES,
+} kp_warning_code;
+
+// The format is kp_out_format's. Users' text must go through kp_excerpt_of.
+void kp_warn(kp_warning_code code, const char *format, ...) KP_PRINTF(2, 3);
+void kp_warn_out_of_memory(void);
+void kp_warn_of_long_name(const char *name);
+
+// For what a report finds out: counted in that profile alone, since a later one may differ.
+void kp_warn_in(kp_profile *profile, kp_warning_code code, const char *format, ...) KP_PRINTF(3, 4);
+
+void kp_warnings_collect(kp_profile *profile);

@@ -1,0 +1,169 @@
+// Opening a call when the hot path does not apply.
+#include "common/base/escape.h"
+#include "plugin/host/warnings.h"
+#include "plugin/record/fence.h"
+#include "plugin/record/stack.h"
+
+typedef struct {
+  kp_begin begin;
+  size_t label_bytes;
+  const kp_place *to, *from; // Of a copy.
+  uint64_t bytes;
+} call;
+
+static bool has_guessed(const kp_node *node, const call *c) {
+  return node && node->key == c->begin.key && node->label_bytes == c->label_bytes &&
+         memcmp(kp_node_label(node), c->begin.label, c->label_bytes) == 0;
+}
+
+static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
+  kp_node *parent = recorder->top->node;
+  kp_node *node = NULL;
+  uint64_t since = kp_clock_ticks();
+  if (recorder->top->depth >= KP_MAX_DEPTH) {
+    kp_warn(KP_WARN_DEPTH_LIMIT,
+            "events nest more than %d deep at \"%s\"; deeper ones are counted under " KP_OTHER
+            ". Is a popRegion missing?",
+            KP_MAX_DEPTH, kp_excerpt_of(c->to ? c->to->label : c->begin.label).text);
+  } else if (c->label_bytes > KP_MAX_NAME_BYTES) {
+    kp_warn_of_long_name(c->to ? c->to->label : c->begin.label);
+  } else {
+    node = c->begin.label
+               ? kp_tree_add(&recorder->tree, parent, c->begin.key, c->begin.label, c->label_bytes)
+               : NULL;
+    if (!node) {
+      kp_warn_out_of_memory();
+    }
+  }
+  kp_recorder_pause_since(recorder, since);
+  return node;
+}
+
+// NULL past a limit.
+static kp_node *find_node(kp_recorder *recorder, const call *c) {
+  kp_node *node = *recorder->guess;
+  if (c->begin.label && has_guessed(node, c)) {
+    return node;
+  }
+  node = c->begin.label ? kp_tree_find(&recorder->tree, recorder->top->node, c->begin.key,
+                                       c->begin.label, c->label_bytes)
+                        : NULL;
+  if (!node) {
+    node = add_node(recorder, c);
+  }
+  if (node && !(node->duties & KP_DUTY_HIDE)) {
+    *recorder->guess = node;
+  }
+  return node;
+}
+
+// The last resort stands at the top of the tree, where nesting in itself would count twice.
+static bool is_open(const kp_recorder *recorder, const kp_node *node) {
+  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
+    if (frame->node == node) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static KP_COLD void count_without_frame(kp_recorder *recorder, kp_node *node, const call *c) {
+  KP_BUMP(node->untimed_calls, 1);
+  if (c->begin.id) {
+    *c->begin.id = KP_IGNORED_ID;
+  } else {
+    recorder->frameless[kp_node_kind(node)]++;
+    recorder->detours++;
+    recorder->top->duties |= KP_DUTY_CAREFUL;
+  }
+}
+
+static bool copy_is_traced(const call *c) {
+  return (kp_traced_events & KP_LOG_COPIES) &&
+         (kp_trace_matches(c->to->label) || kp_trace_matches(c->from->label));
+}
+
+// The fence comes before the line, so that the last line of a hung run names the right kernel.
+static uint64_t do_duties(kp_recorder *recorder, const kp_frame *frame, const call *c) {
+  const kp_node *node = frame->node;
+  if (frame->duties & KP_DUTY_FENCE) {
+    kp_fence_for(recorder, node, NULL);
+  }
+  if (!(frame->duties & KP_DUTY_TRACE)) {
+    return kp_clock_ticks();
+  }
+  uint64_t since = kp_clock_ticks();
+  if (c->to) {
+    kp_trace_copy(&recorder->tracer, c->to, c->from, c->bytes);
+  } else {
+    kp_trace_begin(&recorder->tracer, kp_node_kind(node),
+                   kp_node_is_other(node) ? c->begin.label : node->name, frame->id);
+  }
+  recorder->tracer.depth++;
+  return kp_recorder_pause_since(recorder, since);
+}
+
+static void begin_call(kp_recorder *recorder, const call *c) {
+  kp_kind kind = (kp_kind)(c->begin.key >> 32);
+  if ((recorder->open_kernels | recorder->detours) && kind != KP_FENCE && kind != KP_REGION) {
+    kp_stack_retire_dead(recorder, (uintptr_t)c->begin.id);
+  }
+  kp_node *node = find_node(recorder, c);
+  uint32_t duties = node ? node->duties : kp_duties_of(c->begin.key, c->to ? "" : c->begin.label);
+  if (duties & KP_DUTY_HIDE) {
+    *c->begin.id = KP_IGNORED_ID;
+    return;
+  }
+  if (!node) {
+    node = kp_tree_other(&recorder->tree, recorder->top->node, kind);
+    duties |= node->parent != recorder->top->node && is_open(recorder, node) ? KP_DUTY_UNTIMED : 0;
+    duties |= KP_DUTY_CAREFUL;
+  }
+  if (c->to) {
+    KP_BUMP(node->copied_bytes, c->bytes);
+    duties |= copy_is_traced(c) ? KP_DUTY_TRACE : 0;
+  }
+  if (recorder->frameless[kind] || !kp_stack_make_room(recorder, kind)) {
+    count_without_frame(recorder, node, c);
+    return;
+  }
+  if (kp_node_kind(recorder->top->node) != KP_REGION) {
+    recorder->top->duties |= KP_DUTY_CHILDREN;
+  }
+  recorder->detours += kind == KP_COPY;
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, c->begin.id);
+  frame->duties = duties;
+  kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
+}
+
+void kp_recorder_begin(kp_recorder *recorder, kp_begin begin) {
+  if (recorder->fencing && begin.id) {
+    *begin.id = KP_IGNORED_ID;
+    return;
+  }
+  begin_call(recorder, &(call){.begin = begin, .label_bytes = strlen(begin.label)});
+}
+
+void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
+                            uint64_t bytes) {
+  const char *parts[] = {to->space, to->label, from->space, from->label};
+  call c = {.begin.key = kp_node_key(KP_COPY, 0), .to = to, .from = from, .bytes = bytes};
+  for (size_t i = 0; i < KP_COUNT(parts); i++) {
+    c.label_bytes += strlen(parts[i]) + 1;
+  }
+  if (c.label_bytes > recorder->scratch_bytes && c.label_bytes <= KP_MAX_NAME_BYTES) {
+    char *larger = kp_arena_alloc(&recorder->tree.work.arena, 2 * c.label_bytes);
+    if (larger) {
+      recorder->scratch = larger;
+      recorder->scratch_bytes = 2 * c.label_bytes;
+    }
+  }
+  if (c.label_bytes <= recorder->scratch_bytes) {
+    char *at = recorder->scratch;
+    for (size_t i = 0; i < KP_COUNT(parts); i++) {
+      at = stpcpy(at, parts[i]) + 1;
+    }
+    c.begin.label = recorder->scratch;
+  }
+  begin_call(recorder, &c);
+}

@@ -1,0 +1,13 @@
+// Kokkos's device ids: 8 bits of type, 7 of device and 17 of instance.
+#pragma once
+
+#include "common/base/out.h"
+
+// Whether a kernel may still be running when its launch returns. Unknown types are taken to be.
+bool kp_device_is_asynchronous(uint32_t device_id);
+// Whether a kernel's body runs on host threads, from which it can call Kokkos.
+bool kp_device_runs_on_host(uint32_t device_id);
+bool kp_device_is_openmp(uint32_t device_id);
+
+// "OpenMP", "Cuda:1"
+void kp_device_write_name(kp_out *out, uint32_t device_id);

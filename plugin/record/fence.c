@@ -1,0 +1,70 @@
+#include "plugin/record/fence.h"
+
+#include "common/base/escape.h"
+#include "plugin/host/warnings.h"
+#include "plugin/record/device.h"
+#include "plugin/record/threads.h"
+
+#include <errno.h>
+
+static void (*kokkos_fence)(uint32_t device_id);
+static bool launch_times;
+
+void kp_fence_provide(void (*fence)(uint32_t device_id)) {
+  KP_POKE(kokkos_fence, fence);
+}
+
+bool kp_fence_wanted(uint32_t device_id) {
+  bool asynchronous = kp_device_is_asynchronous(device_id);
+  if (kp_options.fence == KP_FENCE_NEVER && asynchronous) {
+    KP_POKE(launch_times, true);
+  }
+  return kp_options.fence == KP_FENCE_ALWAYS || (kp_options.fence == KP_FENCE_AUTO && asynchronous);
+}
+
+bool kp_fence_is_a_tools(const char *name) {
+  return kp_ends_with(name, "Tool Requested Fence") ||
+         kp_ends_with(name, "Kokkos Profile Tool Fence");
+}
+
+// A worker inside a kernel sees its frame for sure: the launch ordered the two. A kernel that
+// another thread is only just starting may be missed, but then the fence merely waits for it.
+static bool host_kernel_is_running(const kp_frame *except) {
+  for (const kp_recorder *other = kp_threads_first(); other; other = KP_PEEK(other->next)) {
+    if (KP_PEEK(other->parked_host_kernels)) {
+      return true;
+    }
+    for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
+      const kp_node *node = KP_PEEK(frame->node);
+      uint64_t end_ticks;
+      if (frame != except && kp_kind_is_kernel(kp_node_kind(node)) &&
+          kp_device_runs_on_host(kp_node_device(node)) &&
+          !kp_threads_find_letter(other, KP_PEEK(frame->id), &end_ticks)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+void kp_fence_for(kp_recorder *recorder, const kp_node *kernel, const kp_frame *ending) {
+  void (*fence)(uint32_t) = KP_PEEK(kokkos_fence);
+  if (fence && !host_kernel_is_running(ending)) {
+    int saved_errno = errno;
+    recorder->fencing = true;
+    fence(kp_node_device(kernel));
+    recorder->fencing = false;
+    errno = saved_errno;
+  } else if (ending && kp_device_is_asynchronous(kp_node_device(kernel))) {
+    KP_POKE(launch_times, true);
+    kp_warn(KP_WARN_UNFENCED,
+            "kernel \"%s\" could not be fenced, so its time may be launch time: %s",
+            kp_excerpt_of(kernel->name).text,
+            fence ? "a host kernel was running, and a fence would have deadlocked."
+                  : "whatever loaded this tool gave it no programming interface.");
+  }
+}
+
+bool kp_fence_gave_launch_times(void) {
+  return KP_PEEK(launch_times);
+}

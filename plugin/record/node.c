@@ -1,0 +1,148 @@
+#include "plugin/record/node.h"
+
+#include "common/base/hash.h"
+#include "plugin/host/demangle.h"
+#include "plugin/host/process.h"
+#include "plugin/record/device.h"
+#include "plugin/record/fence.h"
+#include "plugin/trace/trace.h"
+
+#define OTHER_KEY (UINT64_C(1) << 63)
+
+enum {
+  CACHE_LINE_BYTES = 64
+};
+
+bool kp_node_is_other(const kp_node *node) {
+  return node->key & OTHER_KEY;
+}
+
+static const char *after(const char *text) {
+  return text + strlen(text) + 1;
+}
+
+kp_copy_names kp_node_copy_names(const kp_node *node) {
+  if (kp_node_is_other(node)) {
+    return (kp_copy_names){KP_OTHER, KP_OTHER, KP_OTHER, KP_OTHER};
+  }
+  kp_copy_names names = {.to = kp_node_label(node)};
+  names.destination = after(names.to);
+  names.from = after(names.destination);
+  names.source = after(names.from);
+  return names;
+}
+
+void kp_tree_init(kp_tree *tree) {
+  tree->rows = (kp_pool)KP_POOL_FOR(KP_POOL_ROWS);
+  tree->work = (kp_pool)KP_POOL_FOR(KP_POOL_WORK);
+  tree->root.key = kp_node_key(KP_REGION, 0);
+  tree->newest = &tree->root;
+}
+
+static inline uint64_t hash_of(const kp_node *parent, uint64_t key, const char *label,
+                               size_t label_bytes) {
+  return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
+}
+
+kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
+                      size_t label_bytes) {
+  uint64_t hash = hash_of(parent, key, label, label_bytes);
+  KP_EACH_WITH_HASH (kp_node, node, &tree->index, hash) {
+    if (node->parent == parent && node->key == key && node->label_bytes == label_bytes &&
+        memcmp(kp_node_label(node), label, label_bytes) == 0) {
+      return node;
+    }
+  }
+  return NULL;
+}
+
+uint32_t kp_duties_of(uint64_t key, const char *name) {
+  kp_kind kind = (kp_kind)(key >> 32);
+  if (kind == KP_FENCE && kp_fence_is_a_tools(name)) {
+    return KP_DUTY_HIDE;
+  }
+  uint32_t duties = 0;
+  if (kp_kind_is_kernel(kind) && kp_fence_wanted((uint32_t)key)) {
+    duties |= KP_DUTY_FENCE;
+  }
+  if (kind == KP_COPY) {
+    duties |= KP_DUTY_CAREFUL; // It has two labels to match, and is traced on its own terms.
+  } else if (kp_trace_wants(kp_trace_event_of(kind), name)) {
+    duties |= KP_DUTY_TRACE;
+  }
+  return duties;
+}
+
+static const char *readable_name(kp_arena *arena, const kp_node *node) {
+  if (kp_kind_is_kernel(kp_node_kind(node))) {
+    return kp_demangle_label(arena, kp_node_label(node));
+  }
+  if (kp_node_kind(node) != KP_COPY) {
+    return kp_node_label(node);
+  }
+  kp_copy_names names = kp_node_copy_names(node);
+  size_t bytes = strlen(names.destination) + strlen(names.source) + sizeof " <- ";
+  char *name = kp_arena_alloc(arena, bytes);
+  if (name) {
+    kp_out out = kp_out_over(name, bytes);
+    kp_out_format(&out, "%s <- %s", names.destination, names.source);
+  }
+  return name ? name : names.destination;
+}
+
+static void publish(kp_tree *tree, kp_node *node) {
+  node->index = tree->count;
+  KP_POKE(tree->newest->next_created, node);
+  tree->newest = node;
+  KP_BUMP(tree->count, 1);
+}
+
+static kp_node *create(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
+                       const char *label, size_t label_bytes) {
+  kp_node *node = kp_arena_alloc_aligned(arena, sizeof *node + label_bytes + 1, CACHE_LINE_BYTES);
+  if (node) {
+    memcpy(node + 1, label, label_bytes);
+    node->label_bytes = (uint32_t)label_bytes;
+    node->key = key;
+    node->parent = parent;
+    kp_index_add(&tree->index, &tree->work.arena, &node->link,
+                 hash_of(parent, key, label, label_bytes));
+  }
+  return node;
+}
+
+kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
+                     size_t label_bytes) {
+  kp_node *node = create(tree, &tree->rows.arena, parent, key, label, label_bytes);
+  if (!node) {
+    return NULL;
+  }
+  node->name = readable_name(&tree->rows.arena, node);
+  node->duties = kp_duties_of(key, node->name);
+  if (kp_kind_is_kernel(kp_node_kind(node)) && kp_device_is_openmp(kp_node_device(node))) {
+    kp_process_note_openmp();
+  }
+  if (!(node->duties & KP_DUTY_HIDE)) {
+    publish(tree, node);
+  }
+  return node;
+}
+
+kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind) {
+  uint64_t key = kp_node_key(kind, 0) | OTHER_KEY;
+  kp_node *node = kp_tree_find(tree, parent, key, "", 0);
+  if (!node) {
+    node = create(tree, &tree->work.arena, parent, key, "", 0);
+  }
+  if (!node) {
+    node = &tree->last_resort[kind];
+    parent = &tree->root;
+  }
+  if (!node->name) {
+    node->key = key;
+    node->parent = parent;
+    node->name = KP_OTHER;
+    publish(tree, node);
+  }
+  return node;
+}

@@ -1,0 +1,91 @@
+// One thread's call tree. Only that thread changes it, nodes are never moved or freed, and a
+// report may walk it at any time.
+#pragma once
+
+#include "common/model/rows.h"
+#include "plugin/host/pool.h"
+#include "plugin/record/timer.h"
+
+// What a call needs besides being timed. Any duty takes it off the hot path.
+typedef enum {
+  KP_DUTY_TRACE = 1 << 0,
+  KP_DUTY_FENCE = 1 << 1,
+  KP_DUTY_HIDE = 1 << 2,     // A fence that a tool caused: neither traced nor timed.
+  KP_DUTY_CHILDREN = 1 << 3, // A kernel or copy that had children, which its end confirms.
+  KP_DUTY_UNTIMED = 1 << 4,  // Counted only.
+  KP_DUTY_CAREFUL = 1 << 5,  // Nothing in particular, but the hot path's assumptions fail.
+} kp_duty;
+
+typedef struct kp_node {
+  kp_link link;
+  uint64_t key;
+  // Programs repeat themselves: the child that came first last time, and the sibling that
+  // followed. A right guess costs one string comparison.
+  struct kp_node *first_guess, *next_guess;
+  uint32_t duties;
+  uint32_t label_bytes;
+  struct kp_node *parent;
+  kp_timer timer;
+
+  const char *name; // The label, made readable.
+  struct kp_node *next_created;
+  uint64_t index;              // In order of creation.
+  uint64_t untimed_calls;      // Beyond those in the timer.
+  uint64_t copied_bytes;       // Of a copy.
+  int64_t self_correction;     // Ticks to add to total minus children, where calls overlapped.
+  uint64_t confirmed_children; // Children with a lower index were there when a call ended.
+
+  // The report's scratch.
+  kp_row *row;
+  struct open_call *open_calls;
+  bool has_dead_calls;
+  // The label follows the node.
+} kp_node;
+
+typedef struct {
+  kp_pool rows, work;
+  kp_index index;
+  kp_node root; // Heads the list in order of creation, in which parents come first.
+  kp_node *newest;
+  uint64_t count;
+  kp_node last_resort[KP_SECTION]; // "(other)" for each kind, when no node can be made at all.
+} kp_tree;
+
+KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
+  return (uint64_t)kind << 32 | device_id;
+}
+
+KP_INLINE kp_kind kp_node_kind(const kp_node *node) {
+  return (kp_kind)(node->key >> 32 & 0xff);
+}
+
+KP_INLINE uint32_t kp_node_device(const kp_node *node) {
+  return (uint32_t)node->key;
+}
+
+KP_INLINE const char *kp_node_label(const kp_node *node) {
+  return (const char *)(node + 1);
+}
+
+// Whether the node stands for whatever exceeded a limit. Such a node has no label or device.
+bool kp_node_is_other(const kp_node *node);
+
+// A copy's label is these four texts, each with its terminator.
+typedef struct {
+  const char *to, *destination, *from, *source;
+} kp_copy_names;
+
+kp_copy_names kp_node_copy_names(const kp_node *node);
+
+void kp_tree_init(kp_tree *tree);
+// NULL if there is none yet.
+kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
+                      size_t label_bytes);
+// NULL without memory.
+kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
+                     size_t label_bytes);
+// Never NULL, but without memory it is a child of the root rather than of `parent`.
+kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind);
+
+// The duties of a call with this key and readable name.
+uint32_t kp_duties_of(uint64_t key, const char *name);

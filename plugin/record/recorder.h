@@ -1,0 +1,175 @@
+// What one thread records, and the hot path: a call that has no duties, and that came at this
+// point last time too, takes no lock, no atomic read-modify-write, no system call and no memory.
+#pragma once
+
+#include "plugin/record/limits.h"
+#include "plugin/record/node.h"
+#include "plugin/trace/trace.h"
+
+// Kernels and fences get ids that count up from their recorder's number times this.
+#define KP_IDS_PER_RECORDER UINT64_C(1000000000000)
+// Regions and copies end without an id, so all their frames carry these.
+#define KP_REGION_ID UINT64_C(0xfe6b700000000001)
+#define KP_COPY_ID UINT64_C(0xfe6b700000000002)
+// For a call that has no frame, and whose end is therefore no surprise.
+#define KP_IGNORED_ID UINT64_C(0xfe6b700000000003)
+
+// An open call. Its times are on the thread's clock, which stops while the tool does slow work.
+typedef struct {
+  kp_node *node;
+  uint64_t id;
+  uint64_t start_ticks;
+  uint64_t kernel_ticks_before; // The thread's kernel time when this call began.
+  uintptr_t id_address;         // Where the caller keeps the id.
+  uint32_t duties;
+  uint32_t depth;          // Its place in the stack, which never changes.
+  uint64_t orphaned_ticks; // When its parent ended, if that came first; else 0.
+  uint32_t doubts;         // Signs that it will never end.
+} kp_frame;
+
+// A call taken off the stack without having ended. If its end still comes, it gets its time.
+typedef struct {
+  kp_frame frame;
+  uint64_t parked_ticks;
+  bool presumed_dead; // Otherwise it merely overlaps the call that it began in.
+} kp_parked;
+
+// An end that arrived on another thread.
+typedef struct kp_letter {
+  struct kp_letter *next;
+  uint64_t id, end_ticks;
+} kp_letter;
+
+enum {
+  KP_FIRST_FRAMES = 32
+};
+
+typedef struct kp_recorder {
+  uintptr_t quick_owner; // The thread that may take the hot path; 0 sends it the slow way.
+  kp_frame *top;         // The frame at depth 0 holds the root, and never closes.
+  kp_frame *last_frame;  // The hot path pushes none past this.
+  kp_node **guess;       // Where the guess at the next child of `top` is kept.
+  uint64_t next_id;
+  uint64_t paused_ticks; // The clock less this is the thread's clock.
+  uint64_t kernel_ticks; // Time with at least one kernel open.
+  uint32_t open_kernels; // On the stack.
+  uint32_t detours;      // Open copies, and calls too deep for a frame.
+
+  size_t frame_capacity;
+  uint32_t frameless[KP_SECTION];
+  bool fencing; // Inside a fence of the tool's own.
+  const kp_node *last_closed_region;
+  kp_parked *parked;
+  size_t parked_count, parked_capacity;
+  uint32_t parked_host_kernels; // That overlap, and so may still be running.
+  kp_tracer tracer;
+  char *scratch;
+  size_t scratch_bytes;
+  kp_tree tree;
+  kp_frame first_frames[KP_FIRST_FRAMES];
+
+  // These belong to threads.c.
+  struct kp_recorder *next;
+  struct kp_recorder *next_free;
+  uint64_t number;
+  kp_letter *letters, *last_letter;
+  size_t letter_count;
+} kp_recorder;
+
+void kp_recorder_init(kp_recorder *recorder, uint64_t number);
+
+// What a begin or a push says.
+typedef struct {
+  uint64_t key;
+  const char *label;
+  uint64_t *id; // Receives the id. NULL for a region or a copy.
+} kp_begin;
+
+void kp_recorder_begin(kp_recorder *recorder, kp_begin begin);
+void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
+                            uint64_t bytes);
+// `kind` is that of the callback, and `now` the clock on entering it.
+void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now);
+// Ends an open or parked call at a time gone by. False if there is no such call.
+bool kp_recorder_end_by_letter(kp_recorder *recorder, const kp_letter *letter);
+// When its thread exits: ends the open regions, and parks the rest.
+void kp_recorder_close_all(kp_recorder *recorder);
+
+// Keeps the time since `since` out of every open call. Returns the clock.
+static inline uint64_t kp_recorder_pause_since(kp_recorder *recorder, uint64_t since) {
+  uint64_t now = kp_clock_ticks();
+  KP_BUMP(recorder->paused_ticks, kp_ticks_between(since, now));
+  return now;
+}
+
+KP_INLINE kp_frame *kp_recorder_frames(const kp_recorder *recorder) {
+  return recorder->top - recorder->top->depth;
+}
+
+// Fills the frame above the top, all but its start.
+KP_INLINE kp_frame *kp_recorder_prepare(kp_recorder *recorder, kp_node *node, kp_kind kind,
+                                        uint64_t *id) {
+  kp_frame *frame = recorder->top + 1;
+  uint64_t frame_id = kind == KP_REGION ? KP_REGION_ID : KP_COPY_ID;
+  if (kind != KP_REGION && kind != KP_COPY) {
+    *id = frame_id = recorder->next_id;
+    KP_POKE(recorder->next_id, frame_id + 1);
+  }
+  KP_POKE(frame->node, node);
+  KP_POKE(frame->id, frame_id);
+  if (kp_kind_is_kernel(kind)) {
+    KP_POKE(frame->kernel_ticks_before, recorder->kernel_ticks);
+    frame->id_address = (uintptr_t)id;
+    recorder->open_kernels++;
+  }
+  recorder->guess = &node->first_guess;
+  return frame;
+}
+
+KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t now) {
+  KP_POKE(frame->start_ticks, now - recorder->paused_ticks);
+  KP_POKE(recorder->top, frame);
+}
+
+// Frames above the top have no duties, orphan time or doubts, so a push need not clear them.
+KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, kp_begin begin) {
+  kp_node *node = *recorder->guess;
+  if (KP_UNLIKELY(!node || node->key != begin.key ||
+                  (node->duties | recorder->open_kernels | recorder->detours) ||
+                  recorder->top >= recorder->last_frame ||
+                  strcmp(kp_node_label(node), begin.label) != 0)) {
+    return false;
+  }
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, begin.id);
+  kp_recorder_open(recorder, frame, kp_clock_ticks());
+  return true;
+}
+
+// Adds a call that has left the stack to its node, and to the thread's kernel time.
+KP_INLINE void kp_recorder_count(kp_recorder *recorder, const kp_frame *frame, bool is_kernel,
+                                 uint64_t ticks, uint64_t now) {
+  if (is_kernel) {
+    // Set rather than added to: this replaces what the kernels nested in it have put there.
+    KP_POKE(recorder->kernel_ticks,
+            KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + ticks));
+  }
+  kp_timer_add(&frame->node->timer, &recorder->tree.rows.arena, ticks, now);
+}
+
+KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now) {
+  kp_frame *frame = recorder->top;
+  kp_node *node = frame->node;
+  if (KP_UNLIKELY(frame->id != id || frame->duties || kp_node_kind(node) != kind)) {
+    return false;
+  }
+  KP_POKE(recorder->top, frame - 1);
+  recorder->guess = &node->next_guess;
+  if (kp_kind_is_kernel(kind)) {
+    recorder->open_kernels--;
+  } else if (kind == KP_REGION) {
+    recorder->last_closed_region = node;
+  }
+  uint64_t ticks = kp_ticks_between(frame->start_ticks, now - recorder->paused_ticks);
+  kp_recorder_count(recorder, frame, kp_kind_is_kernel(kind), ticks, now);
+  return true;
+}

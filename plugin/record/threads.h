@@ -1,0 +1,44 @@
+// Which recorder belongs to which thread. A thread that exits hands its recorder on to the next
+// one that appears, so memory follows the number of threads alive at once.
+#pragma once
+
+#include "plugin/record/recorder.h"
+
+enum {
+  KP_THREAD_SLOT_BITS = 12
+};
+
+// A cache in front of the thread-specific key. Of two threads with one slot, the first keeps it.
+extern kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
+
+KP_INLINE kp_recorder **kp_thread_slot(uintptr_t self) {
+  return &kp_thread_slots[(uint64_t)self * 0x9e3779b97f4a7c15U >> (64 - KP_THREAD_SLOT_BITS)];
+}
+
+// This thread's recorder, or NULL for every rare case: a new thread, letters to read, or a tool
+// that is not recording.
+KP_INLINE kp_recorder *kp_threads_quick(void) {
+  uintptr_t self = kp_thread_self();
+  kp_recorder *recorder = KP_PEEK(*kp_thread_slot(self));
+  return KP_LIKELY(recorder && KP_PEEK(recorder->quick_owner) == self) ? recorder : NULL;
+}
+
+// The calling thread becomes thread 0.
+void kp_threads_init(void);
+// This thread's recorder, with its letters read. NULL once stopped, or without memory.
+kp_recorder *kp_threads_attach(void);
+// No thread gets a recorder any more. Takes no lock.
+void kp_threads_stop(void);
+
+// Hands an end to the other recorder that issued `id`. False if there is none.
+bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now);
+// For a report: whether an end for `id` waits at the recorder, and when it came.
+bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *end_ticks);
+
+// Any thread may walk all recorders: follow `next` with KP_PEEK.
+kp_recorder *kp_threads_first(void);
+unsigned kp_threads_count(void);
+
+// Calls that came on a thread for which there was no recorder.
+void kp_threads_count_lost(kp_kind kind);
+uint64_t kp_threads_lost(kp_kind kind);

@@ -1,0 +1,103 @@
+#include "plugin/trace/sink.h"
+
+#include "common/base/escape.h"
+#include "plugin/host/console.h"
+#include "plugin/host/io.h"
+#include "plugin/host/sync.h"
+#include "plugin/host/warnings.h"
+#include "plugin/setup/pattern.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+enum {
+  BUFFER_BYTES = 64 << 10
+};
+
+// One buffer for all threads, so that the file has their lines in the order of events.
+static struct {
+  kp_lock lock;
+  bool is_open;
+  bool failed;
+  int descriptor;
+  struct stat identity;
+  char path[PATH_MAX + 1];
+  kp_out out;
+  char buffer[BUFFER_BYTES];
+} file;
+
+// The program may have closed the descriptor, and opened a file of its own in its place.
+static bool still_ours(void) {
+  int saved_errno = errno;
+  struct stat now;
+  bool same = !fstat(file.descriptor, &now) && now.st_dev == file.identity.st_dev &&
+              now.st_ino == file.identity.st_ino;
+  errno = saved_errno;
+  return same;
+}
+
+static void drain(kp_out *out) {
+  if (file.failed) {
+    return;
+  }
+  if (!still_ours()) {
+    file.descriptor = kp_io_open(file.path, O_WRONLY | O_APPEND);
+  }
+  int error =
+      file.descriptor < 0 ? -file.descriptor : kp_io_write(file.descriptor, out->data, out->used);
+  if (error) {
+    file.failed = true;
+    kp_warn(KP_WARN_TRACE_FILE, "cannot write the trace to %s: %s. The trace stops here.",
+            kp_excerpt_of(file.path).text, kp_io_error_text(error));
+  }
+}
+
+void kp_sink_open(const char *target) {
+  if (strcmp(target, "stderr") == 0) {
+    return;
+  }
+  kp_out path = kp_out_over(file.path, sizeof file.path);
+  kp_pattern_expand(&path, target, ".log");
+  int error = kp_io_make_folders(kp_out_string(&path));
+  if (!error) {
+    file.descriptor = kp_io_open(file.path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    error = -KP_MIN(file.descriptor, 0);
+  }
+  if (error) {
+    kp_warn(KP_WARN_TRACE_FILE, "cannot open %s for the trace: %s. Tracing to stderr instead.",
+            kp_excerpt_of(file.path).text, kp_io_error_text(error));
+    return;
+  }
+  fstat(file.descriptor, &file.identity);
+  file.out = (kp_out){.data = file.buffer, .capacity = sizeof file.buffer, .drain = drain};
+  file.is_open = true;
+}
+
+void kp_sink_write(const char *line, size_t bytes) {
+  if (!file.is_open) {
+    kp_console_write(line, bytes);
+  } else if (kp_lock_acquire(&file.lock)) {
+    if (bytes > file.out.capacity - file.out.used) {
+      kp_out_flush(&file.out); // Whole lines only, in case the run is killed.
+    }
+    kp_out_bytes(&file.out, line, bytes);
+    if (!S_ISREG(file.identity.st_mode)) {
+      kp_out_flush(&file.out); // Somebody is reading along.
+    }
+    kp_lock_release(&file.lock);
+  }
+}
+
+void kp_sink_flush(void) {
+  if (!file.is_open) {
+    return;
+  }
+  // Without the lock, its holder was interrupted. The lines before its own are still whole.
+  bool locked = kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS);
+  kp_out_flush(&file.out);
+  if (locked) {
+    kp_lock_release(&file.lock);
+  }
+}

@@ -1,0 +1,10 @@
+// Where trace lines go: stderr, a line at a time, or a file, through a buffer.
+#pragma once
+
+#include "common/base/compiler.h"
+
+// `target` is "stderr" or a path pattern. A file that cannot be opened gives way to stderr.
+void kp_sink_open(const char *target);
+void kp_sink_write(const char *line, size_t bytes);
+// Safe in a signal handler.
+void kp_sink_flush(void);
