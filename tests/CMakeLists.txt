@@ -1,0 +1,55 @@
+add_library(kp_tool_loader STATIC support/tool.c)
+target_link_libraries(kp_tool_loader PUBLIC kp_options ${CMAKE_DL_LIBS})
+add_subdirectory(bench)
+
+find_path(KP_CMOCKA_HEADERS cmocka.h)
+find_library(KP_CMOCKA_LIBRARY cmocka)
+find_path(KP_JANSSON_HEADERS jansson.h)
+find_library(KP_JANSSON_LIBRARY jansson)
+if(NOT (KP_CMOCKA_HEADERS AND KP_CMOCKA_LIBRARY AND KP_JANSSON_HEADERS AND KP_JANSSON_LIBRARY))
+  message(STATUS "kp: the tests are skipped: they need cmocka and Jansson "
+                 "(Debian packages libcmocka-dev and libjansson-dev)")
+  return()
+endif()
+
+add_library(kp_checks STATIC support/checks.c support/run.c)
+target_include_directories(kp_checks SYSTEM PUBLIC "${KP_CMOCKA_HEADERS}" "${KP_JANSSON_HEADERS}")
+target_link_libraries(kp_checks PUBLIC
+  kp_common "${KP_CMOCKA_LIBRARY}" "${KP_JANSSON_LIBRARY}" Threads::Threads)
+target_compile_definitions(kp_checks PUBLIC
+  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+add_dependencies(kp_checks kp_plugin)
+
+# Objects, because the stand-ins for libc's functions must be in the program itself.
+add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c)
+target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
+
+# Builds <folder>/test_<name>.c as the test <folder>.<name>.
+function(kp_add_test folder name)
+  cmake_parse_arguments(arg "" "" "LIBRARIES;LABELS" ${ARGN})
+  add_executable(test_${folder}_${name} ${folder}/test_${name}.c)
+  target_link_libraries(test_${folder}_${name} PRIVATE kp_checks ${arg_LIBRARIES})
+  set_target_properties(test_${folder}_${name} PROPERTIES ENABLE_EXPORTS ON)
+  add_test(NAME ${folder}.${name} COMMAND test_${folder}_${name})
+  set_tests_properties(${folder}.${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300)
+endfunction()
+
+function(kp_add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo '${reason}'; exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(name containers text statistics shorten)
+  kp_add_test(common ${name})
+endforeach()
+foreach(name timing trace options fences memory unpaired output summary)
+  kp_add_test(plugin ${name} LIBRARIES kp_scenario)
+endforeach()
+foreach(name threads)
+  kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
+endforeach()
+
+add_subdirectory(kokkos)
+if(NOT KP_SANITIZE)
+  add_subdirectory(package)
+endif()

@@ -1,0 +1,128 @@
+#include "common/base/escape.h"
+#include "common/text/shorten.h"
+#include "tests/support/checks.h"
+
+#include <stdio.h>
+
+typedef struct {
+  const char *text, *brief;
+} example;
+
+#define assert_briefs(columns, ...)                                                                \
+  check_briefs(columns, (example[]){__VA_ARGS__}, KP_COUNT(((example[]){__VA_ARGS__})))
+
+static void check_briefs(size_t columns, const example *examples, size_t count) {
+  kp_arena *arena = fresh_arena();
+  kp_list names = {0};
+  for (size_t i = 0; i < count; i++) {
+    kp_names_keep(&names, arena, examples[i].text)->of_row = true;
+  }
+  kp_shorten_names(&names, arena, columns);
+  for (size_t i = 0; i < count; i++) {
+    assert_string_equal(kp_names_keep(&names, arena, examples[i].text)->brief, examples[i].brief);
+  }
+}
+
+#define FORCE "md::Force<md::LennardJones<Kokkos::OpenMP>, 4, true, -1, void>"
+#define REDUCED(functor)                                                                           \
+  "CombinedFunctorReducer<" functor ", FunctorAnalysis<FunctorPatternInterface::REDUCE, "          \
+  "Kokkos::RangePolicy<Kokkos::OpenMP>, " functor ", double>::Reducer, void>"
+
+TEST(labels_that_people_wrote_stay) {
+  assert_briefs(49, {"spmv", "spmv"}, {"App::solve", "App::solve"}, {"a < b (c)", "a < b (c)"},
+                {"copy <Host>", "copy <Host>"}, {"", ""});
+}
+
+TEST(noise_goes_and_values_stay) {
+  assert_briefs(49, {FORCE, "Force<LennardJones,4,true,-1>"},
+                {REDUCED("md::Heat<Kokkos::OpenMP>") "/md::TagSum<0>", "Heat/TagSum<0>"},
+                {"Zero<Kokkos::View<unsigned int* [3], Kokkos::LayoutRight, Kokkos::Device<"
+                 "Kokkos::Cuda, Kokkos::CudaSpace>, void> >",
+                 "Zero<View<unsigned int*[3]>>"},
+                {"other::Sum<Kokkos::Experimental::SYCL>", "other::Sum"});
+}
+
+TEST(lambdas_keep_their_function) {
+  assert_briefs(
+      49, {"main(int, char**)::<lambda(int)>", "main::<lambda>"},
+      {"Mesh::refine(int) const::{lambda(int, double&)#2}", "Mesh::refine::{lambda#2}"},
+      {"(anonymous namespace)::step()::<lambda(int)>", "step::<lambda>"},
+      {REDUCED("CombinedReductionFunctorWrapper<norms()::<lambda(int)>, Kokkos::HostSpace, "
+               "Kokkos::Sum<double, Kokkos::HostSpace> >"),
+       "norms::<lambda>"},
+      {"(lambda at /home/somebody/projects/simulation/src/solver/relax.cpp:120:7)",
+       "(lambda at relax.cpp:120:7)"});
+}
+
+TEST(look_alikes_get_back_what_differs) {
+  assert_briefs(49, {FORCE, "Force<LennardJones,4,true,-1>"},
+                {REDUCED(FORCE), "Force<LennardJones,4,true,-1> (reduce)"},
+                {"Fill<Kokkos::View<int*, Kokkos::LayoutLeft, Kokkos::Cuda> >",
+                 "Fill<View<int*,LayoutLeft>>"},
+                {"Fill<Kokkos::View<int*, Kokkos::LayoutRight, Kokkos::Cuda> >",
+                 "Fill<View<int*,LayoutRight>>"},
+                {"main()::<lambda(int)>", "main::<lambda(int)>"},
+                {"main()::<lambda(long)>", "main::<lambda(long)>"}, {"Pack", "Pack"},
+                {"Pack<Kokkos::Cuda>", "Pack<Cuda>"});
+}
+
+TEST(a_name_that_is_still_too_wide_loses_its_deepest_types) {
+  assert_briefs(32, {"a::Apply<b::Operator<c::VeryLongStencilName<7>, c::Boundary>, 3>/b::Tag",
+                     "Apply<Operator<7>,3>/Tag"});
+}
+
+TEST(a_long_label_loses_its_end_but_not_what_tells_it_apart) {
+  assert_briefs(32,
+                {"exchange the halo of the temperature field", "exchange the halo of the temp..."},
+                {"pack the buffers for the neighbour to the north", "pack the buffer...north"},
+                {"pack the buffers for the neighbour to the south", "pack the buffer...south"});
+}
+
+static void put_random_name(char *text, size_t capacity, uint64_t *seed, bool well_formed) {
+  static const char *const pieces[] = {"Kokkos::",    "OpenMP",
+                                       "<",           ">",
+                                       ", ",          "(",
+                                       ")",           "::",
+                                       "void",        "[",
+                                       "]",           "1",
+                                       "/",           "\xe6\xa0\xb8",
+                                       "\n",          "ns::",
+                                       " const",      "CombinedFunctorReducer<",
+                                       "(lambda at ", "F"};
+  static const char *const arguments[] = {"Kokkos::Cuda", "Kokkos::OpenMP", "Kokkos::LayoutLeft",
+                                          "void", "ns::Policy<Kokkos::Serial, long>"};
+  int used = snprintf(text, capacity, "%s", well_formed ? "ns::Functor<int" : "");
+  for (uint32_t count = well_formed ? 24 : random_below(seed, 24); count; count--) {
+    used += snprintf(text + used, capacity - (size_t)used, well_formed ? ", %s" : "%s",
+                     well_formed ? arguments[random_below(seed, KP_COUNT(arguments))]
+                                 : pieces[random_below(seed, KP_COUNT(pieces))]);
+  }
+  (void)snprintf(text + used, capacity - (size_t)used, "%s", well_formed ? ">" : "");
+}
+
+TEST(any_names_end_up_narrow_and_distinct) {
+  for (uint64_t round = 1; round <= 40; round++) {
+    uint64_t seed = round;
+    kp_arena *arena = fresh_arena();
+    kp_list names = {0};
+    for (int i = 0; i < 500; i++) {
+      char text[1024];
+      put_random_name(text, sizeof text, &seed, round % 4 == 0);
+      kp_names_copy(&names, arena, text)->of_row = true;
+    }
+    size_t columns = 32 + round;
+    kp_shorten_names(&names, arena, columns);
+    kp_list briefs = {0};
+    KP_EACH (const kp_name, name, names.rows) {
+      assert_true(kp_escape_columns(name->brief, strlen(name->brief)) <= columns);
+      kp_names_keep(&briefs, arena, name->brief);
+    }
+    assert_int_equal(kp_list_count(&briefs), kp_list_count(&names));
+  }
+}
+
+RUN_TESTS(T(labels_that_people_wrote_stay), T(noise_goes_and_values_stay),
+          T(lambdas_keep_their_function), T(look_alikes_get_back_what_differs),
+          T(a_name_that_is_still_too_wide_loses_its_deepest_types),
+          T(a_long_label_loses_its_end_but_not_what_tells_it_apart),
+          T(any_names_end_up_narrow_and_distinct))

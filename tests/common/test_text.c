@@ -1,0 +1,126 @@
+#include "common/base/escape.h"
+#include "common/json/writer.h"
+#include "common/text/table.h"
+#include "tests/support/checks.h"
+
+#include <math.h>
+
+TEST(times_keep_three_digits) {
+  static const struct {
+    double ns;
+    const char *text;
+  } cases[] = {{0, "0 ns"},          {999, "999 ns"},     {999.6, "1.00 us"}, {9994, "9.99 us"},
+               {9996, "10.0 us"},    {99960, "100 us"},   {848e3, "848 us"},  {999.7e6, "1.00 s"},
+               {86400e9, "86400 s"}, {-1500, "-1.50 us"}, {NAN, "n/a"}};
+  for (size_t i = 0; i < KP_COUNT(cases); i++) {
+    assert_string_equal(kp_figure_ns(cases[i].ns).text, cases[i].text);
+  }
+}
+
+TEST(sizes_counts_and_shares) {
+  assert_string_equal(kp_figure_bytes(999).text, "999 B");
+  assert_string_equal(kp_figure_bytes(1024).text, "1.00 KiB");
+  assert_string_equal(kp_figure_bytes(19.8 * 1048576).text, "19.8 MiB");
+  assert_string_equal(kp_figure_bytes(3 * 1073741824.0).text, "3.00 GiB");
+  assert_string_equal(kp_figure_count(999).text, "999");
+  assert_string_equal(kp_figure_count(1234567).text, "1,234,567");
+  assert_string_equal(kp_figure_percent(2, 3).text, "66.7");
+  assert_string_equal(kp_figure_percent(9999, 10000).text, "100.0");
+  assert_string_equal(kp_figure_percent(0, 0).text, "n/a");
+}
+
+TEST(a_full_buffer_cuts_and_says_so) {
+  KP_LOCAL_OUT(out, 12);
+  kp_out_format(&out, "%d%% %zu ", -12, (size_t)7);
+  assert_false(out.cut);
+  kp_out_format(&out, "%s", "overflow");
+  assert_string_equal(kp_out_string(&out), "-12% 7 over");
+  assert_true(out.cut);
+}
+
+TEST(escaping_leaves_one_harmless_line) {
+  assert_string_equal(kp_excerpt_of("a\nb\tc\r\x1b[31m\x7f").text, "a\\nb\\tc\\r\\x1b[31m\\x7f");
+  assert_string_equal(kp_excerpt_of("caf\xc3\xa9 \xff \xc0\x80 \xed\xa0\x80 \xe2\x82").text,
+                      "caf\xc3\xa9 \\xff \\xc0\\x80 \\xed\\xa0\\x80 \\xe2\\x82");
+  assert_string_equal(kp_excerpt_of("\xc2\x9b"
+                                    "2J")
+                          .text,
+                      "\\xc2\\x9b2J");
+  assert_int_equal(kp_escape_columns("e\xcc\x81\xe6\xa0\xb8\n", 7), 5);
+  assert_int_equal(kp_escape_fit("\xe6\xa0\xb8\xe6\xa0\xb8", 6, 3), 3);
+}
+
+static void fill(kp_table *table, const void *context) {
+  kp_table_row(table, 0, context);
+  kp_table_cell(table, "hidden");
+  kp_table_figure(table, kp_figure_count(1234567));
+  kp_table_row(table, 1, "\xe6\xa0\xb8\n");
+  kp_table_cell(table, "hidden");
+  kp_table_figure(table, kp_figure_count(1));
+  kp_table_row(table, 0, "");
+}
+
+static const kp_column columns[] = {{"Title", KP_WORDS}, {"x", KP_HIDDEN}, {"n", KP_FIGURES}, {0}};
+
+TEST(tables_align_by_columns_not_bytes) {
+  KP_LOCAL_OUT(out, 1024);
+  assert_int_equal(kp_table_print(&out, columns, fill, "first"), 3);
+  assert_string_equal(kp_out_string(&out), "\n"
+                                           "Title             n\n"
+                                           "  first   1,234,567\n"
+                                           "    \xe6\xa0\xb8\\n          1\n"
+                                           "  \"\"\n");
+}
+
+TEST(tables_and_paragraphs_fit_the_page) {
+  char wide[400] = {0};
+  for (size_t i = 0; i + 1 < sizeof wide; i++) {
+    wide[i] = i % 10 == 9 ? ' ' : 'w';
+  }
+  KP_LOCAL_OUT(out, 2048);
+  kp_table_print(&out, columns, fill, wide);
+  assert_int_equal(strlen(line_with(kp_out_string(&out), "...  1,234,567")), KP_PAGE_COLUMNS);
+  out.used = 0;
+  kp_paragraph(&out, "lead", 8, wide);
+  assert_int_equal(strlen(line_with(kp_out_string(&out), "lead    w")), 8 + 109);
+  assert_int_equal(occurrences(out.data, "wwwwwwwww"), 40);
+}
+
+TEST(json_of_any_bytes_is_valid) {
+  uint64_t seed = 7;
+  for (int round = 0; round < 2000; round++) {
+    char text[12] = {0};
+    bool ascii = round % 2;
+    for (size_t i = 0; i + 1 < sizeof text; i++) {
+      text[i] = (char)(1 + random_below(&seed, ascii ? 127 : 255));
+    }
+    KP_LOCAL_OUT(out, 256);
+    kp_json_string(&(kp_json){.out = &out}, NULL, text);
+    json_t *parsed = json_loads(kp_out_string(&out), JSON_DECODE_ANY, NULL);
+    assert_non_null(parsed);
+    assert_true(!ascii || strcmp(json_string_value(parsed), text) == 0);
+    json_decref(parsed);
+  }
+}
+
+TEST(json_numbers_of_any_size) {
+  KP_LOCAL_OUT(out, 256);
+  kp_json json = {.out = &out};
+  kp_json_open(&json, NULL, '{');
+  kp_json_number(&json, "whole", 9007199254740991.0);
+  kp_json_number(&json, "fraction", -0.25);
+  kp_json_number(&json, "huge", 1.5e30);
+  kp_json_number(&json, "unknown", NAN);
+  kp_json_close(&json, '}');
+  json_t *parsed = json_loads(kp_out_string(&out), 0, NULL);
+  assert_field(parsed, "whole", 9007199254740991.0);
+  assert_field(parsed, "fraction", -0.25);
+  assert_between(number(parsed, "huge") / 1.5e30, 1 - 1e-12, 1 + 1e-12);
+  assert_true(json_is_null(member(parsed, "unknown")));
+  json_decref(parsed);
+}
+
+RUN_TESTS(T(times_keep_three_digits), T(sizes_counts_and_shares), T(a_full_buffer_cuts_and_says_so),
+          T(escaping_leaves_one_harmless_line), T(tables_align_by_columns_not_bytes),
+          T(tables_and_paragraphs_fit_the_page), T(json_of_any_bytes_is_valid),
+          T(json_numbers_of_any_size))

@@ -1,0 +1,125 @@
+// Usage: test_kokkos FLAVOUR VARIABLE
+#include "tests/support/run.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+static const char *flavour;
+static char load_setting[1024];
+
+// `argument` and `setting` may be NULL.
+static outcome launch(const char *folder, const char *program, const char *argument,
+                      const char *setting) {
+  char path[1024];
+  (void)snprintf(path, sizeof path, "%s/%s/%s/%s", KP_BUILD, folder, flavour, program);
+  return run_program(WITH(path, argument),
+                     WITH(load_setting, "OMP_PROC_BIND=false", "OMP_NUM_THREADS=2",
+                          "OMP_WAIT_POLICY=passive", setting));
+}
+
+static outcome cleanly(outcome o) {
+  assert_lacks(o.err, "kp: warning");
+  assert_int_equal(o.status, 0);
+  assert_lacks(o.summary, "Leak");
+  return o;
+}
+
+static outcome example(const char *program, const char *argument, const char *setting) {
+  return cleanly(launch("examples", program, argument, setting));
+}
+
+static outcome oddity(const char *name, const char *setting) {
+  return launch("tests/kokkos", "oddities", name, setting);
+}
+
+TEST(the_first_example) {
+  outcome o = example("first", NULL, NULL);
+  assert_string_equal(o.out, "sum of squares: 333328333350000\n");
+  assert_contains(o.err, "\n[kokkos_kernel_logger]> kokkosp_push_profile_region/compute\n"
+                         "  [kokkos_kernel_logger]> kokkosp_begin_parallel_for/square/");
+  assert_field(node(o.profile, "compute>square"), "calls", 1);
+  assert_string_equal(string(node(o.profile, "compute>sum"), "kind"), "reduce");
+  assert_exactly(sum_of(o.profile, "spaces", "dead_bytes"), 100000 * sizeof(double));
+  assert_contains(line_with(o.summary, "first"), "Kokkos ");
+}
+
+static void check_solver(const char *setting) {
+  outcome o = example("cg", "40", setting);
+  assert_contains(o.out, ": correct\n");
+  double iterations = strtod(o.out + strlen("1600 unknowns, "), NULL);
+  assert_between(iterations, 20, 1600);
+  assert_field(node(o.profile, "solve>iteration"), "calls", iterations);
+  assert_field(node(o.profile, "solve>iteration>spmv"), "calls", iterations);
+  assert_field(named(o.profile, "kernels", "spmv"), "calls", iterations + 2);
+  assert_field(named(o.profile, "kernels", "dot"), "calls", 2 * iterations + 3);
+  assert_field(named(o.profile, "kernels", "axpby"), "calls", 3 * iterations + 2);
+  assert_string_equal(string(node(o.profile, "assemble>row offsets"), "kind"), "scan");
+  assert_int_equal(occurrences(o.err, "kokkosp_begin_parallel_for/spmv/"), iterations + 2);
+  assert_field(find_row(o.profile, "copies", "destination", "p"), "bytes", 1600 * sizeof(double));
+  assert_exactly(sum_of(o.profile, "copies", "calls"), 3);
+  assert_exactly(sum_of(o.profile, "spaces", "dead_objects"), 9);
+  assert_between(number(o.run, "kernel_ns"), 1, number(o.run, "wall_ns"));
+  assert_lacks(run_file("out.json"), "Tool Requested Fence");
+  assert_lacks(run_file("out.json"), "Profile Tool Fence");
+}
+
+TEST(the_solver_in_each_fence_mode) {
+  check_solver(NULL);
+  check_solver("KP_FENCE=always");
+  check_solver("KP_FENCE=never");
+}
+
+TEST(the_stable_trace_repeats_exactly) {
+  example("first", "--kokkos-tools-args=log=trace log-format=stable log-events=all", NULL);
+  char *first = strdup(run_file("trace"));
+  assert_contains(first, "\n  [kokkos_kernel_logger]> kokkosp_begin_parallel_reduce/sum\n");
+  example("first", NULL, "KOKKOS_TOOLS_ARGS=log=trace log-format=stable log-events=all");
+  assert_string_equal(run_file("trace"), first);
+  free(first);
+}
+
+TEST(help_leaves_no_profile) {
+  outcome o = launch("examples", "first", "--kokkos-tools-help", NULL);
+  assert_contains(o.out, "KP_LOG_EVENTS");
+  assert_string_equal(run_listing(), "");
+}
+
+TEST(a_region_inside_a_kernel_does_not_hang) {
+  const char *settings[] = {NULL, "KP_FENCE=always"};
+  for (size_t i = 0; i < KP_COUNT(settings); i++) {
+    outcome o = cleanly(oddity("region-in-kernel", settings[i]));
+    assert_field(named(o.profile, "regions", "inside"), "calls", 64);
+  }
+}
+
+TEST(unnamed_kernels_get_readable_names) {
+  outcome o = cleanly(oddity("unnamed", NULL));
+  assert_field(named(o.profile, "kernels", "physics::Push<int>/physics::Kick"), "calls", 1);
+  assert_field(named(o.profile, "kernels", "i"), "calls", 1);
+  assert_field(named(o.profile, "sections", "section"), "calls", 1);
+  assert_field(named(o.profile, "marks", "mark"), "count", 1);
+}
+
+TEST(scratch_resizing_and_empty_views_are_clean) {
+  outcome o = cleanly(oddity("growing-scratch", NULL));
+  assert_true(json_is_true(member(json_array_get(member(o.profile, "live"), 0), "internal")));
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3) {
+    return 2;
+  }
+  flavour = argv[1];
+  (void)snprintf(load_setting, sizeof load_setting, "%s=%s", argv[2], KP_LIBRARY);
+  const struct CMUnitTest tests[] = {
+      T(the_first_example),
+      T(the_solver_in_each_fence_mode),
+      T(the_stable_trace_repeats_exactly),
+      T(help_leaves_no_profile),
+      T(a_region_inside_a_kernel_does_not_hang),
+      T(unnamed_kernels_get_readable_names),
+      T(scratch_resizing_and_empty_views_are_clean),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,121 @@
+// The summary, as a person reads it.
+#include "tests/support/scenario.h"
+
+#include <stdio.h>
+
+static void small_run(void) {
+  tool.declare_metadata("Kokkos Version", "5.2.2");
+  allocate("Host", "x", 0x100, 2 << 20);
+  kernel("Kokkos::View::initialization [x] via memset", 30000);
+  kernel("Kokkos::View::initialization [y] via memset", 10000);
+  tool.push("solve");
+  for (int i = 0; i < 1000; i++) {
+    kernel("md::Force<Kokkos::Serial, 2, true, void>", 2000000);
+    kernel("md::Move<Kokkos::Serial>", 500000);
+    advance(500000);
+  }
+  tool.pop();
+  deallocate("Host", "x", 0x100, 2 << 20);
+  tool.pop();
+}
+
+TEST(it_opens_with_what_people_came_for) {
+  outcome o = play(small_run, NULL);
+  assert_contains(line_with(o.summary, "test_plugin_summary"), " Kokkos 5.2.2, Serial, finalized");
+  assert_contains(o.summary, "\nWall 3.00 s = kernels 2.50 s (83.3%) + outside 500 ms (16.7%)    "
+                             "2,002 launches    peak 2.00 MiB\n");
+  assert_contains(
+      o.summary,
+      "\nKernels                          kind    total  %wall  calls     mean   stddev\n"
+      "  Force<2,true>                  for    2.00 s   66.7  1,000  2.00 ms     0 ns\n"
+      "  Move                           for    500 ms   16.7  1,000   500 us     0 ns\n"
+      "  View initialisation (2 Views)  for   40.0 us    0.0      2  20.0 us  10.0 us\n"
+      "\nRegion tree                      kind    calls    total  %wall    self  %wall\n"
+      "  solve                          region      1   3.00 s  100.0  500 ms   16.7\n"
+      "    Force<2,true>                for     1,000   2.00 s   66.7\n"
+      "    Move                         for     1,000   500 ms   16.7\n"
+      "  View initialisation (2 Views)  for         2  40.0 us    0.0\n"
+      "\nMemory ");
+  assert_contains(strstr(o.summary, "\nMemory "), "\nWarnings\n  1x    an extra popRegion");
+  assert_contains(strstr(o.summary, "\nWarnings"), "\nAll kernels ");
+  assert_contains(strstr(o.summary, "\nAll kernels"),
+                  "Kokkos::View::initialization [y] via memset");
+  assert_contains(o.summary, "\n  Move\n      md::Move<Kokkos::Serial>\n");
+}
+
+static void crowded_run(void) {
+  for (int i = 0; i < 300; i++) {
+    char name[1024];
+    int used = snprintf(name, sizeof name, "app::Functor<");
+    while (used < 600) {
+      used += snprintf(name + used, sizeof name - (size_t)used, "app::Wrap<Kokkos::OpenMP, int>, ");
+    }
+    (void)snprintf(name + used, sizeof name - (size_t)used, "app::Policy<app::Kind%d> >", i);
+    tool.push(name + 300);
+    allocate("Host", name, 0x100 + (uintptr_t)i, 8);
+    kernel_on(i % 2 ? CUDA : OPENMP, name, 1000000 * (uint64_t)(i + 1));
+    begin_copy("Host", name, "Cuda", name, 8);
+    tool.end_copy();
+    tool.pop();
+  }
+}
+
+TEST(a_crowded_run_keeps_a_short_head_within_120_columns) {
+  outcome o = play(crowded_run, NULL);
+  assert_string_equal(row_with(o.summary, "other kernels"),
+                      "285 other kernels 40.8 s 90.3 285 143 ms 82.3 ms");
+  assert_contains(line_with(o.summary, "  300 ms  "), "Kind299");
+  assert_contains(line_with(o.summary, "  300 ms  "), "Cuda:0");
+  const char *tree = strstr(o.summary, "\nRegion tree");
+  assert_in_range(occurrences(tree, "\n") - occurrences(strstr(tree, "\nMemory"), "\n"), 3, 62);
+  const char *full_names = strstr(o.summary, "\nFull names\n");
+  assert_non_null(full_names);
+  for (const char *line = o.summary; line < full_names; line += strcspn(line, "\n") + 1) {
+    assert_in_range(strcspn(line, "\n"), 0, 120);
+  }
+}
+
+static void transfers(void) {
+  for (int i = 0; i < 2; i++) {
+    begin_copy("Cuda", "d", "Host", "h", 1 << 30);
+    advance(250000000);
+    tool.end_copy();
+    tool.dual_view_modify("dv", NULL, false);
+    tool.dual_view_sync("dv", NULL, true);
+  }
+  begin_copy("Cuda", "filled", "Host", "Scalar", 1024);
+  advance(1000);
+  tool.end_copy();
+  tool.dual_view_sync("dv", NULL, false);
+  tool.mark("checkpoint");
+}
+
+TEST(copies_fills_dual_views_and_marks) {
+  outcome o = play(transfers, NULL);
+  const json_t *copy = find_row(o.profile, "copies", "source", "h");
+  assert_string_equal(string(copy, "from"), "Host");
+  assert_string_equal(string(copy, "to"), "Cuda");
+  assert_string_equal(string(copy, "destination"), "d");
+  assert_field(copy, "calls", 2);
+  assert_field(copy, "bytes", 2147483648.0);
+  assert_field(copy, "total_ns", 500000000);
+  assert_string_equal(row_with(o.summary, "Cuda <- Host"),
+                      "Cuda <- Host 2 2.00 GiB 500 ms 4.00 GiB/s");
+  assert_string_equal(row_with(strstr(o.summary, "\nScalar fills"), "filled"),
+                      "filled 1 1.00 KiB 1.00 us 977 MiB/s");
+  assert_string_equal(row_with(o.summary, "  dv "), "dv 2 1 2 0");
+  assert_field(find_row(o.profile, "dual_views", "label", "dv"), "syncs_to_device", 2);
+  assert_field(named(o.profile, "marks", "checkpoint"), "count", 1);
+}
+
+static void nothing(void) {}
+
+TEST(a_run_without_events_says_so) {
+  outcome o = play(nothing, NULL);
+  assert_contains(o.summary, "No kernel was launched.");
+  assert_int_equal(length(o.profile, "tree"), 0);
+}
+
+RUN_TESTS(T(it_opens_with_what_people_came_for),
+          T(a_crowded_run_keeps_a_short_head_within_120_columns),
+          T(copies_fills_dual_views_and_marks), T(a_run_without_events_says_so))

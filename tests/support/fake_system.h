@@ -1,0 +1,16 @@
+// Stand-ins for libc functions. The test program exports them, so the unmodified libkp.so calls
+// these; each passes the call on until a scenario sets something here.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  bool clock;        // CLOCK_MONOTONIC moves only through advance(), and by what is set below.
+  uint64_t write_ns; // What each write costs.
+  uint64_t stderr_writes;
+} fake_system;
+
+extern fake_system fake;
+
+void advance(uint64_t ns);
