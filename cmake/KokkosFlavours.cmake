@@ -6,10 +6,12 @@ set(KP_KOKKOS5_PREFIX "${PROJECT_BINARY_DIR}/kokkos5" CACHE PATH
 set(KP_KOKKOS_FLAVOURS "")
 
 # Builds <name>.cpp with each flavour, as <current build folder>/<flavour>/<name>.
+# Further arguments are compiler options.
 function(kp_add_kokkos_program name)
   foreach(flavour IN LISTS KP_KOKKOS_FLAVOURS)
     add_executable(${name}_${flavour} ${name}.cpp)
     target_link_libraries(${name}_${flavour} PRIVATE kp_${flavour})
+    target_compile_options(${name}_${flavour} PRIVATE ${ARGN})
     target_include_directories(${name}_${flavour} PRIVATE "${PROJECT_SOURCE_DIR}")
     set_target_properties(${name}_${flavour} PROPERTIES
       OUTPUT_NAME ${name}

@@ -1,5 +1,6 @@
 kp_add_kokkos_program(first)
 kp_add_kokkos_program(cg)
+kp_add_kokkos_program(leaky -O2 -g) # For KP_STACKS, in any build type.
 
 # For cmake/quickstart: the best flavour's variable and solver.
 add_custom_target(demo_programs DEPENDS kp_plugin)

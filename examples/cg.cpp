@@ -30,8 +30,8 @@ static Matrix assemble(int side) {
   const Region region("assemble");
   const int rows = side * side;
   const int entries = 5 * rows - 4 * side;
-  const Matrix a{Kokkos::View<int *>("A.row_start", rows + 1),
-                 Kokkos::View<int *>("A.column", entries), Vector("A.value", entries)};
+  Matrix a{Kokkos::View<int *>("A.row_start", rows + 1), Kokkos::View<int *>("A.column", entries),
+           Vector("A.value", entries)};
   Kokkos::parallel_scan(
       "row offsets", rows, KOKKOS_LAMBDA(int row, int &offset, bool final) {
         const int x = row % side;

@@ -1,11 +1,13 @@
 // What Kokkos calls. Each callback hands over to the module that owns its subject.
 #include "plugin/abi.h"
+#include "plugin/host/process.h"
 #include "plugin/lifecycle.h"
 #include "plugin/memory/ledger.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/notes.h"
 #include "plugin/record/sections.h"
 #include "plugin/record/threads.h"
+#include "plugin/watch/series.h"
 
 // NULL when the tool is not recording, or has no memory for this thread.
 KP_INLINE kp_recorder *this_recorder(void) {
@@ -196,6 +198,23 @@ KP_INLINE void trace_memory(kp_recorder *recorder, const char *callback, const k
   }
 }
 
+static void record_allocation(kp_recorder *recorder, const kp_place *place, uint64_t bytes) {
+  kp_origin origin = {.node = recorder->top->node};
+  if (KP_UNLIKELY(recorder->number && !recorder->open_kernels && kp_process_in_openmp_team())) {
+    origin.foreign_kernel = kp_threads_open_host_kernel(NULL);
+  }
+  if (KP_UNLIKELY(kp_options.stacks)) {
+    uint64_t since = kp_clock_ticks();
+    origin.stack = kp_stacks_capture();
+    kp_recorder_pause_since(recorder, since);
+  }
+  uint64_t now = kp_ledger_allocate(&origin, place, bytes);
+  if (KP_UNLIKELY(now && now >= recorder->wake_ticks)) {
+    recorder->wake_ticks = kp_series_tick(now);
+    kp_recorder_pause_since(recorder, now);
+  }
+}
+
 void kokkosp_allocate_data(kp_space_handle space, const char *label, const void *address,
                            uint64_t bytes) {
   kp_recorder *recorder = this_recorder();
@@ -203,7 +222,11 @@ void kokkosp_allocate_data(kp_space_handle space, const char *label, const void 
     space_name name;
     kp_place place = place_of(&name, &space, label, address);
     trace_memory(recorder, "allocate_data", &place, bytes);
-    kp_ledger_allocate(recorder ? recorder->top->node : NULL, &place, bytes);
+    if (recorder) {
+      record_allocation(recorder, &place, bytes);
+    } else {
+      kp_ledger_allocate(&(kp_origin){0}, &place, bytes);
+    }
   }
 }
 

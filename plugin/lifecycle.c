@@ -7,6 +7,8 @@
 #include "plugin/record/notes.h"
 #include "plugin/record/threads.h"
 #include "plugin/report/report.h"
+#include "plugin/watch/series.h"
+#include "plugin/watch/snapshot.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -42,6 +44,7 @@ static void leave(transition t) {
 void kp_lifecycle_init(void) {
   transition t = enter();
   if (t.locked && current == IDLE) {
+    kp_snapshot_init();
     kp_clock_init();
     kp_console_init();
     kp_process_init();
@@ -82,6 +85,9 @@ static void start_recording(void) {
   kp_options_finish();
   kp_pool_set_cap(kp_options.max_memory_bytes);
   kp_clock_start(kp_options.clock == KP_CLOCK_AUTO);
+  kp_threads_start();
+  kp_snapshot_start();
+  kp_series_start();
   kp_trace_start();
   gave_help = false;
   KP_POKE(current, RECORDING);

@@ -42,10 +42,11 @@ endfunction()
 foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
-foreach(name timing trace options fences memory unpaired output summary)
+foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
+             findings)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario)
 endforeach()
-foreach(name threads)
+foreach(name threads ledger_model)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
 endforeach()
 

@@ -1,36 +1,13 @@
 #include "common/json/profile_json.h"
 
-#include "common/json/writer.h"
+#include "common/json/members.h"
 
 #include <math.h>
-
-static void put_name(kp_json *json, const char *key, const kp_name *name) {
-  kp_json_string(json, key, name ? name->text : NULL);
-}
-
-// Writes a list with one object for each row that `wanted` accepts, or for all without it.
-static void put_some(kp_json *json, const char *key, kp_chain rows, bool (*wanted)(const void *),
-                     void (*put_members)(kp_json *, const void *)) {
-  kp_json_open(json, key, '[');
-  for (const kp_entry *row = rows.first; row; row = row->next) {
-    if (!wanted || wanted(row)) {
-      kp_json_open(json, NULL, '{');
-      put_members(json, row);
-      kp_json_close(json, '}');
-    }
-  }
-  kp_json_close(json, ']');
-}
-
-static void put_all(kp_json *json, const char *key, kp_chain rows,
-                    void (*put_members)(kp_json *, const void *)) {
-  put_some(json, key, rows, NULL, put_members);
-}
 
 static void put_settings(kp_json *json, const char *key, const kp_list *settings) {
   kp_json_open(json, key, '{');
   KP_EACH (const kp_setting, setting, settings->rows) {
-    put_name(json, setting->key.name->text, setting->value);
+    kp_json_put_name(json, setting->key.name->text, setting->value);
   }
   kp_json_close(json, '}');
 }
@@ -57,7 +34,7 @@ static void put_run(kp_json *json, const kp_run *run) {
   put_process(json, run);
   kp_json_open(json, "in_flight", '[');
   for (size_t i = 0; i < run->in_flight_count; i++) {
-    put_name(json, NULL, run->in_flight[i]);
+    kp_json_put_name(json, NULL, run->in_flight[i]);
   }
   kp_json_close(json, ']');
   kp_json_number(json, "threads", run->threads);
@@ -66,6 +43,9 @@ static void put_run(kp_json *json, const kp_run *run) {
   kp_json_number(json, "cpu_ns", run->cpu_ns);
   kp_json_number(json, "overhead_ns", run->overhead_ns);
   kp_json_number(json, "involuntary_switches", run->involuntary_switches);
+  kp_json_number(json, "runqueue_ns", run->runqueue_ns);
+  kp_json_number(json, "host_peak_bytes", run->host_peak_bytes);
+  kp_json_number(json, "peak_rss_bytes", run->peak_rss_bytes);
   kp_json_string(json, "fence", run->fence);
   kp_json_bool(json, "launch_times", run->launch_times);
   kp_json_string(json, "clock", run->clock);
@@ -118,16 +98,35 @@ static void put_timing(kp_json *json, const kp_row *row) {
   kp_json_close(json, ']');
 }
 
+static void put_usage(kp_json *json, const double *usage) {
+  static const char *const keys[KP_USAGE_COUNT] = {"calls",      "wall_ns",   "cpu_ns",
+                                                   "vmem_bytes", "rss_bytes", "pss_calls",
+                                                   "pss_bytes",  "swap_bytes"};
+  if (usage[KP_USAGE_CALLS] > 0) {
+    kp_json_open(json, "usage", '{');
+    for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+      kp_json_number(json, keys[i], usage[i]);
+    }
+    kp_json_close(json, '}');
+  }
+}
+
 static void put_row(kp_json *json, const void *item) {
   const kp_row *row = item;
-  put_name(json, "name", row->name);
+  kp_json_put_name(json, "name", row->name);
   if (row->parent || kp_kind_is_kernel(row->kind)) {
     kp_json_string(json, "kind", kp_kind_name(row->kind));
   }
   if (kp_kind_is_kernel(row->kind)) {
-    put_name(json, "device", row->device);
+    kp_json_put_name(json, "device", row->device);
   }
   put_timing(json, row);
+  put_usage(json, row->metrics + KP_USAGE);
+  if (row->kind == KP_REGION || row->metrics[KP_ALLOCATIONS] > 0) {
+    kp_json_number(json, "allocations", row->metrics[KP_ALLOCATIONS]);
+    kp_json_number(json, "allocated_bytes", row->metrics[KP_ALLOCATED_BYTES]);
+    kp_json_number(json, "peak_bytes", row->metrics[KP_PEAK_BYTES]);
+  }
 }
 
 static void put_tree(kp_json *json, const kp_row *root) {
@@ -142,49 +141,28 @@ static void put_tree(kp_json *json, const kp_row *root) {
   kp_json_close(json, ']');
 }
 
-static void put_path(kp_json *json, const kp_path *path) {
-  kp_json_open(json, "path", '[');
-  for (size_t i = 0; i < kp_path_length(path); i++) {
-    put_name(json, NULL, path->names[i]);
-  }
-  kp_json_close(json, ']');
+static void put_gap(kp_json *json, const void *item) {
+  const kp_gap *gap = item;
+  kp_json_put_name(json, "after", gap->key.after);
+  kp_json_put_name(json, "before", gap->key.before);
+  kp_json_number(json, "calls", gap->calls);
+  kp_json_number(json, "total_ns", gap->total_ns);
 }
 
-static void put_space(kp_json *json, const void *item) {
-  const kp_space *space = item;
-  put_name(json, "name", space->key.name);
-  kp_json_number(json, "count", space->count);
-  kp_json_number(json, "largest_bytes", space->largest_bytes);
-  kp_json_number(json, "smallest_bytes", space->smallest_bytes);
-  kp_json_number(json, "total_bytes", space->total_bytes);
-  kp_json_number(json, "live_objects", space->live_objects);
-  kp_json_number(json, "live_bytes", space->live_bytes);
-  kp_json_number(json, "dead_objects", space->count - space->live_objects);
-  kp_json_number(json, "dead_bytes", space->total_bytes - space->live_bytes);
-  kp_json_number(json, "peak_bytes", space->peak_bytes);
-}
-
-static bool is_live(const void *site) {
-  return ((const kp_site *)site)->live_objects > 0;
-}
-
-static void put_live(kp_json *json, const void *item) {
-  const kp_site *site = item;
-  put_name(json, "space", site->key.space);
-  put_name(json, "label", site->key.label);
-  put_path(json, site->key.path);
-  kp_json_number(json, "count", site->live_objects);
-  kp_json_number(json, "bytes", site->live_bytes);
-  kp_json_number(json, "base_bytes", kp_site_base_bytes(site));
-  kp_json_bool(json, "internal", site->internal);
+static void put_phase(kp_json *json, const void *item) {
+  const kp_phase *phase = item;
+  kp_json_put_name(json, "name", phase->key.name);
+  kp_json_string(json, "kind", phase->key.is_region ? "region" : "process");
+  kp_json_number(json, "calls", phase->metrics[KP_CALLS]);
+  put_usage(json, phase->metrics + KP_USAGE);
 }
 
 static void put_copy(kp_json *json, const void *item) {
   const kp_copy *copy = item;
-  put_name(json, "from", copy->key.from);
-  put_name(json, "to", copy->key.to);
-  put_name(json, "source", copy->key.source);
-  put_name(json, "destination", copy->key.destination);
+  kp_json_put_name(json, "from", copy->key.from);
+  kp_json_put_name(json, "to", copy->key.to);
+  kp_json_put_name(json, "source", copy->key.source);
+  kp_json_put_name(json, "destination", copy->key.destination);
   kp_json_number(json, "calls", copy->calls);
   kp_json_number(json, "bytes", copy->bytes);
   kp_json_number(json, "total_ns", copy->total_ns);
@@ -192,7 +170,7 @@ static void put_copy(kp_json *json, const void *item) {
 
 static void put_dual_view(kp_json *json, const void *item) {
   const kp_dual_view *view = item;
-  put_name(json, "label", view->key.label);
+  kp_json_put_name(json, "label", view->key.label);
   kp_json_number(json, "syncs_to_host", view->counts[KP_SYNC_TO_HOST]);
   kp_json_number(json, "syncs_to_device", view->counts[KP_SYNC_TO_DEVICE]);
   kp_json_number(json, "host_modifies", view->counts[KP_MODIFY_ON_HOST]);
@@ -201,15 +179,15 @@ static void put_dual_view(kp_json *json, const void *item) {
 
 static void put_mark(kp_json *json, const void *item) {
   const kp_mark *mark = item;
-  put_name(json, "name", mark->key.name);
+  kp_json_put_name(json, "name", mark->key.name);
   kp_json_number(json, "count", mark->count);
 }
 
 static void put_warning(kp_json *json, const void *item) {
   const kp_warning *warning = item;
-  put_name(json, "code", warning->key.code);
+  kp_json_put_name(json, "code", warning->key.code);
   kp_json_number(json, "count", warning->count);
-  put_name(json, "message", warning->message);
+  kp_json_put_name(json, "message", warning->message);
 }
 
 void kp_profile_write_json(kp_out *out, const kp_profile *profile) {
@@ -219,17 +197,18 @@ void kp_profile_write_json(kp_out *out, const kp_profile *profile) {
   kp_json_number(&json, "version", KP_PROFILE_VERSION);
   put_run(&json, &profile->run);
   put_ranks(&json, &profile->run);
-  put_all(&json, "kernels", profile->rows.kernels, put_row);
-  put_all(&json, "regions", profile->rows.regions, put_row);
-  put_all(&json, "sections", profile->rows.sections, put_row);
-  put_all(&json, "fences", profile->rows.fences, put_row);
+  kp_json_put_all(&json, "kernels", profile->rows.kernels, put_row);
+  kp_json_put_all(&json, "regions", profile->rows.regions, put_row);
+  kp_json_put_all(&json, "sections", profile->rows.sections, put_row);
+  kp_json_put_all(&json, "fences", profile->rows.fences, put_row);
   put_tree(&json, &profile->rows.root);
-  put_all(&json, "spaces", profile->spaces.rows, put_space);
-  put_some(&json, "live", profile->sites.rows, is_live, put_live);
-  put_all(&json, "copies", profile->copies.rows, put_copy);
-  put_all(&json, "dual_views", profile->dual_views.rows, put_dual_view);
-  put_all(&json, "marks", profile->marks.rows, put_mark);
-  put_all(&json, "warnings", profile->warnings.rows, put_warning);
+  kp_json_put_all(&json, "gaps", profile->gaps.rows, put_gap);
+  kp_json_put_all(&json, "phases", profile->phases.rows, put_phase);
+  kp_json_put_memory(&json, profile);
+  kp_json_put_all(&json, "copies", profile->copies.rows, put_copy);
+  kp_json_put_all(&json, "dual_views", profile->dual_views.rows, put_dual_view);
+  kp_json_put_all(&json, "marks", profile->marks.rows, put_mark);
+  kp_json_put_all(&json, "warnings", profile->warnings.rows, put_warning);
   kp_json_close(&json, '}');
   kp_out_char(out, '\n');
 }

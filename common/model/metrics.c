@@ -11,15 +11,13 @@ typedef enum {
 } merge_operator;
 
 static const merge_operator operators[KP_FIRST_DERIVED] = {
-    [KP_MIN_NS] = LEAST,
-    [KP_MAX_NS] = GREATEST,
-    [KP_FIRST_NS] = LEAST,
-    [KP_LAST_NS] = GREATEST,
+    [KP_PEAK_BYTES] = GREATEST, [KP_MIN_NS] = LEAST,     [KP_MAX_NS] = GREATEST,
+    [KP_FIRST_NS] = LEAST,      [KP_LAST_NS] = GREATEST,
 };
 
 void kp_metrics_clear(double *metrics) {
   for (size_t i = 0; i < KP_METRIC_COUNT; i++) {
-    metrics[i] = i <= KP_M2 ? 0 : NAN;
+    metrics[i] = i <= KP_ALLOCATED_BYTES ? 0 : NAN;
   }
 }
 

@@ -4,19 +4,36 @@
 
 #include "common/model/histogram.h"
 
+// Changes in the whole process, summed over the calls that were measured.
+typedef enum {
+  KP_USAGE_CALLS,
+  KP_USAGE_WALL_NS,
+  KP_USAGE_CPU_NS,
+  KP_USAGE_VMEM_BYTES,
+  KP_USAGE_RSS_BYTES,
+  KP_USAGE_PSS_CALLS, // PSS and swap are dear, so they may cover fewer of the calls.
+  KP_USAGE_PSS_BYTES,
+  KP_USAGE_SWAP_BYTES,
+  KP_USAGE_COUNT,
+} kp_usage_field;
+
 typedef enum {
   KP_CALLS,
   KP_TIMED_CALLS, // Calls that have a duration: one that never ended has none.
   KP_TOTAL_NS,
   KP_SELF_NS,
-  KP_SUM_NS, // Unlike the total, it also counts calls nested in a call of the same row.
-  KP_M2,     // Sum of squared deviations from the mean, in ns^2.
+  KP_SUM_NS,      // Unlike the total, it also counts calls nested in a call of the same row.
+  KP_M2,          // Sum of squared deviations from the mean, in ns^2.
+  KP_ALLOCATIONS, // Inside the row, at any depth.
+  KP_ALLOCATED_BYTES,
+  KP_PEAK_BYTES, // The highest level, of all spaces together, that one of those reached.
   KP_MIN_NS,
   KP_MAX_NS,
   KP_FIRST_NS,
   KP_LAST_NS,
+  KP_USAGE, // The first of the kp_usage_field columns.
   // Derived from the above by kp_metrics_derive, and never merged.
-  KP_MEAN_NS,
+  KP_MEAN_NS = KP_USAGE + KP_USAGE_COUNT,
   KP_STDDEV_NS,
   KP_P50_NS,
   KP_P99_NS,

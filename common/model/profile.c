@@ -2,6 +2,8 @@
 
 #include "common/base/hash.h"
 
+#include <math.h>
+
 static const kp_row *nearest_region(const kp_row *row) {
   while (row && row->kind != KP_REGION) {
     row = row->parent;
@@ -44,7 +46,24 @@ const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
 
 double kp_site_base_bytes(const kp_site *site) {
   double header_bytes = kp_starts_with(site->key.space->text, "HIP") ? 256 : 128;
-  return site->live_bytes + site->live_objects * header_bytes;
+  return site->bytes + site->objects * header_bytes;
+}
+
+bool kp_site_is_leak(const kp_profile *profile, const kp_site *site) {
+  return profile->run.status == KP_STATUS_FINALIZED && !site->internal;
+}
+
+void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,
+                          const double *metrics) {
+  const kp_name *key = kp_profile_name(profile, name);
+  size_t known = kp_list_count(&profile->phases);
+  kp_phase *phase = KP_LIST_ROW(kp_phase, &profile->phases, profile->arena, key, is_region);
+  if (kp_list_count(&profile->phases) > known) {
+    kp_metrics_clear(phase->metrics);
+  }
+  if (phase) {
+    kp_metrics_merge(phase->metrics, metrics);
+  }
 }
 
 void kp_profile_warn(kp_profile *profile, const char *code, const char *subject,
@@ -76,7 +95,25 @@ static double space_weight(const void *space) {
 }
 
 static double site_weight(const void *site) {
-  return ((const kp_site *)site)->live_bytes;
+  return ((const kp_site *)site)->bytes;
+}
+
+static double churn_weight(const void *churn) {
+  return ((const kp_churn *)churn)->bytes;
+}
+
+static double grower_weight(const void *row) {
+  const kp_grower *grower = row;
+  return grower->to_bytes - grower->from_bytes;
+}
+
+static double gap_weight(const void *gap) {
+  return ((const kp_gap *)gap)->total_ns;
+}
+
+static double phase_weight(const void *row) {
+  const kp_phase *phase = row;
+  return phase->key.is_region ? phase->metrics[KP_TOTAL_NS] : INFINITY;
 }
 
 static double copy_weight(const void *copy) {
@@ -95,7 +132,15 @@ static double mark_weight(const void *mark) {
 void kp_profile_complete(kp_profile *profile) {
   kp_rows_complete(&profile->rows);
   kp_chain_sort(&profile->spaces.rows, space_weight);
-  kp_chain_sort(&profile->sites.rows, site_weight);
+  kp_chain_sort(&profile->live.rows, site_weight);
+  kp_chain_sort(&profile->holders.rows, site_weight);
+  kp_chain_sort(&profile->churn.rows, churn_weight);
+  KP_EACH (kp_churn, churn, profile->churn.rows) {
+    churn->ongoing = churn->last_ns >= profile->run.wall_ns / 2;
+  }
+  kp_chain_sort(&profile->growth.labels.rows, grower_weight);
+  kp_chain_sort(&profile->gaps.rows, gap_weight);
+  kp_chain_sort(&profile->phases.rows, phase_weight);
   kp_chain_sort(&profile->copies.rows, copy_weight);
   kp_chain_sort(&profile->dual_views.rows, dual_view_weight);
   kp_chain_sort(&profile->marks.rows, mark_weight);

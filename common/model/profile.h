@@ -2,6 +2,7 @@
 // A figure that was not measured is NaN, and a missing text is NULL.
 #pragma once
 
+#include "common/model/growth.h"
 #include "common/model/rows.h"
 
 typedef enum {
@@ -25,7 +26,10 @@ typedef struct {
   double wall_ns, cpu_ns, kernel_ns;
   double overhead_ns; // Spent in the tool, and kept out of every timed row.
   double involuntary_switches, tool_bytes;
-  double peak_bytes; // Of all spaces together.
+  double runqueue_ns;     // That the main thread spent waiting for a core.
+  double peak_bytes;      // Of all spaces together.
+  double host_peak_bytes; // Of the host-side spaces together.
+  double peak_rss_bytes;
   kp_status status;
   bool partial;
   bool launch_times; // Some asynchronous kernel was timed without a fence.
@@ -53,16 +57,52 @@ typedef struct {
   double count, largest_bytes, smallest_bytes, total_bytes, live_objects, live_bytes, peak_bytes;
 } kp_space;
 
-// The allocations of one label, in one space, under one path.
+// The allocations of one label, in one space, under one path, from one place in the source.
 typedef struct {
   kp_entry entry;
   struct {
     const kp_name *space, *label;
     const kp_path *path;
+    const kp_name *function, *file; // NULL where not known.
+    size_t line;                    // 0 where not known.
   } key;
-  double live_objects, live_bytes;
-  bool internal; // A buffer of Kokkos's own.
+  double objects, bytes; // Live now; or, in a list of holders, live at the space's peak.
+  bool internal;         // A buffer of Kokkos's own.
 } kp_site;
+
+// A label that was allocated again after it was freed.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *space, *label;
+  } key;
+  double count, bytes;
+  double repeats; // Allocations beyond the most that were ever live at once.
+  double first_ns, last_ns;
+  bool ongoing; // Still at it in the second half of the run.
+} kp_churn;
+
+static inline bool kp_churn_is_notable(const kp_churn *churn) {
+  return churn->repeats > 4;
+}
+
+// Time outside kernels, between two of them. NULL is the start of the run, or its end.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *after, *before;
+  } key;
+  double calls, total_ns;
+} kp_gap;
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name;
+    size_t is_region; // A region may well be called "run".
+  } key;
+  double metrics[KP_METRIC_COUNT]; // Of these, the calls and the usage are reported.
+} kp_phase;
 
 typedef struct {
   kp_entry entry;
@@ -117,7 +157,10 @@ typedef struct {
   kp_run run;
   kp_rows rows;
   kp_index paths;
-  kp_list spaces, sites, copies, dual_views, marks, warnings;
+  kp_list live, holders; // Of kp_site.
+  kp_list spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
+  kp_series memory_series; // In time.
+  kp_growth growth;
 } kp_profile;
 
 // `text` must outlive the profile.
@@ -134,6 +177,13 @@ const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row);
 
 // The live bytes together with Kokkos's allocation headers. An estimate: tools are not told.
 double kp_site_base_bytes(const kp_site *site);
+
+// Whether the site's live bytes are the program's, and were still there at finalize.
+bool kp_site_is_leak(const kp_profile *profile, const kp_site *site);
+
+// Adds the calls and usage in `metrics` to a phase.
+void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,
+                          const double *metrics);
 
 // Counts a warning. The first message of a code and subject stays. `subject` may be NULL.
 void kp_profile_warn(kp_profile *profile, const char *code, const char *subject,

@@ -52,7 +52,14 @@ void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
   kp_histogram_merge(&into->histogram, rows->arena, histogram);
 }
 
-kp_row *kp_tree_skip(const kp_row *row) {
+void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak_bytes) {
+  row->metrics[KP_ALLOCATIONS] += count;
+  row->metrics[KP_ALLOCATED_BYTES] += bytes;
+  row->metrics[KP_PEAK_BYTES] = fmax(row->metrics[KP_PEAK_BYTES], peak_bytes);
+}
+
+// The row after `row` and all below it.
+static kp_row *next_outside(const kp_row *row) {
   while (row && !row->entry.next) {
     row = row->parent;
   }
@@ -60,7 +67,7 @@ kp_row *kp_tree_skip(const kp_row *row) {
 }
 
 kp_row *kp_tree_next(const kp_row *row) {
-  return row->children.first ? (kp_row *)row->children.first : kp_tree_skip(row);
+  return row->children.first ? (kp_row *)row->children.first : next_outside(row);
 }
 
 static double total_of(const void *row) {
@@ -91,13 +98,18 @@ static void enter(kp_rows *rows, kp_row *row) {
 
 static void leave(kp_rows *rows, kp_row *row) {
   settle_self_time(rows, row);
+  KP_EACH (const kp_row, child, row->children) {
+    kp_row_add_allocations(row, child->metrics[KP_ALLOCATIONS], child->metrics[KP_ALLOCATED_BYTES],
+                           child->metrics[KP_PEAK_BYTES]);
+  }
   kp_metrics_derive(row->metrics, &row->histogram);
   kp_chain_sort(&row->children, total_of);
   if (row->flat) {
     double metrics[KP_METRIC_COUNT];
     memcpy(metrics, row->metrics, sizeof metrics);
     if (--row->flat->open_count) {
-      metrics[KP_TOTAL_NS] = 0; // The enclosing call of the same row already covers it.
+      // The enclosing call of the same row already covers these.
+      metrics[KP_TOTAL_NS] = metrics[KP_ALLOCATIONS] = metrics[KP_ALLOCATED_BYTES] = 0;
     }
     kp_rows_merge(rows, row->flat, metrics, &row->histogram);
   }

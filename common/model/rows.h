@@ -39,10 +39,11 @@ kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
 void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
                    const kp_histogram *histogram);
 
+// Adds allocations made directly in a tree row. kp_rows_complete carries them up the tree.
+void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak_bytes);
+
 // Once all calls are in: self times, flat tables, derived statistics, and order by total time.
 void kp_rows_complete(kp_rows *rows);
 
 // Walks the tree, parents first, without recursion. Start from the root; NULL at the end.
 kp_row *kp_tree_next(const kp_row *row);
-// The same, passing over the children of `row`.
-kp_row *kp_tree_skip(const kp_row *row);

@@ -5,6 +5,7 @@
 #include "common/text/table.h"
 
 void kp_text_headline(kp_out *out, const kp_profile *profile);
+void kp_text_findings(kp_out *out, const kp_profile *profile);
 
 // The widest that a row's name may be, if the timing tables are to fit the page.
 size_t kp_text_name_columns(const kp_profile *profile);
@@ -16,4 +17,10 @@ void kp_text_full_names(kp_out *out, const kp_profile *profile);
 void kp_text_tree(kp_out *out, const kp_profile *profile);
 
 void kp_text_memory(kp_out *out, const kp_profile *profile);
+void kp_text_memory_details(kp_out *out, const kp_profile *profile);
+// Words for when the label was being allocated.
+const char *kp_text_churn_period(const kp_profile *profile, const kp_churn *churn);
+
+// Gaps, phases, and CPU and RSS per kernel.
+void kp_text_resources(kp_out *out, const kp_profile *profile);
 void kp_text_transfers(kp_out *out, const kp_profile *profile);

@@ -26,11 +26,14 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
   static const kp_column mark_columns[] = {{"Marks", KP_WORDS}, {"count", KP_FIGURES}, {0}};
   kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(profile));
   kp_text_headline(out, profile);
+  kp_text_findings(out, profile);
   kp_text_top_kernels(out, profile);
   kp_text_tree(out, profile);
   kp_text_memory(out, profile);
   write_warnings(out, profile);
+  kp_text_resources(out, profile);
   kp_text_transfers(out, profile);
+  kp_text_memory_details(out, profile);
   kp_text_all_rows(out, profile);
   kp_table_print(out, mark_columns, fill_marks, profile);
   kp_text_full_names(out, profile);

@@ -55,6 +55,12 @@ void kp_table_row(kp_table *table, size_t depth, const char *text) {
   put_cell(table, (depth + 1) * INDENT, *text ? text : "\"\"");
 }
 
+void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words) {
+  KP_LOCAL_OUT(title, 96);
+  kp_out_format(&title, "%s %s", kp_figure_count((double)count).text, words);
+  kp_table_row(table, depth, kp_out_string(&title));
+}
+
 void kp_table_cell(kp_table *table, const char *text) {
   put_cell(table, 0, text);
 }

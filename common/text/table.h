@@ -30,6 +30,8 @@ size_t kp_table_print(kp_out *out, const kp_column *columns,
 
 // Starts a row with its first cell, indented by `depth` levels. Cells left out stay blank.
 void kp_table_row(kp_table *table, size_t depth, const char *text);
+// Starts a row that stands for `count` others, as in "12 more".
+void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
 // Any text is safe here: it is escaped.
 void kp_table_cell(kp_table *table, const char *text);
 

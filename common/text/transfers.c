@@ -66,9 +66,7 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
     put_amounts(table, copy);
   }
   if (shown > MOST_COPIES) {
-    title.used = 0;
-    kp_out_format(&title, "%s more", kp_figure_count((double)(shown - MOST_COPIES)).text);
-    kp_table_row(table, 1, kp_out_string(&title));
+    kp_table_rest_row(table, 1, shown - MOST_COPIES, "more");
     kp_table_cell(table, "");
     put_amounts(table, &rest);
   }

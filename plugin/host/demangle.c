@@ -1,6 +1,5 @@
 #include "plugin/host/demangle.h"
 
-#include "common/base/out.h"
 #include "plugin/host/symbol.h"
 
 #include <errno.h>
@@ -53,4 +52,11 @@ const char *kp_demangle_label(kp_arena *arena, const char *label) {
   free(functor);
   errno = saved_errno;
   return name ? name : label;
+}
+
+void kp_demangle_symbol(kp_out *out, const char *symbol) {
+  char *readable =
+      cxa_demangle && kp_starts_with(symbol, "_Z") ? demangle(symbol, strlen(symbol)) : NULL;
+  kp_out_text(out, readable ? readable : symbol);
+  free(readable);
 }

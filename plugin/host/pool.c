@@ -68,6 +68,10 @@ size_t kp_pool_bytes(void) {
   return KP_PEEK(mapped_bytes) + KP_PEEK(reserve_bytes) + BUILT_IN_RESERVE_BYTES;
 }
 
+size_t kp_pool_mapped_bytes(void) {
+  return KP_PEEK(mapped_bytes);
+}
+
 // The reserve holds no data between reports, so growing it is replacing it.
 static bool grow_reserve(size_t more_bytes) {
   mapping *larger = map_with_header(reserve_bytes + more_bytes);

@@ -26,6 +26,8 @@ bool kp_pool_refill(kp_arena *arena, size_t bytes);
 void kp_pool_set_cap(size_t bytes);
 // What counts against the cap now.
 size_t kp_pool_bytes(void);
+// Of that, what recording has mapped, and so may have made resident.
+size_t kp_pool_mapped_bytes(void);
 
 // The memory set aside for a report, as an arena. One report at a time.
 kp_arena *kp_pool_borrow_reserve(void);

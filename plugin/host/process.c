@@ -14,6 +14,7 @@
 kp_process_facts kp_process;
 
 static int (*get_openmp_threads)(void);
+static int (*in_openmp_team)(void);
 static int openmp_threads;
 
 // Slurm comes last: under mpirun inside an allocation its rank is wrong.
@@ -94,12 +95,17 @@ void kp_process_init(void) {
     (void)strftime(kp_process.start_time, sizeof kp_process.start_time, "%Y-%m-%dT%H:%M:%SZ", &utc);
   }
   get_openmp_threads = (int (*)(void))kp_symbol_find("omp_get_max_threads", "libgomp.so.1");
+  in_openmp_team = (int (*)(void))kp_symbol_find("omp_in_parallel", "libgomp.so.1");
 }
 
 void kp_process_note_openmp(void) {
   if (get_openmp_threads && !KP_PEEK(openmp_threads)) {
     KP_POKE(openmp_threads, get_openmp_threads());
   }
+}
+
+bool kp_process_in_openmp_team(void) {
+  return in_openmp_team && KP_PEEK(openmp_threads) && in_openmp_team();
 }
 
 static double positive_or_unknown(int value) {

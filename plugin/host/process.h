@@ -32,4 +32,7 @@ static inline unsigned kp_process_rank(void) {
 // Call once the program is known to use OpenMP: asking any earlier would start its runtime.
 void kp_process_note_openmp(void);
 
+// Whether the calling thread is in a parallel region.
+bool kp_process_in_openmp_team(void);
+
 void kp_process_collect(kp_run *run);

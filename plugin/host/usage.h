@@ -1,5 +1,16 @@
 // What the process has used so far. A reading that the system does not give is NaN.
+// All are safe in a signal handler, and leave errno alone.
 #pragma once
 
 double kp_usage_cpu_ns(void);
+// Cheap: a few microseconds.
+void kp_usage_rss(double *vmem_bytes, double *rss_bytes);
+// Dear: the kernel walks every resident page.
+void kp_usage_pss(double *pss_bytes, double *swap_bytes);
+
+double kp_usage_peak_rss_bytes(void);
 double kp_usage_involuntary_switches(void);
+// How long the main thread has waited for a core.
+double kp_usage_runqueue_ns(void);
+// Since the process started, to the nearest tick of the kernel's clock.
+double kp_usage_age_ns(void);

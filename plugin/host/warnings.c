@@ -21,6 +21,7 @@ static const char *const code_names[KP_WARNING_CODES] = {
     [KP_WARN_UNKNOWN_SECTION] = "unknown_section",
     [KP_WARN_UNKNOWN_FREE] = "unknown_free",
     [KP_WARN_MISSED_FREE] = "missed_free",
+    [KP_WARN_ALLOCATION_IN_KERNEL] = "allocation_in_kernel",
     [KP_WARN_UNFENCED] = "unfenced",
     [KP_WARN_TRACE_FILE] = "trace_file",
     [KP_WARN_OUTPUT] = "output",
@@ -83,13 +84,13 @@ void kp_warn_of_long_name(const char *name) {
           kp_excerpt_of(name).text);
 }
 
-void kp_warn_in(kp_profile *profile, kp_warning_code code, const char *format, ...) {
+void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const char *format, ...) {
   KP_LOCAL_OUT(message, MESSAGE_BYTES);
   va_list arguments;
   va_start(arguments, format);
   kp_out_vformat(&message, format, arguments);
   va_end(arguments);
-  kp_profile_warn(profile, code_names[code], NULL, kp_out_string(&message), 1);
+  kp_profile_warn(profile, code_names[code], NULL, kp_out_string(&message), count);
 }
 
 void kp_warnings_collect(kp_profile *profile) {

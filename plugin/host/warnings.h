@@ -15,6 +15,7 @@ typedef enum {
   KP_WARN_UNKNOWN_SECTION,
   KP_WARN_UNKNOWN_FREE,
   KP_WARN_MISSED_FREE,
+  KP_WARN_ALLOCATION_IN_KERNEL,
   KP_WARN_UNFENCED,
   KP_WARN_TRACE_FILE,
   KP_WARN_OUTPUT,
@@ -32,6 +33,7 @@ void kp_warn_out_of_memory(void);
 void kp_warn_of_long_name(const char *name);
 
 // For what a report finds out: counted in that profile alone, since a later one may differ.
-void kp_warn_in(kp_profile *profile, kp_warning_code code, const char *format, ...) KP_PRINTF(3, 4);
+void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const char *format, ...)
+    KP_PRINTF(4, 5);
 
 void kp_warnings_collect(kp_profile *profile);

@@ -8,6 +8,9 @@
 enum {
   BUILT_IN_SPACES = 8,
   MOST_SPACES = 1024,
+  // After this many allocations the clock is read for one in so many only.
+  CLOCKED_ALLOCATIONS = 1 << 16,
+  ALLOCATIONS_PER_CLOCK = 64,
 };
 
 // A live allocation.
@@ -58,6 +61,7 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
   }
   if (!space->other.space) {
     memcpy(space->name, name, strlen(name));
+    space->on_host = strstr(name, "Host") || strcmp(name, "HBW") == 0;
     space->other = (kp_ledger_site){.space = space, .label = KP_OTHER};
     KP_POKE(*end, space);
     list_site(&space->other);
@@ -74,11 +78,15 @@ static kp_ledger_space **find_space(const char *name) {
   return at;
 }
 
-static kp_ledger_site *find_site(kp_ledger_space *space, const kp_node *node, const char *label) {
+static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin,
+                                 const char *label) {
   size_t bytes = strlen(label);
-  uint64_t hash = kp_hash_bytes(label, bytes, (uintptr_t)node ^ (uintptr_t)space << 16);
+  uint64_t hash = kp_hash_bytes(label, bytes,
+                                (uintptr_t)origin->node ^ (uintptr_t)origin->stack << 8 ^
+                                    (uintptr_t)space << 16);
   KP_EACH_WITH_HASH (kp_ledger_site, site, &site_index, hash) {
-    if (site->space == space && site->node == node && strcmp(site->label, label) == 0) {
+    if (site->space == space && memcmp(&site->origin, origin, sizeof *origin) == 0 &&
+        strcmp(site->label, label) == 0) {
       return site;
     }
   }
@@ -91,7 +99,8 @@ static kp_ledger_site *find_site(kp_ledger_space *space, const kp_node *node, co
     kp_warn_out_of_memory();
     return &space->other;
   }
-  *site = (kp_ledger_site){.space = space, .node = node, .label = memcpy(site + 1, label, bytes)};
+  *site =
+      (kp_ledger_site){.space = space, .origin = *origin, .label = memcpy(site + 1, label, bytes)};
   kp_index_add(&site_index, &block_pool.arena, &site->link, hash);
   list_site(site);
   return site;
@@ -131,29 +140,54 @@ static void remove_block(block *removed) {
   free_blocks = &removed->link;
 }
 
-static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
-  kp_ledger_space *space = site->space;
+static void count_at_site(kp_ledger_site *site, uint64_t bytes) {
+  uint64_t now = KP_PEEK(kp_ledger.recent_ticks);
+  kp_ledger_settle_peak(site);
+  if (!site->count++) {
+    site->first_bytes = bytes;
+    site->first_ticks = now;
+  }
+  site->last_ticks = now;
+  site->total_bytes += bytes;
   site->live_objects++;
   site->live_bytes += bytes;
+  site->most_objects = KP_MAX(site->most_objects, site->live_objects);
+  if (site->live_bytes > site->highest_bytes) {
+    site->highest_bytes = site->live_bytes;
+    site->highest_ticks = now;
+  }
+  site->highest_level_bytes = KP_MAX(site->highest_level_bytes, kp_ledger.live_bytes);
+}
+
+static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
+  kp_ledger_space *space = site->space;
+  KP_BUMP(kp_ledger.live_bytes, bytes);
+  kp_ledger.peak_bytes = KP_MAX(kp_ledger.peak_bytes, kp_ledger.live_bytes);
+  kp_ledger.host_live_bytes += space->on_host ? bytes : 0;
+  kp_ledger.host_peak_bytes = KP_MAX(kp_ledger.host_peak_bytes, kp_ledger.host_live_bytes);
+  count_at_site(site, bytes);
   space->smallest_bytes = space->count++ ? KP_MIN(space->smallest_bytes, bytes) : bytes;
   space->largest_bytes = KP_MAX(space->largest_bytes, bytes);
   space->total_bytes += bytes;
   space->live_objects++;
   space->live_bytes += bytes;
-  space->peak_bytes = KP_MAX(space->peak_bytes, space->live_bytes);
-  kp_ledger.live_bytes += bytes;
-  kp_ledger.peak_bytes = KP_MAX(kp_ledger.peak_bytes, kp_ledger.live_bytes);
+  if (space->live_bytes > space->peak_bytes) {
+    space->peak_bytes = space->live_bytes;
+    space->peak_number++;
+  }
 }
 
 static void count_free(kp_ledger_site *site, uint64_t bytes) {
+  kp_ledger_settle_peak(site);
   site->live_objects--;
   site->live_bytes -= bytes;
   site->space->live_objects--;
   site->space->live_bytes -= bytes;
-  kp_ledger.live_bytes -= bytes;
+  kp_ledger.host_live_bytes -= site->space->on_host ? bytes : 0;
+  KP_POKE(kp_ledger.live_bytes, kp_ledger.live_bytes - bytes);
 }
 
-static void allocate(const kp_node *node, const kp_place *place, uint64_t bytes) {
+static void allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes) {
   kp_ledger_space **listed = find_space(place->space);
   kp_ledger_space *space = *listed ? *listed : add_space(listed, place->space);
   block *b = find_block(space, place->address);
@@ -170,7 +204,7 @@ static void allocate(const kp_node *node, const kp_place *place, uint64_t bytes)
     count_free(b->site, b->bytes);
   }
   b = b ? b : add_block(place->address);
-  kp_ledger_site *site = b ? find_site(space, node, place->label) : &space->other;
+  kp_ledger_site *site = b ? find_site(space, origin, place->label) : &space->other;
   if (b) {
     b->bytes = bytes;
     b->site = site;
@@ -183,11 +217,17 @@ static void allocate(const kp_node *node, const kp_place *place, uint64_t bytes)
   count_allocation(site, bytes);
 }
 
-void kp_ledger_allocate(const kp_node *node, const kp_place *place, uint64_t bytes) {
+uint64_t kp_ledger_allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes) {
+  uint64_t now = 0;
   if (place->address && kp_lock_acquire(&kp_ledger.lock)) {
-    allocate(node, place, bytes);
+    if (++kp_ledger.count <= CLOCKED_ALLOCATIONS || kp_ledger.count % ALLOCATIONS_PER_CLOCK == 0) {
+      now = kp_clock_ticks();
+      KP_POKE(kp_ledger.recent_ticks, now);
+    }
+    allocate(origin, place, bytes);
     kp_lock_release(&kp_ledger.lock);
   }
+  return now;
 }
 
 static KP_COLD void free_unknown(kp_ledger_space *space, const kp_place *place, uint64_t bytes) {

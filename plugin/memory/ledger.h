@@ -2,19 +2,34 @@
 // since memory is often freed by another thread than allocated it.
 #pragma once
 
+#include "plugin/memory/stacks.h"
 #include "plugin/record/node.h"
 #include "plugin/trace/trace.h"
 
 typedef struct kp_ledger_space kp_ledger_space;
 
-// The allocations of one label, in one space, at one node of a call tree. Never freed.
+// Where an allocation was made. Any member may be NULL.
+typedef struct {
+  const kp_node *node;           // The innermost open call.
+  const kp_node *foreign_kernel; // Another thread's kernel, of which this thread is a worker.
+  const kp_stack *stack;
+} kp_origin;
+
+// The allocations of one label, in one space, from one origin. Never freed.
 typedef struct kp_ledger_site {
   kp_link link;
   struct kp_ledger_site *next;
   kp_ledger_space *space;
-  const kp_node *node;
+  kp_origin origin;
   const char *label;
+  uint64_t count, total_bytes;
   uint64_t live_objects, live_bytes;
+  // What was live at the space's peak number `peak_number`. See kp_ledger_settle_peak.
+  uint64_t peak_number, peak_objects, peak_bytes;
+  uint64_t most_objects, highest_bytes; // That the site has had live.
+  uint64_t highest_level_bytes;         // Of all spaces, just after one of its allocations.
+  uint64_t first_bytes;
+  uint64_t first_ticks, last_ticks, highest_ticks;
 } kp_ledger_site;
 
 struct kp_ledger_space {
@@ -22,6 +37,8 @@ struct kp_ledger_space {
   char name[65];
   uint64_t count, total_bytes, largest_bytes, smallest_bytes;
   uint64_t live_objects, live_bytes, peak_bytes;
+  uint64_t peak_number; // Counts the times that a new peak was reached.
+  bool on_host;
   kp_ledger_site other; // For labels past a limit.
   // Allocations that there was no memory to remember. Unknown frees are taken to be of these.
   uint64_t forgotten_objects, forgotten_bytes;
@@ -32,13 +49,26 @@ typedef struct {
   kp_ledger_space *spaces;
   kp_ledger_site *sites;
   uint64_t live_bytes, peak_bytes; // Of all spaces together.
+  uint64_t host_live_bytes, host_peak_bytes;
+  uint64_t count;
+  uint64_t recent_ticks; // A cheap stand-in for the clock, never far behind it.
 } kp_ledger_books;
 
 // For the report. The lists only grow.
 extern kp_ledger_books kp_ledger;
 
-// `node` is the innermost open call, or NULL.
-void kp_ledger_allocate(const kp_node *node, const kp_place *place, uint64_t bytes);
+// A new peak touches no site. Instead, a site's first change after it saves what the site held,
+// so one that has not changed since still holds what it held then.
+static inline void kp_ledger_settle_peak(kp_ledger_site *site) {
+  if (site->peak_number != site->space->peak_number) {
+    site->peak_number = site->space->peak_number;
+    site->peak_objects = site->live_objects;
+    site->peak_bytes = site->live_bytes;
+  }
+}
+
+// Returns the clock if it was read, and else 0.
+uint64_t kp_ledger_allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes);
 // Matches on space and address alone: Kokkos may give another label or size here.
 void kp_ledger_free(const kp_place *place, uint64_t bytes);
 

@@ -3,6 +3,7 @@
 #include "plugin/host/warnings.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/stack.h"
+#include "plugin/watch/snapshot.h"
 
 typedef struct {
   kp_begin begin;
@@ -84,23 +85,29 @@ static bool copy_is_traced(const call *c) {
 }
 
 // The fence comes before the line, so that the last line of a hung run names the right kernel.
-static uint64_t do_duties(kp_recorder *recorder, const kp_frame *frame, const call *c) {
-  const kp_node *node = frame->node;
+static uint64_t do_duties(kp_recorder *recorder, kp_frame *frame, const call *c) {
+  kp_node *node = frame->node;
   if (frame->duties & KP_DUTY_FENCE) {
     kp_fence_for(recorder, node, NULL);
   }
-  if (!(frame->duties & KP_DUTY_TRACE)) {
-    return kp_clock_ticks();
+  uint64_t now = kp_clock_ticks();
+  if (frame->duties & KP_DUTY_TRACE) {
+    if (c->to) {
+      kp_trace_copy(&recorder->tracer, c->to, c->from, c->bytes);
+    } else {
+      kp_trace_begin(&recorder->tracer, kp_node_kind(node),
+                     kp_node_is_other(node) ? c->begin.label : node->name, frame->id);
+    }
+    recorder->tracer.depth++;
+    now = kp_recorder_pause_since(recorder, now);
   }
-  uint64_t since = kp_clock_ticks();
-  if (c->to) {
-    kp_trace_copy(&recorder->tracer, c->to, c->from, c->bytes);
-  } else {
-    kp_trace_begin(&recorder->tracer, kp_node_kind(node),
-                   kp_node_is_other(node) ? c->begin.label : node->name, frame->id);
+  if (frame->duties & KP_DUTY_SNAPSHOT) {
+    if (!kp_snapshot_begin(&recorder->tree, node, now)) {
+      frame->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
+    }
+    now = kp_recorder_pause_since(recorder, now);
   }
-  recorder->tracer.depth++;
-  return kp_recorder_pause_since(recorder, since);
+  return now;
 }
 
 static void begin_call(kp_recorder *recorder, const call *c) {

@@ -4,6 +4,8 @@
 #include "plugin/record/fence.h"
 #include "plugin/record/stack.h"
 #include "plugin/record/threads.h"
+#include "plugin/watch/series.h"
+#include "plugin/watch/snapshot.h"
 
 // How an end reached this recorder.
 typedef struct {
@@ -17,9 +19,37 @@ static void correct_self_time(kp_node *node, int64_t ticks) {
   KP_BUMP(node->self_correction, ticks);
 }
 
-static void trace_end(kp_recorder *recorder, const ending *e, const char *name, uint64_t ticks) {
-  kp_trace_end(&recorder->tracer, e->kind, name, e->id, kp_clock_rough_ns(ticks));
-  kp_recorder_pause_since(recorder, e->now);
+void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now) {
+  recorder->long_ticks = kp_snapshot_long_ticks;
+  if (ticks >= recorder->long_ticks && kp_snapshot_applies(node)) {
+    node->duties |= KP_DUTY_SNAPSHOT;
+  }
+  bool loop_is_due = node->watched_call && node->watched_call == kp_timer_calls(&node->timer);
+  if (loop_is_due) {
+    kp_series_sample_loop(node, now);
+  }
+  if (loop_is_due || now >= recorder->wake_ticks) {
+    recorder->wake_ticks = kp_series_tick(now);
+    kp_recorder_pause_since(recorder, now);
+  }
+}
+
+// What is left to do once a call's own time is settled.
+static void finish_call(kp_recorder *recorder, const kp_frame *frame, const ending *e,
+                        uint64_t ticks) {
+  uint64_t now = e->now;
+  if (e->live && (frame->duties & (KP_DUTY_SNAPSHOT | KP_DUTY_TRACE))) {
+    if (frame->duties & KP_DUTY_SNAPSHOT) {
+      kp_snapshot_end(frame->node, ticks, now);
+    }
+    if (frame->duties & KP_DUTY_TRACE) {
+      kp_trace_end(&recorder->tracer, e->kind, frame->node->name, e->id, kp_clock_rough_ns(ticks));
+    }
+    now = kp_recorder_pause_since(recorder, now);
+  }
+  if (e->live && kp_recorder_should_watch(recorder, frame->node, true, ticks, now)) {
+    kp_recorder_watch(recorder, frame->node, ticks, now);
+  }
 }
 
 static uint64_t fence_if_due(kp_recorder *recorder, const kp_frame *frame, const ending *e) {
@@ -95,12 +125,8 @@ static void end_on_stack(kp_recorder *recorder, uint32_t depth, ending e) {
   if (out_of_turn) {
     tell_survivors(recorder, depth, &frame, thread_now);
   }
-  if (frame.duties & KP_DUTY_TRACE) {
-    recorder->tracer.depth--;
-    if (e.live) {
-      trace_end(recorder, &e, frame.node->name, ticks);
-    }
-  }
+  recorder->tracer.depth -= (frame.duties & KP_DUTY_TRACE) != 0;
+  finish_call(recorder, &frame, &e, ticks);
 }
 
 // The kernel time so far, were every kernel on the stack to end now.
@@ -138,9 +164,7 @@ static void end_parked(kp_recorder *recorder, const kp_parked *parked, ending e)
     correct_self_time(holder->node, (int64_t)tail);
   }
   tell_survivors(recorder, holder->depth + 1, frame, thread_now);
-  if (e.live && (frame->duties & KP_DUTY_TRACE)) {
-    trace_end(recorder, &e, frame->node->name, ticks);
-  }
+  finish_call(recorder, frame, &e, ticks);
 }
 
 static bool end_call(kp_recorder *recorder, ending e) {
@@ -219,6 +243,7 @@ void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t 
     warn_of_stray_end(recorder, &e);
   }
   if (kp_trace_wants(kp_trace_event_of(kind), NULL)) {
-    trace_end(recorder, &e, NULL, 0);
+    kp_trace_end(&recorder->tracer, kind, NULL, id, 0);
+    kp_recorder_pause_since(recorder, now);
   }
 }

@@ -27,29 +27,19 @@ bool kp_fence_is_a_tools(const char *name) {
          kp_ends_with(name, "Kokkos Profile Tool Fence");
 }
 
-// A worker inside a kernel sees its frame for sure: the launch ordered the two. A kernel that
-// another thread is only just starting may be missed, but then the fence merely waits for it.
-static bool host_kernel_is_running(const kp_frame *except) {
+static bool host_kernel_may_run(const kp_frame *except) {
   for (const kp_recorder *other = kp_threads_first(); other; other = KP_PEEK(other->next)) {
     if (KP_PEEK(other->parked_host_kernels)) {
       return true;
     }
-    for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
-      const kp_node *node = KP_PEEK(frame->node);
-      uint64_t end_ticks;
-      if (frame != except && kp_kind_is_kernel(kp_node_kind(node)) &&
-          kp_device_runs_on_host(kp_node_device(node)) &&
-          !kp_threads_find_letter(other, KP_PEEK(frame->id), &end_ticks)) {
-        return true;
-      }
-    }
   }
-  return false;
+  // One that another thread is only just starting may be missed, but the fence merely waits for it.
+  return kp_threads_open_host_kernel(except);
 }
 
 void kp_fence_for(kp_recorder *recorder, const kp_node *kernel, const kp_frame *ending) {
   void (*fence)(uint32_t) = KP_PEEK(kokkos_fence);
-  if (fence && !host_kernel_is_running(ending)) {
+  if (fence && !host_kernel_may_run(ending)) {
     int saved_errno = errno;
     recorder->fencing = true;
     fence(kp_node_device(kernel));

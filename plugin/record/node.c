@@ -6,6 +6,8 @@
 #include "plugin/record/device.h"
 #include "plugin/record/fence.h"
 #include "plugin/trace/trace.h"
+#include "plugin/watch/series.h"
+#include "plugin/watch/snapshot.h"
 
 #define OTHER_KEY (UINT64_C(1) << 63)
 
@@ -119,6 +121,8 @@ kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *l
   }
   node->name = readable_name(&tree->rows.arena, node);
   node->duties = kp_duties_of(key, node->name);
+  node->duties |= kp_snapshot_applies(node) ? KP_DUTY_SNAPSHOT : 0;
+  node->watched_call = kp_series_may_be_loop(node) ? 2 : 0;
   if (kp_kind_is_kernel(kp_node_kind(node)) && kp_device_is_openmp(kp_node_device(node))) {
     kp_process_note_openmp();
   }

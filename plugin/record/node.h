@@ -10,10 +10,11 @@
 typedef enum {
   KP_DUTY_TRACE = 1 << 0,
   KP_DUTY_FENCE = 1 << 1,
-  KP_DUTY_HIDE = 1 << 2,     // A fence that a tool caused: neither traced nor timed.
-  KP_DUTY_CHILDREN = 1 << 3, // A kernel or copy that had children, which its end confirms.
-  KP_DUTY_UNTIMED = 1 << 4,  // Counted only.
-  KP_DUTY_CAREFUL = 1 << 5,  // Nothing in particular, but the hot path's assumptions fail.
+  KP_DUTY_SNAPSHOT = 1 << 2,
+  KP_DUTY_HIDE = 1 << 3,     // A fence that a tool caused: neither traced nor timed.
+  KP_DUTY_CHILDREN = 1 << 4, // A kernel or copy that had children, which its end confirms.
+  KP_DUTY_UNTIMED = 1 << 5,  // Counted only.
+  KP_DUTY_CAREFUL = 1 << 6,  // Nothing in particular, but the hot path's assumptions fail.
 } kp_duty;
 
 typedef struct kp_node {
@@ -25,7 +26,10 @@ typedef struct kp_node {
   uint32_t duties;
   uint32_t label_bytes;
   struct kp_node *parent;
+  struct kp_gap_sum *last_gap; // Of a kernel: where the gap before it went last time.
   kp_timer timer;
+  uint64_t watched_call; // Of a region: memory is sampled after this call. 0 for never.
+  struct kp_node_usage *usage;
 
   const char *name; // The label, made readable.
   struct kp_node *next_created;

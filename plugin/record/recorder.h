@@ -2,8 +2,8 @@
 // point last time too, takes no lock, no atomic read-modify-write, no system call and no memory.
 #pragma once
 
+#include "plugin/record/gaps.h"
 #include "plugin/record/limits.h"
-#include "plugin/record/node.h"
 #include "plugin/trace/trace.h"
 
 // Kernels and fences get ids that count up from their recorder's number times this.
@@ -54,6 +54,9 @@ typedef struct kp_recorder {
   uint64_t kernel_ticks; // Time with at least one kernel open.
   uint32_t open_kernels; // On the stack.
   uint32_t detours;      // Open copies, and calls too deep for a frame.
+  uint64_t wake_ticks;   // An end at or after this time takes a look at the process.
+  uint64_t long_ticks;   // So does the end of a call this long.
+  kp_gaps gaps;
 
   size_t frame_capacity;
   uint32_t frameless[KP_SECTION];
@@ -145,15 +148,28 @@ KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, kp_beg
   return true;
 }
 
-// Adds a call that has left the stack to its node, and to the thread's kernel time.
+// Samples memory if that is due, and has the node's next call measured if this one was long.
+void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now);
+
+// Adds a call that has left the stack to its node, and to the thread's kernel time and gaps.
 KP_INLINE void kp_recorder_count(kp_recorder *recorder, const kp_frame *frame, bool is_kernel,
                                  uint64_t ticks, uint64_t now) {
+  kp_node *node = frame->node;
   if (is_kernel) {
     // Set rather than added to: this replaces what the kernels nested in it have put there.
-    KP_POKE(recorder->kernel_ticks,
-            KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + ticks));
+    uint64_t kernel_ticks = KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + ticks);
+    KP_POKE(recorder->kernel_ticks, kernel_ticks);
+    if (KP_LIKELY(!recorder->open_kernels)) {
+      kp_gaps_add(&recorder->gaps, &recorder->tree.rows.arena, node, now - kernel_ticks);
+    }
   }
-  kp_timer_add(&frame->node->timer, &recorder->tree.rows.arena, ticks, now);
+  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
+}
+
+KP_INLINE bool kp_recorder_should_watch(const kp_recorder *recorder, const kp_node *node,
+                                        bool is_region, uint64_t ticks, uint64_t now) {
+  return now >= recorder->wake_ticks || ticks >= recorder->long_ticks ||
+         (is_region && node->timer.sequence == 2 * node->watched_call);
 }
 
 KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now) {
@@ -171,5 +187,8 @@ KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t
   }
   uint64_t ticks = kp_ticks_between(frame->start_ticks, now - recorder->paused_ticks);
   kp_recorder_count(recorder, frame, kp_kind_is_kernel(kind), ticks, now);
+  if (KP_UNLIKELY(kp_recorder_should_watch(recorder, node, kind == KP_REGION, ticks, now))) {
+    kp_recorder_watch(recorder, node, ticks, now);
+  }
   return true;
 }

@@ -206,7 +206,7 @@ void kp_sections_collect(kp_profile *profile, size_t count, kp_reading *scratch,
     kp_reading_add_call(scratch, elapsed_ticks(s, now), now, ns_per_tick);
     merge(profile, s->row, scratch);
     if (profile->run.status == KP_STATUS_FINALIZED) {
-      kp_warn_in(profile, KP_WARN_OPEN_SECTION,
+      kp_warn_in(profile, KP_WARN_OPEN_SECTION, 1,
                  "section \"%s\" was still running at finalize, and is timed up to then.",
                  kp_excerpt_of(s->row->name).text);
     }

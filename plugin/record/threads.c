@@ -1,6 +1,7 @@
 #include "plugin/record/threads.h"
 
 #include "plugin/host/warnings.h"
+#include "plugin/record/device.h"
 
 #include <errno.h>
 
@@ -68,6 +69,10 @@ void kp_threads_init(void) {
   }
 }
 
+void kp_threads_start(void) {
+  first.gaps.counted_ticks = kp_clock_origin_ticks();
+}
+
 // With the lock held.
 static kp_recorder *assign_recorder(void) {
   kp_recorder *recorder = free_recorders;
@@ -84,6 +89,9 @@ static kp_recorder *assign_recorder(void) {
     newest = recorder;
   }
   recorder->tracer.thread = thread_count;
+  // Time before the thread appeared is no gap of its own.
+  KP_POKE(recorder->gaps.counted_ticks, kp_clock_ticks() - recorder->kernel_ticks);
+  KP_POKE(recorder->gaps.last_kernel, NULL);
   KP_BUMP(thread_count, 1);
   int saved_errno = errno;
   pthread_setspecific(key, recorder);
@@ -185,6 +193,21 @@ bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *
     }
   }
   return false;
+}
+
+const kp_node *kp_threads_open_host_kernel(const kp_frame *except) {
+  for (const kp_recorder *other = &first; other; other = KP_PEEK(other->next)) {
+    for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
+      const kp_node *node = KP_PEEK(frame->node);
+      uint64_t end_ticks;
+      if (frame != except && kp_kind_is_kernel(kp_node_kind(node)) &&
+          kp_device_runs_on_host(kp_node_device(node)) &&
+          !kp_threads_find_letter(other, KP_PEEK(frame->id), &end_ticks)) {
+        return node;
+      }
+    }
+  }
+  return NULL;
 }
 
 kp_recorder *kp_threads_first(void) {

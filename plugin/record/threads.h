@@ -25,6 +25,8 @@ KP_INLINE kp_recorder *kp_threads_quick(void) {
 
 // The calling thread becomes thread 0.
 void kp_threads_init(void);
+// Once the clock is chosen.
+void kp_threads_start(void);
 // This thread's recorder, with its letters read. NULL once stopped, or without memory.
 kp_recorder *kp_threads_attach(void);
 // No thread gets a recorder any more. Takes no lock.
@@ -34,6 +36,10 @@ void kp_threads_stop(void);
 bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now);
 // For a report: whether an end for `id` waits at the recorder, and when it came.
 bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *end_ticks);
+
+// A host kernel that is open on some thread, or NULL. A worker inside a kernel sees it for sure,
+// since the launch ordered the two.
+const kp_node *kp_threads_open_host_kernel(const kp_frame *except);
 
 // Any thread may walk all recorders: follow `next` with KP_PEEK.
 kp_recorder *kp_threads_first(void);

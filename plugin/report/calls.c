@@ -6,6 +6,7 @@
 #include "plugin/record/stack.h"
 #include "plugin/record/threads.h"
 #include "plugin/report/collect.h"
+#include "plugin/watch/snapshot.h"
 
 #include <math.h>
 
@@ -25,7 +26,8 @@ typedef struct thread_view {
   kp_recorder *recorder;
   open_call *calls;
   size_t call_count, node_count;
-  uint64_t paused_ticks;
+  uint64_t paused_ticks, kernel_ticks, counted_ticks;
+  const kp_node *last_kernel;
 } thread_view;
 
 typedef struct {
@@ -71,6 +73,9 @@ static void view_thread(const collector *c, thread_view *view) {
   for (size_t i = 0; view->calls && i < parked_count; i++) {
     note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].presumed_dead));
   }
+  view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
+  view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
+  view->kernel_ticks = KP_PEEK(recorder->kernel_ticks);
   view->paused_ticks = KP_PEEK(recorder->paused_ticks);
   view->node_count = KP_PEEK(recorder->tree.count);
 }
@@ -119,10 +124,12 @@ static void collect_node(collector *c, const thread_view *view, kp_node *node) {
   kp_timer_read(&node->timer, c->ns_per_tick, &c->reading);
   double ended_calls = metrics[KP_CALLS];
   double untimed_calls = (double)KP_PEEK(node->untimed_calls);
+  bool open = false;
   for (const open_call *call = node->open_calls; call; call = call->next_of_node) {
     if (call->dead) {
       untimed_calls++;
     } else if ((double)call->calls_before == ended_calls) {
+      open = !call->end_ticks;
       kp_reading_add_call(&c->reading, duration_of(c, view, call), end_of(c, call), c->ns_per_tick);
     }
   }
@@ -137,6 +144,7 @@ static void collect_node(collector *c, const thread_view *view, kp_node *node) {
                                     kp_profile_name(profile, node->name),
                                     kp_profile_copy_name(profile, device_name(node, &device)))
                      : NULL;
+  kp_snapshot_collect_node(profile, node, open, metrics);
   if (node->row) {
     kp_rows_merge(&profile->rows, node->row, metrics, &c->reading.histogram);
   }
@@ -149,12 +157,12 @@ static void report_open_call(kp_profile *profile, const open_call *call) {
   const char *name = call->node->name;
   kp_run *run = &profile->run;
   if (call->dead) {
-    kp_warn_in(profile, KP_WARN_NEVER_ENDED, KP_NEVER_ENDED_FORMAT,
+    kp_warn_in(profile, KP_WARN_NEVER_ENDED, 1, KP_NEVER_ENDED_FORMAT,
                kp_noun_of(kp_node_kind(call->node)), kp_excerpt_of(name).text);
   } else if (!call->end_ticks && run->in_flight) {
     run->in_flight[run->in_flight_count++] = kp_profile_name(profile, name);
     if (run->status == KP_STATUS_FINALIZED) {
-      kp_warn_in(profile, KP_WARN_OPEN_REGION,
+      kp_warn_in(profile, KP_WARN_OPEN_REGION, 1,
                  "region \"%s\" was still open at finalize, and is timed up to then. Is a "
                  "popRegion missing?",
                  kp_excerpt_of(name).text);
@@ -162,15 +170,49 @@ static void report_open_call(kp_profile *profile, const open_call *call) {
   }
 }
 
+static void add_gap(const collector *c, const char *after, const char *before, uint64_t calls,
+                    uint64_t ticks) {
+  kp_profile *profile = c->profile;
+  const kp_name *after_name = kp_profile_name(profile, after);
+  const kp_name *before_name = kp_profile_name(profile, before);
+  kp_gap *gap =
+      calls ? KP_LIST_ROW(kp_gap, &profile->gaps, profile->arena, after_name, before_name) : NULL;
+  if (gap) {
+    gap->calls += (double)calls;
+    gap->total_ns += kp_ticks_to_ns(ticks, c->ns_per_tick);
+  }
+}
+
+static const char *name_of(const kp_node *node) {
+  return node ? node->name : NULL;
+}
+
+// `running` is the outermost kernel still open, if any.
+static void collect_gaps(const collector *c, const thread_view *view, const kp_node *running,
+                         uint64_t kernel_ticks) {
+  const kp_gap_sum *other = &view->recorder->gaps.other;
+  add_gap(c, KP_OTHER, KP_OTHER, KP_PEEK(other->calls), KP_PEEK(other->ticks));
+  for (const kp_gap_sum *sum = KP_PEEK(other->next); sum; sum = sum->next) {
+    add_gap(c, name_of(sum->after), name_of(sum->before), KP_PEEK(sum->calls), KP_PEEK(sum->ticks));
+  }
+  // Only the first thread is sure to have been there to the end.
+  if (running || view->recorder == kp_threads_first()) {
+    add_gap(c, name_of(view->last_kernel), name_of(running), 1,
+            kp_ticks_between(view->counted_ticks, c->now - kernel_ticks));
+  }
+}
+
 static void collect_thread(collector *c, const thread_view *view) {
   kp_recorder *recorder = view->recorder;
   kp_run *run = &c->profile->run;
-  uint64_t kernel_ticks = KP_PEEK(recorder->kernel_ticks);
+  uint64_t kernel_ticks = view->kernel_ticks;
+  const kp_node *running = NULL;
   for (open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
     call->next_of_node = call->node->open_calls;
     call->node->open_calls = call;
     if (!call->dead && kp_kind_is_kernel(kp_node_kind(call->node))) {
       kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, view, call));
+      running = running ? running : call->node;
     }
     report_open_call(c->profile, call);
   }
@@ -183,6 +225,9 @@ static void collect_thread(collector *c, const thread_view *view) {
       collect_node(c, view, node);
       launched |= kp_kind_is_kernel(kp_node_kind(node));
     }
+  }
+  if (launched || !KP_PEEK(kp_threads_first()->next)) {
+    collect_gaps(c, view, running, kernel_ticks);
   }
   run->kernel_threads += launched;
   run->kernel_ns += kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
@@ -201,11 +246,11 @@ static void collect_lost_calls(kp_profile *profile) {
   }
 }
 
-void kp_collect_calls(kp_profile *profile) {
+void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
   static collector c; // Too large for a signal stack.
   c.profile = profile;
   c.threads = NULL;
-  c.ns_per_tick = kp_clock_ns_per_tick();
+  c.ns_per_tick = ns_per_tick;
   size_t node_count = KP_SECTION;
   size_t call_count = 0;
   thread_view **end = &c.threads;
@@ -220,6 +265,7 @@ void kp_collect_calls(kp_profile *profile) {
     }
   }
   c.now = kp_clock_ticks();
+  kp_snapshot_collect_process(profile, c.now, ns_per_tick, thorough);
   size_t section_count = kp_sections_count();
   kp_rows_create(&profile->rows, profile->arena, node_count, section_count);
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));

@@ -6,7 +6,6 @@
 #include "plugin/host/console.h"
 #include "plugin/host/io.h"
 #include "plugin/host/process.h"
-#include "plugin/host/usage.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/notes.h"
@@ -14,6 +13,7 @@
 #include "plugin/report/files.h"
 #include "plugin/setup/pattern.h"
 #include "plugin/trace/sink.h"
+#include "plugin/watch/series.h"
 
 static void describe_run(kp_run *run) {
   kp_process_collect(run);
@@ -21,8 +21,6 @@ static void describe_run(kp_run *run) {
   run->fence = kp_options_fence_name();
   run->launch_times = kp_fence_gave_launch_times();
   run->clock = kp_clock_name();
-  run->cpu_ns = kp_usage_cpu_ns();
-  run->involuntary_switches = kp_usage_involuntary_switches();
   run->tool_bytes = (double)kp_pool_bytes();
 }
 
@@ -46,7 +44,7 @@ static bool write_file(kp_profile *profile, kp_out *path, const char *extension,
   kp_out_text(path, extension);
   int error = kp_files_write(kp_out_string(path), write_format, profile);
   if (error) {
-    kp_warn_in(profile, KP_WARN_OUTPUT, "cannot write %s: %s. KP_OUTPUT sets another place.",
+    kp_warn_in(profile, KP_WARN_OUTPUT, 1, "cannot write %s: %s. KP_OUTPUT sets another place.",
                kp_excerpt_of(path->data).text, kp_io_error_text(error));
   }
   return !error;
@@ -63,8 +61,10 @@ void kp_report_write(kp_status status) {
   kp_profile profile = {.arena = kp_pool_borrow_reserve(), .run.status = status};
   kp_warnings_collect(&profile);
   const kp_entry *printed = profile.warnings.rows.last;
-  kp_collect_calls(&profile);
-  kp_collect_memory(&profile);
+  double ns_per_tick = kp_clock_ns_per_tick();
+  kp_collect_calls(&profile, ns_per_tick, true);
+  kp_series_collect(&profile, ns_per_tick);
+  kp_collect_memory(&profile, ns_per_tick, true);
   kp_notes_collect(&profile);
   describe_run(&profile.run);
   kp_profile_complete(&profile);

@@ -40,6 +40,11 @@ static const option options[] = {
      "The events to trace, joined by commas."},
     {"LOG_FORMAT", "classic", kp_parse_keyword, &kp_options.log_format, "classic|timed|stable",
      "timed adds the name and duration to end lines. stable leaves out ids and addresses."},
+    {"SNAPSHOT", "auto", kp_parse_mode_or_set, &kp_options.snapshot, "auto|off|cpu|rss|pss",
+     "CPU and process memory per kernel and region. auto measures as many calls as fit in 10 ms "
+     "plus 1% of the run. A list of cpu, rss and pss measures those on every call."},
+    {"STACKS", "off", kp_parse_keyword, &kp_options.stacks, "off|on",
+     "Record the function, file and line of each allocation."},
     {"FENCE", "auto", kp_parse_keyword, &kp_options.fence, "auto|always|never",
      "auto fences around kernels on asynchronous devices only. With never, times are launch "
      "times."},

@@ -16,6 +16,14 @@ typedef enum {
   KP_LOG_ALL = 1 << 8,
 } kp_log_event;
 
+enum {
+  KP_SNAPSHOT_AUTO = 1 << 0,
+  KP_SNAPSHOT_OFF = 1 << 1,
+  KP_SNAPSHOT_CPU = 1 << 2,
+  KP_SNAPSHOT_RSS = 1 << 3,
+  KP_SNAPSHOT_PSS = 1 << 4,
+};
+
 // Each enum is in the order of its option's keywords.
 enum {
   KP_FORMAT_CLASSIC,
@@ -42,6 +50,8 @@ typedef struct {
   bool log_this_rank;
   unsigned log_events;
   unsigned log_format;
+  unsigned snapshot; // Either one of AUTO and OFF, or a set of the others.
+  unsigned stacks;
   unsigned fence;
   unsigned clock;
   size_t max_memory_bytes;

@@ -119,6 +119,20 @@ bool kp_parse_keyword_set(const char *text, const char *keywords, void *field, k
   return true;
 }
 
+bool kp_parse_mode_or_set(const char *text, const char *keywords, void *field, kp_out *problem) {
+  unsigned set = 1;
+  if (!is_among(plain_on_off(trimmed(text)), "on") &&
+      !kp_parse_keyword_set(text, keywords, &set, problem)) {
+    return false;
+  }
+  if (!set || (set > 2 && (set & 3))) {
+    kp_out_format(problem, "it takes one of the first two of %s, or a list of the rest", keywords);
+    return false;
+  }
+  *(unsigned *)field = set;
+  return true;
+}
+
 bool kp_parse_text(const char *text, const char *keywords, void *field, kp_out *problem) {
   (void)keywords;
   (void)problem;

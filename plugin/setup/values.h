@@ -13,6 +13,7 @@ kp_value_parser kp_parse_path;        // const char *, a path pattern
 kp_value_parser kp_parse_log_target;  // const char *: "stderr", "off" or a path pattern
 kp_value_parser kp_parse_keyword;     // unsigned, its position among the keywords
 kp_value_parser kp_parse_keyword_set; // unsigned, a bit for each position
+kp_value_parser kp_parse_mode_or_set; // the same, but each of the first two must stand alone
 kp_value_parser kp_parse_ranks;       // bool, whether this process's rank is among them
 kp_value_parser kp_parse_memory_size; // size_t
 

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
   MOST_TOOLS = 10,
@@ -37,12 +36,6 @@ static const struct {
 
 static char labels[MOST_LABELS][LABEL_BYTES];
 static uint16_t order[PAIRS];
-
-static double now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static void no_fence(uint32_t device_id) {
   (void)device_id;

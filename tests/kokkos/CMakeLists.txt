@@ -7,8 +7,10 @@ add_executable(test_kokkos test_kokkos.c)
 target_link_libraries(test_kokkos PRIVATE kp_checks)
 target_compile_definitions(test_kokkos PRIVATE "KP_BUILD=\"${PROJECT_BINARY_DIR}\"")
 
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/no-libdw/libdw.so.1" "Not a library, so dlopen fails.\n")
+
 if(KP_KOKKOS_FLAVOURS)
-  kp_add_kokkos_program(oddities)
+  kp_add_kokkos_program(oddities -g0)
 endif()
 foreach(flavour IN LISTS KP_KOKKOS_FLAVOURS)
   target_sources(oddities_${flavour} PRIVATE abi_check.cpp)

@@ -21,7 +21,7 @@ template <class... Parameters> struct Theirs<void(Parameters...)> {
 };
 
 template <class A, class B> constexpr bool same_layout() {
-  return sizeof(A) == sizeof(B) && alignof(A) == alignof(B);
+  return sizeof(A) == sizeof(B) && std::alignment_of<A>::value == alignof(B);
 }
 
 static_assert(same_layout<kp_space_handle, Kokkos_Profiling_SpaceHandle>(), "");

@@ -44,6 +44,20 @@ static void growing_scratch() {
   const Kokkos::View<double *, Host> empty("empty", 0);
 }
 
+static void leak() {
+  static const auto *const lost = new Kokkos::View<double *, Host>("lost", 10);
+  (*lost)(0) = 1;
+}
+
+static void allocate_in_kernel() {
+  static void *blocks[2];
+  Kokkos::parallel_for("greedy", Range(0, 2),
+                       [](int i) { blocks[i] = Kokkos::HostSpace().allocate("inside", 64); });
+  for (void *block : blocks) {
+    Kokkos::HostSpace().deallocate("inside", block, 64);
+  }
+}
+
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would fail the test.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const struct {
@@ -51,6 +65,8 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would
     void (*run)();
   } cases[] = {{"region-in-kernel", region_in_kernel},
                {"unnamed", unnamed},
+               {"leak", leak},
+               {"allocate-in-kernel", allocate_in_kernel},
                {"growing-scratch", growing_scratch}};
   for (const auto &c : cases) {
     if (argc == 2 && std::string(argv[1]) == c.name) {

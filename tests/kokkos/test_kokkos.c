@@ -8,14 +8,19 @@
 static const char *flavour;
 static char load_setting[1024];
 
-// `argument` and `setting` may be NULL.
-static outcome launch(const char *folder, const char *program, const char *argument,
-                      const char *setting) {
+// `argument` may be NULL. There are at most two settings.
+static outcome launch_with(const char *folder, const char *program, const char *argument,
+                           const char *const *settings) {
   char path[1024];
   (void)snprintf(path, sizeof path, "%s/%s/%s/%s", KP_BUILD, folder, flavour, program);
   return run_program(WITH(path, argument),
                      WITH(load_setting, "OMP_PROC_BIND=false", "OMP_NUM_THREADS=2",
-                          "OMP_WAIT_POLICY=passive", setting));
+                          "OMP_WAIT_POLICY=passive", settings[0], settings[1]));
+}
+
+static outcome launch(const char *folder, const char *program, const char *argument,
+                      const char *setting) {
+  return launch_with(folder, program, argument, WITH(setting));
 }
 
 static outcome cleanly(outcome o) {
@@ -60,6 +65,9 @@ static void check_solver(const char *setting) {
   assert_exactly(sum_of(o.profile, "copies", "calls"), 3);
   assert_exactly(sum_of(o.profile, "spaces", "dead_objects"), 9);
   assert_between(number(o.run, "kernel_ns"), 1, number(o.run, "wall_ns"));
+  assert_true(json_is_false(member(member(member(o.profile, "growth"), "tracked"), "steady")));
+  assert_lacks(o.summary, "  growth  ");
+  assert_int_equal(length(o.profile, "churn"), 0);
   assert_lacks(run_file("out.json"), "Tool Requested Fence");
   assert_lacks(run_file("out.json"), "Profile Tool Fence");
 }
@@ -106,6 +114,52 @@ TEST(scratch_resizing_and_empty_views_are_clean) {
   assert_true(json_is_true(member(json_array_get(member(o.profile, "live"), 0), "internal")));
 }
 
+static size_t line_of(const char *text, const char *part) {
+  assert_contains(text, part);
+  return occurrences(text, "\n") - occurrences(strstr(text, part), "\n") + 1;
+}
+
+TEST(the_planted_problems_are_found_with_their_lines) {
+  outcome o = launch("examples", "leaky", NULL, "KP_STACKS=on");
+  assert_int_equal(o.status, 0);
+  const char *source = run_file(KP_SOURCE "/examples/leaky.cpp");
+  const json_t *leak = find_row(o.profile, "live", "label", "conductivity");
+  assert_contains(string(leak, "function"), "make_conductivity");
+  assert_contains(string(leak, "file"), "examples/leaky.cpp");
+  assert_field(leak, "line", (double)line_of(source, "new Field(\"conductivity\""));
+  assert_field(leak, "bytes", 2 << 20);
+  const json_t *space = named(o.profile, "spaces", string(leak, "space"));
+  assert_field(find_row(space, "at_peak", "label", "flux"), "line",
+               (double)line_of(source, "flux(\"flux\""));
+  assert_contains(o.summary, "  leak       2.00 MiB in 1 allocation was never freed");
+  assert_contains(o.summary,
+                  "grows by 64.0 KiB per iteration of \"step\" (R^2 1.00), mostly \"history\"");
+  assert_contains(o.summary, "\"flux\" (2.00 MiB) was allocated 100 times");
+}
+
+TEST(without_libdw_a_leak_has_a_module_and_an_offset) {
+  outcome o =
+      launch_with("examples", "leaky", NULL,
+                  WITH("KP_STACKS=on", "LD_LIBRARY_PATH=" KP_BUILD "/tests/kokkos/no-libdw"));
+  const json_t *leak = find_row(o.profile, "live", "label", "conductivity");
+  assert_contains(string(leak, "function"), "leaky+0x");
+  assert_true(json_is_null(member(leak, "file")) && json_is_null(member(leak, "line")));
+}
+
+TEST(without_debug_information_a_leak_has_a_symbol) {
+  outcome o = oddity("leak", "KP_STACKS=on");
+  const json_t *leak = find_row(o.profile, "live", "label", "lost");
+  assert_string_equal(string(leak, "function"), "leak()");
+  assert_true(json_is_null(member(leak, "file")));
+}
+
+TEST(an_allocation_on_any_thread_of_a_kernel_is_flagged) {
+  outcome o = oddity("allocate-in-kernel", NULL);
+  assert_int_equal(o.status, 0);
+  assert_exactly(warning_count(o.profile, "allocation_in_kernel"), 2);
+  assert_contains(o.err, "\"inside\" was allocated inside kernel \"greedy\"");
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) {
     return 2;
@@ -119,6 +173,10 @@ int main(int argc, char **argv) {
       T(help_leaves_no_profile),
       T(a_region_inside_a_kernel_does_not_hang),
       T(unnamed_kernels_get_readable_names),
+      T(the_planted_problems_are_found_with_their_lines),
+      T(without_libdw_a_leak_has_a_module_and_an_offset),
+      T(without_debug_information_a_leak_has_a_symbol),
+      T(an_allocation_on_any_thread_of_a_kernel_is_flagged),
       T(scratch_resizing_and_empty_views_are_clean),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,6 +124,7 @@ TEST(scratch_of_kokkos_is_neither_a_warning_nor_a_leak) {
   assert_true(json_is_true(member(scratch, "internal")));
   assert_field(scratch, "bytes", 2000);
   assert_lacks(o.summary, "Leak");
+  assert_contains(strstr(o.summary, "\nKokkos's own buffers"), "Kokkos::OpenMP::scratch_mem");
 }
 
 static void bad_frees(void) {
@@ -161,7 +162,79 @@ TEST(spaces_are_an_open_set_and_need_no_terminator) {
   assert_field(find_row(o.profile, "live", "space", "HIP"), "base_bytes", 257);
 }
 
-RUN_TESTS(T(figures_per_space_and_what_is_still_live), T(a_free_matches_by_space_and_address_alone),
+static void peaks_at_different_times(void) {
+  allocate("Host", "a", 0x100, 100);
+  allocate("Cuda", "device", 0x100, 1000);
+  allocate("CudaHostPinned", "b", 0x100, 30);
+  deallocate("Host", "a", 0x100, 100);
+  allocate("CudaHostPinned", "c", 0x200, 60);
+}
+
+TEST(the_host_peak_is_not_the_sum_of_the_peaks) {
+  outcome o = play(peaks_at_different_times, NULL);
+  assert_field(o.run, "host_peak_bytes", 130);
+  assert_between(number(o.run, "peak_rss_bytes"), 1 << 18, 1e12);
+  assert_contains(o.summary, "Peak of the host-side spaces together: 130 B. Peak RSS of the whole");
+}
+
+static void many_holders(void) {
+  tool.push("setup");
+  for (char label[] = "a"; *label <= 'l'; ++*label) {
+    allocate("Host", label, (uintptr_t)*label, (uint64_t)(*label - 'a') + 1);
+  }
+  tool.pop();
+  for (uintptr_t address = 'a'; address <= 'l'; address++) {
+    deallocate("Host", "", address, 0);
+  }
+}
+
+TEST(the_summary_s_holders_add_up_and_a_clean_run_has_no_leaks) {
+  outcome o = play(many_holders, NULL);
+  const char *holders = strstr(o.summary, "\nHeld at the Host peak");
+  assert_string_equal(row_with(holders, "  l "), "l 1 12 B 15.4 setup");
+  assert_string_equal(row_with(holders, "  2 other"), "2 other 2 3 B 3.8");
+  assert_lacks(o.summary, "Leak");
+  assert_lacks(o.summary, "Findings");
+}
+
+TEST(leaks_and_allocations_by_region) {
+  outcome o = play(two_spaces, NULL);
+  assert_string_equal(row_with(strstr(o.summary, "\nLeaks"), "kept"),
+                      "kept Host 2 80 B 336 B outer > inner");
+  assert_contains(o.summary, "  leak       80 B in 2 allocations was never freed: \"kept\".");
+  const json_t *outer = named(o.profile, "regions", "outer");
+  assert_field(outer, "allocations", 3);
+  assert_field(outer, "allocated_bytes", 580);
+  assert_field(outer, "peak_bytes", 1144);
+  assert_field(node(o.profile, "outer>inner"), "allocated_bytes", 80);
+  assert_string_equal(row_with(strstr(o.summary, "\nMemory by region"), "outer"),
+                      "outer 3 580 B 1.12 KiB");
+}
+
+static void allocations_in_and_after_kernels(void) {
+  for (uintptr_t i = 1; i <= 2; i++) {
+    uint64_t id = begin("greedy");
+    tool.push("deeper");
+    allocate("Host", "inside", i, 8);
+    tool.pop();
+    end(id);
+  }
+  tool.push("try");
+  begin("throws");
+  allocate("Host", "after the exception", 0x100, 8);
+  tool.pop();
+}
+
+TEST(allocation_inside_a_kernel_is_flagged) {
+  outcome o = play(allocations_in_and_after_kernels, NULL);
+  assert_exactly(warning_count(o.profile, "allocation_in_kernel"), 2);
+  assert_contains(o.err, "\"inside\" was allocated inside kernel \"greedy\". That can hang");
+}
+
+RUN_TESTS(T(the_host_peak_is_not_the_sum_of_the_peaks),
+          T(the_summary_s_holders_add_up_and_a_clean_run_has_no_leaks),
+          T(leaks_and_allocations_by_region), T(allocation_inside_a_kernel_is_flagged),
+          T(figures_per_space_and_what_is_still_live), T(a_free_matches_by_space_and_address_alone),
           T(null_is_no_allocation_but_an_empty_view_is), T(what_is_announced_twice_counts_once),
           T(one_label_can_be_live_twice), T(scratch_of_kokkos_is_neither_a_warning_nor_a_leak),
           T(unknown_and_missing_frees_are_warned_of),

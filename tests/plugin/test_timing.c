@@ -260,21 +260,15 @@ TEST(types_are_demangled_and_plain_labels_are_not) {
   assert_contains(o.err, "kokkosp_begin_parallel_for/ns::F<int>/TagA/2\n");
 }
 
-static double monotonic_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 static void bracketed_sleep(void) {
-  double before_begin = monotonic_ns();
+  double before_begin = now_ns();
   uint64_t id = begin("sleep");
-  double after_begin = monotonic_ns();
+  double after_begin = now_ns();
   nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
-  double before_end = monotonic_ns();
+  double before_end = now_ns();
   end(id);
   (void)fprintf(stderr, "{\"inside\":%.0f,\"outside\":%.0f}", before_end - after_begin,
-                monotonic_ns() - before_begin);
+                now_ns() - before_begin);
 }
 
 // However busy the machine is, the kernel lies between the two brackets.

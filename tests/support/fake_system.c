@@ -1,16 +1,23 @@
+// A fortified libc defines open inline, which would clash with the stand-in.
+#undef _FORTIFY_SOURCE
+
 #include "tests/support/fake_system.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 fake_system fake;
 
-static uint64_t now_ns = UINT64_C(5000000000);
+static uint64_t fake_ns = UINT64_C(5000000000);
 
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static ssize_t (*real_write)(int, const void *, size_t);
+static int (*real_open)(const char *, int, ...);
 
 static void find_real(void *function, const char *name) {
   void *address = dlsym(RTLD_NEXT, name);
@@ -20,10 +27,11 @@ static void find_real(void *function, const char *name) {
 __attribute__((constructor)) static void find_real_functions(void) {
   find_real(&real_clock_gettime, "clock_gettime");
   find_real(&real_write, "write");
+  find_real(&real_open, "open");
 }
 
 void advance(uint64_t ns) {
-  __atomic_fetch_add(&now_ns, ns, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&fake_ns, ns, __ATOMIC_RELAXED);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
@@ -31,7 +39,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
   if (!fake.clock || clock != CLOCK_MONOTONIC) {
     return real_clock_gettime(clock, time);
   }
-  uint64_t ns = __atomic_load_n(&now_ns, __ATOMIC_RELAXED);
+  uint64_t ns = __atomic_load_n(&fake_ns, __ATOMIC_RELAXED);
   *time = (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
   return 0;
 }
@@ -40,5 +48,29 @@ ssize_t write(int descriptor, const void *data, size_t bytes) {
   advance(fake.write_ns);
   __atomic_fetch_add(&fake.stderr_writes, descriptor == STDERR_FILENO, __ATOMIC_RELAXED);
   return real_write(descriptor, data, bytes);
+}
+
+static const char *replacement(const char *path) {
+  if (fake.statm && strcmp(path, "/proc/self/statm") == 0) {
+    return fake.statm;
+  }
+  return fake.schedstat && strcmp(path, "/proc/self/schedstat") == 0 ? fake.schedstat : path;
+}
+
+int open(const char *path, int flags, ...) {
+  va_list arguments;
+  va_start(arguments, flags);
+  mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+  va_end(arguments);
+  if (strncmp(path, "/proc/", 6) == 0) {
+    bool pss = strstr(path, "smaps_rollup");
+    advance(fake.proc_ns + (pss ? fake.pss_ns : 0));
+    __atomic_fetch_add(&fake.pss_reads, pss, __ATOMIC_RELAXED);
+    if (fake.no_proc) {
+      errno = ENOENT;
+      return -1;
+    }
+  }
+  return real_open(replacement(path), flags, mode);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

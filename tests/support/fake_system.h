@@ -9,6 +9,11 @@ typedef struct {
   bool clock;        // CLOCK_MONOTONIC moves only through advance(), and by what is set below.
   uint64_t write_ns; // What each write costs.
   uint64_t stderr_writes;
+  bool no_proc;     // Nothing under /proc can be opened.
+  uint64_t proc_ns; // What opening a file there costs.
+  uint64_t pss_ns;  // What opening smaps_rollup costs on top.
+  uint64_t pss_reads;
+  const char *statm, *schedstat; // Files to open in place of these two.
 } fake_system;
 
 extern fake_system fake;

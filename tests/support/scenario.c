@@ -1,7 +1,9 @@
 #include "tests/support/scenario.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 kokkos_tool tool;
 unsigned tool_fences;
@@ -115,6 +117,19 @@ void allocate(const char *space, const char *label, uintptr_t address, uint64_t 
 
 void deallocate(const char *space, const char *label, uintptr_t address, uint64_t bytes) {
   tool.deallocate(space_named(space), label, fake_address(address), bytes);
+}
+
+void write_file(const char *path, const char *text) {
+  FILE *file = fopen(path, "we");
+  require(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+void pretend_rss(uint64_t bytes) {
+  char text[64];
+  size_t pages = (size_t)(bytes / (uint64_t)sysconf(_SC_PAGESIZE));
+  (void)snprintf(text, sizeof text, "%zu %zu 0 0 0 0 0\n", pages, pages);
+  fake.statm = "../statm";
+  write_file(fake.statm, text);
 }
 
 void on_thread(void *(*body)(void *), void *argument) {

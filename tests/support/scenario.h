@@ -29,6 +29,10 @@ void begin_copy(const char *to, const char *destination, const char *from, const
 void allocate(const char *space, const char *label, uintptr_t address, uint64_t bytes);
 void deallocate(const char *space, const char *label, uintptr_t address, uint64_t bytes);
 
+// Makes the process seem to have this many resident bytes.
+void pretend_rss(uint64_t bytes);
+void write_file(const char *path, const char *text);
+
 // Runs `body` on a new thread, and waits for it to exit.
 void on_thread(void *(*body)(void *), void *argument);
 

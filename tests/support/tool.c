@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #define CALLBACK(member, symbol)                                                                   \
   { offsetof(kokkos_tool, member), "kokkosp_" symbol }
@@ -68,6 +69,12 @@ void tool_start(kokkos_tool *tool, void (*fence)(uint32_t)) {
     tool->provide_interface(1, (kp_tool_interface){.fence = fence});
   }
   tool->wants_global_fencing = settings.requires_global_fencing;
+}
+
+double now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 kp_space_handle space_named(const char *name) {

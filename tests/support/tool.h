@@ -44,6 +44,8 @@ bool tool_load(kokkos_tool *tool, const char *path);
 // Init, settings and programming interface. Without `fence`, no interface is provided.
 void tool_start(kokkos_tool *tool, void (*fence)(uint32_t));
 
+double now_ns(void);
+
 kp_space_handle space_named(const char *name);
 // An address that stands for an allocation, and is never read.
 const void *fake_address(uintptr_t number);

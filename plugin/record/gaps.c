@@ -1,0 +1,28 @@
+#include "plugin/record/gaps.h"
+
+#include "common/base/hash.h"
+
+enum {
+  MOST_PAIRS = 4096,
+  // More are kept for long gaps, so that one that comes late is not lost among the others.
+  MOST_LONG_PAIRS = 2 * MOST_PAIRS,
+  LONG_GAP_NS = 1000000,
+};
+
+kp_gap_sum *kp_gaps_find(kp_gaps *gaps, kp_arena *arena, kp_node *before, uint64_t ticks) {
+  uint64_t hash = kp_hash_mix((uintptr_t)gaps->last_kernel, (uintptr_t)before);
+  KP_EACH_WITH_HASH (kp_gap_sum, sum, &gaps->index, hash) {
+    if (sum->after == gaps->last_kernel && sum->before == before) {
+      return before->last_gap = sum;
+    }
+  }
+  size_t most = kp_clock_rough_ns(ticks) >= LONG_GAP_NS ? MOST_LONG_PAIRS : MOST_PAIRS;
+  kp_gap_sum *sum = gaps->index.count < most ? kp_arena_alloc(arena, sizeof *sum) : NULL;
+  if (!sum) {
+    return &gaps->other;
+  }
+  *sum = (kp_gap_sum){.after = gaps->last_kernel, .before = before, .next = gaps->other.next};
+  kp_index_add(&gaps->index, arena, &sum->link, hash);
+  KP_POKE(gaps->other.next, sum);
+  return before->last_gap = sum;
+}

@@ -1,0 +1,92 @@
+// How the tool's time and memory scale with the size of a run. Each run is a process of its own,
+// from loading the library to the end of its report.
+#include "tests/support/tool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+  ROUNDS = 5
+};
+
+typedef struct {
+  double ms, peak_rss_mib;
+} cost;
+
+static kokkos_tool tool;
+
+static void live_allocations(size_t count) {
+  kp_space_handle space = space_named("Host");
+  for (size_t i = 1; i <= count; i++) {
+    tool.allocate(space, "particle", fake_address(i * 192), 64);
+  }
+  for (size_t i = 1; i <= count; i++) {
+    tool.deallocate(space, "particle", fake_address(i * 192), 64);
+  }
+}
+
+static void allocate_and_free(size_t count) {
+  kp_space_handle space = space_named("Host");
+  for (size_t i = 1; i <= count; i++) {
+    tool.allocate(space, "temporary", fake_address(i * 192), 64);
+    tool.deallocate(space, "temporary", fake_address(i * 192), 64);
+  }
+}
+
+static void distinct_labels(size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    char label[48];
+    (void)snprintf(label, sizeof label, "kernel number %zu", i);
+    uint64_t id;
+    tool.begin_for(label, OPENMP, &id);
+    tool.end_for(id);
+  }
+}
+
+static cost run_once(void (*events)(size_t), size_t count) {
+  double start = now_ns();
+  (void)fflush(stdout);
+  pid_t child = fork();
+  if (child == 0) {
+    if (!freopen("/dev/null", "w", stderr) || !tool_load(&tool, KP_LIBRARY)) {
+      _exit(2);
+    }
+    tool_start(&tool, NULL);
+    events(count);
+    tool.finalize();
+    _exit(0);
+  }
+  int status = -1;
+  struct rusage usage = {0};
+  if (child < 0 || wait4(child, &status, 0, &usage) != child || status) {
+    (void)fputs("a run failed\n", stderr);
+    exit(2);
+  }
+  return (cost){(now_ns() - start) / 1e6, (double)usage.ru_maxrss / 1024};
+}
+
+static void compare(const char *title, void (*events)(size_t), size_t few, size_t many) {
+  cost best[2];
+  for (int round = 0; round < ROUNDS; round++) {
+    for (size_t i = 0; i < 2; i++) {
+      cost c = run_once(events, i ? many : few);
+      best[i] = round && best[i].ms < c.ms ? best[i] : c;
+    }
+  }
+  printf("%-20s %9zu: %7.1f ms %6.1f MiB   %9zu: %7.1f ms %6.1f MiB   time %5.1fx  memory %5.2fx\n",
+         title, few, best[0].ms, best[0].peak_rss_mib, many, best[1].ms, best[1].peak_rss_mib,
+         best[1].ms / best[0].ms, best[1].peak_rss_mib / best[0].peak_rss_mib);
+}
+
+int main(void) {
+  setenv("KP_LOG", "off", 0);
+  setenv("KP_OUTPUT", "kp-bench", 0);
+  printf("\nwhole runs, with their peak RSS\n");
+  compare("live allocations", live_allocations, 100000, 1000000);
+  compare("allocate/free pairs", allocate_and_free, 100000, 10000000);
+  compare("distinct labels", distinct_labels, 100, 1000000);
+  return 0;
+}
