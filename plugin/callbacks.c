@@ -1,5 +1,6 @@
 // What Kokkos calls. Each callback hands over to the module that owns its subject.
 #include "plugin/abi.h"
+#include "plugin/host/demangle.h"
 #include "plugin/host/process.h"
 #include "plugin/lifecycle.h"
 #include "plugin/memory/ledger.h"
@@ -45,6 +46,9 @@ void kokkosp_print_help(char *program) {
 void kokkosp_declare_metadata(const char *key, const char *value) {
   if (kp_lifecycle_is_active()) {
     kp_notes_metadata(text_or_empty(key), text_or_empty(value));
+    if (key && value && strcmp(key, "Kokkos Version") == 0) {
+      kp_demangle_note_version(value);
+    }
   }
 }
 

@@ -165,7 +165,7 @@ static void put_copy(kp_json *json, const void *item) {
   kp_json_put_name(json, "destination", copy->key.destination);
   kp_json_number(json, "calls", copy->calls);
   kp_json_number(json, "bytes", copy->bytes);
-  kp_json_number(json, "total_ns", copy->total_ns);
+  kp_json_number(json, "total_ns", copy->timed ? copy->total_ns : NAN);
 }
 
 static void put_dual_view(kp_json *json, const void *item) {

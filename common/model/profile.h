@@ -110,6 +110,7 @@ typedef struct {
     const kp_name *from, *to, *source, *destination;
   } key;
   double calls, bytes, total_ns;
+  bool timed; // Some call has a time.
 } kp_copy;
 
 static inline bool kp_copy_is_fill(const kp_copy *copy) {

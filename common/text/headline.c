@@ -87,10 +87,10 @@ static void write_time(kp_out *out, const kp_profile *profile) {
 
 static void write_caveats(kp_out *out, const kp_run *run) {
   if (run->overhead_ns > 0.02 * run->wall_ns) {
-    kp_out_format(out,
-                  "The tool's own work, such as the trace, took %s. "
-                  "It is kept out of the times of kernels and regions.\n",
-                  kp_figure_ns(run->overhead_ns).text);
+    kp_out_format(out, "The tool's own work, such as the trace, took %s%s\n",
+                  kp_figure_ns(run->overhead_ns).text,
+                  run->threads > 1 ? " over all threads. A worker's share slows its kernel."
+                                   : ". It is kept out of the times of kernels and regions.");
   }
   if (run->launch_times) {
     kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.\n");

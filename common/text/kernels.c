@@ -33,10 +33,10 @@ size_t kp_text_name_columns(const kp_profile *profile) {
   return KP_PAGE_COLUMNS - KP_MIN(taken, KP_PAGE_COLUMNS - FEWEST_NAME_COLUMNS);
 }
 
-static void put_identity(kp_table *table, const char *name, const kp_row *row) {
+static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
   kp_table_row(table, 0, name);
   kp_table_cell(table, row ? kp_kind_name(row->kind) : "");
-  kp_table_cell(table, row && row->device ? row->device->text : "");
+  kp_table_cell(table, with_device && row->device ? row->device->text : "");
 }
 
 static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
@@ -55,7 +55,7 @@ static void fill_top(kp_table *table, const void *context) {
   size_t shown = 0;
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     if (shown++ < TOP_ROWS) {
-      put_identity(table, kp_ranked_title(&next), next.group.first);
+      put_identity(table, kp_ranked_title(&next), next.group.first, !next.group.mixed_devices);
       put_share(table, profile, next.group.metrics);
     } else {
       kp_group_merge(&rest, &next.group);
@@ -65,7 +65,7 @@ static void fill_top(kp_table *table, const void *context) {
     KP_LOCAL_OUT(title, 64);
     double count = (double)rest.members;
     kp_out_format(&title, "%s other kernel%s", kp_figure_count(count).text, kp_plural(count));
-    put_identity(table, kp_out_string(&title), NULL);
+    put_identity(table, kp_out_string(&title), NULL, false);
     put_share(table, profile, rest.metrics);
   }
 }
@@ -91,7 +91,7 @@ static void fill_spread(kp_table *table, const void *context) {
   static const kp_metric spread[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
   KP_EACH (const kp_row, row, *(const kp_chain *)context) {
     const double *metrics = row->metrics;
-    put_identity(table, row->name->brief, row);
+    put_identity(table, row->name->brief, row, true);
     kp_table_figure(table,
                     kp_figure_ns(kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN));
     kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));

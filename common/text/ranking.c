@@ -32,6 +32,7 @@ void kp_group_merge(kp_group *into, const kp_group *from) {
     return;
   }
   into->members += from->members;
+  into->mixed_devices |= from->mixed_devices || from->first->device != into->first->device;
   kp_metrics_merge(into->metrics, from->metrics);
   kp_metrics_derive(into->metrics, &(kp_histogram){0});
 }

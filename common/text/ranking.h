@@ -12,6 +12,7 @@ enum {
 typedef struct {
   size_t members;
   const kp_row *first;
+  bool mixed_devices;
   double metrics[KP_METRIC_COUNT]; // Without percentiles.
 } kp_group;
 

@@ -10,7 +10,9 @@ static void write_warnings(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_warning, warning, profile->warnings.rows) {
     KP_LOCAL_OUT(lead, 48);
     kp_out_format(&lead, "  %sx ", kp_figure_count(warning->count).text);
-    kp_paragraph(out, kp_out_string(&lead), 8, warning->message->text);
+    KP_LOCAL_OUT(text, 1024);
+    kp_out_format(&text, "%s%s", warning->count > 1 ? "The first: " : "", warning->message->text);
+    kp_paragraph(out, kp_out_string(&lead), 8, kp_out_string(&text));
   }
 }
 

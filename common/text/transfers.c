@@ -1,6 +1,8 @@
 // The summary's tables of data movement: deep copies, scalar fills and DualViews.
 #include "common/text/parts.h"
 
+#include <math.h>
+
 enum {
   MOST_COPIES = 20
 };
@@ -13,7 +15,7 @@ typedef struct {
 static void put_amounts(kp_table *table, const kp_copy *copy) {
   kp_table_figure(table, kp_figure_count(copy->calls));
   kp_table_figure(table, kp_figure_bytes(copy->bytes));
-  kp_table_figure(table, kp_figure_ns(copy->total_ns));
+  kp_table_figure(table, kp_figure_ns(copy->timed ? copy->total_ns : NAN));
   KP_LOCAL_OUT(rate, 40);
   kp_out_text(&rate, kp_figure_bytes(copy->bytes / copy->total_ns * 1e9).text);
   kp_out_text(&rate, copy->total_ns > 0 ? "/s" : "");
@@ -21,6 +23,7 @@ static void put_amounts(kp_table *table, const kp_copy *copy) {
 }
 
 static void add_amounts(kp_copy *sum, const kp_copy *copy) {
+  sum->timed |= copy->timed;
   sum->calls += copy->calls;
   sum->bytes += copy->bytes;
   sum->total_ns += copy->total_ns;

@@ -75,6 +75,16 @@ static void drop_trailing_voids(kp_type_name *name, size_t close) {
   }
 }
 
+// At the top level, other parentheses are a remark in a label.
+static bool is_parameter_list(const kp_type_name *name, size_t open) {
+  size_t close = name->tokens[open].partner;
+  return (kp_token_has_kind(name, open - 1, KP_TOKEN_WORD) ||
+          kp_token_has_kind(name, open - 1, KP_TOKEN_CLOSE)) &&
+         (name->tokens[open].depth || kp_token_is(name, open - 1, "lambda") ||
+          kp_token_has_kind(name, close + 1, KP_TOKEN_SCOPE) ||
+          kp_token_is(name, close + 2, "const"));
+}
+
 static void drop_in_parentheses(kp_type_name *name, size_t open) {
   size_t close = name->tokens[open].partner;
   if (kp_starts_with(name->text + name->tokens[open].start, "(lambda at ")) {
@@ -84,8 +94,7 @@ static void drop_in_parentheses(kp_type_name *name, size_t open) {
       last_slash--;
     }
     drop(name, open + 4, last_slash + 1);
-  } else if (kp_token_has_kind(name, open - 1, KP_TOKEN_WORD) ||
-             kp_token_has_kind(name, open - 1, KP_TOKEN_CLOSE)) {
+  } else if (is_parameter_list(name, open)) {
     drop(name, open + 1, close);
     if (kp_token_is(name, close + 1, " ") && kp_token_is(name, close + 2, "const")) {
       // Taken for a space, so that the :: after it still belongs to the function.

@@ -1,6 +1,7 @@
 #include "plugin/host/demangle.h"
 
 #include "plugin/host/symbol.h"
+#include "plugin/host/sync.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,17 +9,27 @@
 typedef char *(*demangler)(const char *mangled, char *buffer, size_t *bytes, int *status);
 
 static demangler cxa_demangle;
+static bool names_come_readable;
 
 void kp_demangle_init(void) {
   cxa_demangle = (demangler)kp_symbol_find("__cxa_demangle", "libstdc++.so.6");
 }
 
+void kp_demangle_note_version(const char *version) {
+  KP_POKE(names_come_readable, strverscmp(version, "4.6") >= 0);
+}
+
 // Labels such as "i", "Pd" and "2nd" are valid manglings too. A functor is a class: nested (N),
 // local (Z), in std (St), or global, which is a length and a name.
-static bool could_be_functor(const char *label, size_t bytes) {
-  bool global = kp_is_digit(label[0]) && (bytes > 3 || label[bytes] == '/');
-  return global || label[0] == 'N' || label[0] == 'Z' ||
-         (kp_starts_with(label, "St") && kp_is_digit(label[2]));
+static bool could_be_class(const char *text) {
+  return kp_is_digit(text[0]) || text[0] == 'N' || text[0] == 'Z' ||
+         (kp_starts_with(text, "St") && kp_is_digit(text[2]));
+}
+
+// The last form is the likeliest to be a label, like "3Dxy", so it needs more in its favour.
+static bool could_be_functor(const char *type, size_t bytes, const char *tag) {
+  bool doubtful = kp_is_digit(type[0]) && (KP_PEEK(names_come_readable) || (bytes <= 3 && !tag));
+  return could_be_class(type) && !doubtful && (!tag || could_be_class(tag));
 }
 
 // The caller frees the result. NULL if the text is no mangled type.
@@ -34,11 +45,11 @@ const char *kp_demangle_label(kp_arena *arena, const char *label) {
   // GCC marks a type with internal linkage by a star.
   const char *type = label + (label[0] == '*');
   size_t type_bytes = strcspn(type, "/");
-  if (!cxa_demangle || !could_be_functor(type, type_bytes)) {
+  const char *tag = type[type_bytes] ? type + type_bytes + 1 : NULL;
+  if (!cxa_demangle || !could_be_functor(type, type_bytes, tag)) {
     return label;
   }
   int saved_errno = errno;
-  const char *tag = type[type_bytes] ? type + type_bytes + 1 : NULL;
   char *functor = demangle(type, type_bytes);
   char *readable_tag = functor && tag ? demangle(tag, strlen(tag)) : NULL;
   tag = readable_tag ? readable_tag : tag;

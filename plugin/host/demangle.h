@@ -7,6 +7,9 @@
 // Borrows the demangler of the program's C++ runtime, if it has one.
 void kp_demangle_init(void);
 
+// Kokkos 4.6 and later send readable names, with most compilers.
+void kp_demangle_note_version(const char *version);
+
 // The readable form of "Type" or "Type/Tag", in `arena`; otherwise `label` itself.
 // Calls the program's malloc, so it is not for a signal handler.
 const char *kp_demangle_label(kp_arena *arena, const char *label);

@@ -70,6 +70,7 @@ static bool is_open(const kp_recorder *recorder, const kp_node *node) {
 
 static KP_COLD void count_without_frame(kp_recorder *recorder, kp_node *node, const call *c) {
   KP_BUMP(node->untimed_calls, 1);
+  KP_BUMP(node->copied_bytes, c->bytes);
   if (c->begin.id) {
     *c->begin.id = KP_IGNORED_ID;
   } else {
@@ -127,19 +128,22 @@ static void begin_call(kp_recorder *recorder, const call *c) {
     duties |= KP_DUTY_CAREFUL;
   }
   if (c->to) {
-    KP_BUMP(node->copied_bytes, c->bytes);
     duties |= copy_is_traced(c) ? KP_DUTY_TRACE : 0;
   }
   if (recorder->frameless[kind] || !kp_stack_make_room(recorder, kind)) {
     count_without_frame(recorder, node, c);
     return;
   }
-  if (kp_node_kind(recorder->top->node) != KP_REGION) {
-    recorder->top->duties |= KP_DUTY_CHILDREN;
+  kp_frame *outer = recorder->top;
+  if (node->unconfirmed) {
+    outer->serial = outer->duties & KP_DUTY_CHILDREN ? outer->serial : ++recorder->serials;
+    outer->duties |= KP_DUTY_CHILDREN;
+    node->began_in = outer->serial;
   }
   recorder->detours += kind == KP_COPY;
   kp_frame *frame = kp_recorder_prepare(recorder, node, kind, c->begin.id);
   frame->duties = duties;
+  frame->bytes = c->bytes;
   kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
 }
 

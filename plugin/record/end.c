@@ -70,7 +70,10 @@ static uint64_t count_call(kp_recorder *recorder, const kp_frame *frame, uint64_
     kp_recorder_count(recorder, frame, kp_kind_is_kernel(kp_node_kind(node)), ticks, now);
   }
   if (frame->duties & KP_DUTY_CHILDREN) {
-    KP_POKE(node->confirmed_children, recorder->tree.count);
+    kp_node_confirm_children(node, frame->serial);
+  }
+  if (frame->id == KP_COPY_ID) {
+    KP_BUMP(node->copied_bytes, frame->bytes);
   }
   if (frame->id == KP_REGION_ID) {
     recorder->last_closed_region = node;
@@ -112,7 +115,10 @@ static void end_on_stack(kp_recorder *recorder, uint32_t depth, ending e) {
   bool out_of_turn = depth < recorder->top->depth;
   if (out_of_turn) {
     // Kernels may overlap one another, but one that outlasts its region has met an exception.
-    kp_stack_park_above(recorder, depth, e.id == KP_REGION_ID, thread_now);
+    kp_stack_park_above(recorder, depth, e.id == KP_REGION_ID ? KP_DEAD : KP_OVERLAPS, thread_now);
+  }
+  if (e.id == KP_REGION_ID) {
+    kp_stack_bury_since(recorder, kp_recorder_frames(recorder)[depth].start_ticks);
   }
   kp_frame frame = kp_stack_remove(recorder, depth);
   uint64_t ticks = count_call(recorder, &frame, e.now);
@@ -190,7 +196,8 @@ void kp_recorder_close_all(kp_recorder *recorder) {
   uint64_t now = kp_clock_ticks();
   recorder->detours -= recorder->frameless[KP_REGION] + recorder->frameless[KP_COPY];
   memset(recorder->frameless, 0, sizeof recorder->frameless);
-  kp_stack_park_above(recorder, 0, true, now - recorder->paused_ticks);
+  kp_stack_park_above(recorder, 0, KP_DEAD, now - recorder->paused_ticks);
+  kp_stack_bury_since(recorder, 0);
   while (recorder->top->depth) {
     kp_warn(KP_WARN_OPEN_REGION,
             "region \"%s\" was still open when its thread exited, and is timed up to then.",

@@ -50,7 +50,7 @@ void kp_fence_for(kp_recorder *recorder, const kp_node *kernel, const kp_frame *
     kp_warn(KP_WARN_UNFENCED,
             "kernel \"%s\" could not be fenced, so its time may be launch time: %s",
             kp_excerpt_of(kernel->name).text,
-            fence ? "a host kernel was running, and a fence would have deadlocked."
+            fence ? "a host kernel had not ended, and a fence inside one deadlocks."
                   : "whatever loaded this tool gave it no programming interface.");
   }
 }

@@ -107,10 +107,27 @@ static kp_node *create(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t
     node->label_bytes = (uint32_t)label_bytes;
     node->key = key;
     node->parent = parent;
+    if (kp_node_kind(parent) != KP_REGION) {
+      node->unconfirmed = true;
+      node->next_unconfirmed = parent->first_unconfirmed;
+      parent->first_unconfirmed = node;
+    }
     kp_index_add(&tree->index, &tree->work.arena, &node->link,
                  hash_of(parent, key, label, label_bytes));
   }
   return node;
+}
+
+void kp_node_confirm_children(kp_node *node, uint64_t serial) {
+  for (kp_node **at = &node->first_unconfirmed; *at;) {
+    kp_node *child = *at;
+    if (child->began_in == serial) {
+      KP_POKE(child->unconfirmed, false);
+      *at = child->next_unconfirmed;
+    } else {
+      at = &child->next_unconfirmed;
+    }
+  }
 }
 
 kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,

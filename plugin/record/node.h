@@ -33,11 +33,15 @@ typedef struct kp_node {
 
   const char *name; // The label, made readable.
   struct kp_node *next_created;
-  uint64_t index;              // In order of creation.
-  uint64_t untimed_calls;      // Beyond those in the timer.
-  uint64_t copied_bytes;       // Of a copy.
-  int64_t self_correction;     // Ticks to add to total minus children, where calls overlapped.
-  uint64_t confirmed_children; // Children with a lower index were there when a call ended.
+  uint64_t index;          // In order of creation.
+  uint64_t untimed_calls;  // Beyond those in the timer.
+  uint64_t copied_bytes;   // Of a copy.
+  int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
+  // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
+  // it may merely have followed a call that threw.
+  bool unconfirmed;
+  uint64_t began_in; // The serial of that call.
+  struct kp_node *first_unconfirmed, *next_unconfirmed;
 
   // The report's scratch.
   kp_row *row;
@@ -80,6 +84,9 @@ typedef struct {
 } kp_copy_names;
 
 kp_copy_names kp_node_copy_names(const kp_node *node);
+
+// When the call with this serial has ended.
+void kp_node_confirm_children(kp_node *node, uint64_t serial);
 
 void kp_tree_init(kp_tree *tree);
 // NULL if there is none yet.

@@ -25,13 +25,22 @@ typedef struct {
   uint32_t depth;          // Its place in the stack, which never changes.
   uint64_t orphaned_ticks; // When its parent ended, if that came first; else 0.
   uint32_t doubts;         // Signs that it will never end.
+  uint32_t launches;       // Of kernels and copies, inside it.
+  uint64_t serial;         // With KP_DUTY_CHILDREN.
+  uint64_t bytes;          // Of a copy.
 } kp_frame;
+
+typedef enum {
+  KP_OVERLAPS, // It outlasts the call that it began in.
+  KP_SUSPECT,  // Probably dead, but not surely enough to risk a fence.
+  KP_DEAD,
+} kp_fate;
 
 // A call taken off the stack without having ended. If its end still comes, it gets its time.
 typedef struct {
   kp_frame frame;
   uint64_t parked_ticks;
-  bool presumed_dead; // Otherwise it merely overlaps the call that it began in.
+  kp_fate fate;
 } kp_parked;
 
 // An end that arrived on another thread.
@@ -59,12 +68,13 @@ typedef struct kp_recorder {
   kp_gaps gaps;
 
   size_t frame_capacity;
+  uint64_t serials;
   uint32_t frameless[KP_SECTION];
   bool fencing; // Inside a fence of the tool's own.
   const kp_node *last_closed_region;
   kp_parked *parked;
   size_t parked_count, parked_capacity;
-  uint32_t parked_host_kernels; // That overlap, and so may still be running.
+  uint32_t parked_host_kernels; // That may still be running.
   kp_tracer tracer;
   char *scratch;
   size_t scratch_bytes;
@@ -134,7 +144,8 @@ KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t
   KP_POKE(recorder->top, frame);
 }
 
-// Frames above the top have no duties, orphan time or doubts, so a push need not clear them.
+// Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear
+// them.
 KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, kp_begin begin) {
   kp_node *node = *recorder->guess;
   if (KP_UNLIKELY(!node || node->key != begin.key ||

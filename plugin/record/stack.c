@@ -11,6 +11,7 @@ enum {
   MOST_PARKED = 16384,
   // A caller that gets every id through one helper function shows the same sign as a dead call.
   DOUBTS_THAT_CONVINCE = 64,
+  LAUNCHES_THAT_RAISE_SUSPICION = 1000,
   STACK_REACH_BYTES = 64 << 10,
 };
 
@@ -24,6 +25,9 @@ static void move_frame(kp_frame *to, const kp_frame *from) {
   to->duties = from->duties;
   to->orphaned_ticks = from->orphaned_ticks;
   to->doubts = from->doubts;
+  to->launches = from->launches;
+  to->serial = from->serial;
+  to->bytes = from->bytes;
 }
 
 static void use_frames(kp_recorder *recorder, kp_frame *frames, size_t capacity, uint32_t depth) {
@@ -70,7 +74,7 @@ static void cut_stack(kp_recorder *recorder, uint32_t depth) {
   kp_frame *top = &kp_recorder_frames(recorder)[depth];
   KP_POKE(recorder->top, top);
   for (kp_frame *frame = top + 1; frame <= old_top; frame++) {
-    frame->duties = frame->doubts = 0;
+    frame->duties = frame->doubts = frame->launches = 0;
     frame->orphaned_ticks = 0;
   }
   recorder->guess = &top->node->first_guess;
@@ -101,17 +105,17 @@ kp_frame kp_stack_remove(kp_recorder *recorder, uint32_t depth) {
 static void move_parked(kp_parked *to, const kp_parked *from) {
   move_frame(&to->frame, &from->frame);
   to->parked_ticks = from->parked_ticks;
-  KP_POKE(to->presumed_dead, from->presumed_dead);
+  KP_POKE(to->fate, from->fate);
 }
 
 static bool may_run_on_host(const kp_parked *parked) {
   const kp_node *node = parked->frame.node;
-  return !parked->presumed_dead && kp_kind_is_kernel(kp_node_kind(node)) &&
+  return parked->fate != KP_DEAD && kp_kind_is_kernel(kp_node_kind(node)) &&
          kp_device_runs_on_host(kp_node_device(node));
 }
 
 static void release_indent(kp_recorder *recorder, kp_parked *parked) {
-  if (!parked->presumed_dead && (parked->frame.duties & KP_DUTY_TRACE)) {
+  if (parked->fate == KP_OVERLAPS && (parked->frame.duties & KP_DUTY_TRACE)) {
     recorder->tracer.depth--;
   }
 }
@@ -158,12 +162,11 @@ static bool make_parking_room(kp_recorder *recorder) {
   return count;
 }
 
-// A call that is presumed dead gives up its indentation at once; any other keeps it to its end.
-static void park(kp_recorder *recorder, const kp_frame *frame, bool presumed_dead,
-                 uint64_t thread_now) {
-  kp_parked parked = {*frame, thread_now, presumed_dead};
+// A call that overlaps keeps its indentation to its end; any other gives it up at once.
+static void park(kp_recorder *recorder, const kp_frame *frame, kp_fate fate, uint64_t thread_now) {
+  kp_parked parked = {*frame, thread_now, fate};
   bool kept = make_parking_room(recorder);
-  if ((presumed_dead || !kept) && (frame->duties & KP_DUTY_TRACE)) {
+  if ((fate != KP_OVERLAPS || !kept) && (frame->duties & KP_DUTY_TRACE)) {
     recorder->tracer.depth--;
   }
   if (!kept) {
@@ -179,8 +182,7 @@ static void park(kp_recorder *recorder, const kp_frame *frame, bool presumed_dea
   KP_BUMP(recorder->parked_host_kernels, may_run_on_host(&parked));
 }
 
-void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, bool presumed_dead,
-                         uint64_t thread_now) {
+void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate, uint64_t thread_now) {
   kp_frame *kept = &kp_recorder_frames(recorder)[depth];
   for (kp_frame *frame = kept + 1; frame <= recorder->top; frame++) {
     if (frame->id == KP_REGION_ID) {
@@ -188,10 +190,28 @@ void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, bool presumed_de
       move_frame(++kept, frame);
     } else {
       forget(recorder, frame);
-      park(recorder, frame, presumed_dead, thread_now);
+      park(recorder, frame, fate, thread_now);
     }
   }
   cut_stack(recorder, kept->depth);
+  for (; fate != KP_DEAD && kept->depth; kept--) {
+    if (kept->id == KP_REGION_ID) {
+      kept->duties |= KP_DUTY_CAREFUL; // Its pop settles their fate.
+      break;
+    }
+  }
+}
+
+void kp_stack_bury_since(kp_recorder *recorder, uint64_t start_ticks) {
+  for (size_t i = recorder->parked_count; i-- && recorder->parked[i].parked_ticks >= start_ticks;) {
+    kp_parked *parked = &recorder->parked[i];
+    if (parked->fate != KP_DEAD && parked->frame.start_ticks >= start_ticks) {
+      KP_POKE(recorder->parked_host_kernels,
+              recorder->parked_host_kernels - may_run_on_host(parked));
+      release_indent(recorder, parked);
+      KP_POKE(parked->fate, KP_DEAD);
+    }
+  }
 }
 
 bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
@@ -209,17 +229,11 @@ bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
 // variable has left the stack, or now holds another kernel's id. A copy holds a few events at most.
 static bool is_dead(kp_frame *frame, uintptr_t id_address, uintptr_t stack_pointer) {
   bool is_copy = frame->id == KP_COPY_ID;
-  if (!is_copy && !kp_kind_is_kernel(kp_node_kind(frame->node))) {
-    return false;
-  }
-  if (!is_copy && stack_pointer - frame->id_address - 1 < STACK_REACH_BYTES) {
-    return true;
-  }
-  if (is_copy || frame->id_address == id_address) {
-    frame->duties |= KP_DUTY_CAREFUL;
-    frame->doubts++;
-  }
-  return frame->doubts >= DOUBTS_THAT_CONVINCE;
+  frame->duties |= KP_DUTY_CAREFUL;
+  frame->launches++;
+  frame->doubts += is_copy || frame->id_address == id_address;
+  return frame->doubts >= DOUBTS_THAT_CONVINCE ||
+         (!is_copy && stack_pointer - frame->id_address - 1 < STACK_REACH_BYTES);
 }
 
 void kp_stack_retire_dead(kp_recorder *recorder, uintptr_t id_address) {
@@ -227,11 +241,19 @@ void kp_stack_retire_dead(kp_recorder *recorder, uintptr_t id_address) {
   uint32_t unseen = recorder->open_kernels + recorder->detours - recorder->frameless[KP_REGION] -
                     recorder->frameless[KP_COPY];
   uint32_t lowest_dead = 0;
+  uint32_t lowest_suspect = 0;
   for (kp_frame *frame = recorder->top; unseen && frame->depth; frame--) {
-    unseen -= frame->id == KP_COPY_ID || kp_kind_is_kernel(kp_node_kind(frame->node));
-    lowest_dead = is_dead(frame, id_address, stack_pointer) ? frame->depth : lowest_dead;
+    if (frame->id == KP_COPY_ID || kp_kind_is_kernel(kp_node_kind(frame->node))) {
+      unseen--;
+      lowest_dead = is_dead(frame, id_address, stack_pointer) ? frame->depth : lowest_dead;
+      if (frame->launches >= LAUNCHES_THAT_RAISE_SUSPICION) {
+        lowest_suspect = frame->depth;
+      }
+    }
   }
-  if (lowest_dead) {
-    kp_stack_park_above(recorder, lowest_dead - 1, true, kp_clock_ticks() - recorder->paused_ticks);
+  if (lowest_dead || lowest_suspect) {
+    kp_stack_park_above(recorder, (lowest_dead ? lowest_dead : lowest_suspect) - 1,
+                        lowest_dead ? KP_DEAD : KP_SUSPECT,
+                        kp_clock_ticks() - recorder->paused_ticks);
   }
 }

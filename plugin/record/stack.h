@@ -14,8 +14,9 @@ bool kp_stack_make_room(kp_recorder *recorder, kp_kind kind);
 kp_frame kp_stack_remove(kp_recorder *recorder, uint32_t depth);
 
 // Parks every call above `depth` but the regions, which their own pops will close.
-void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, bool presumed_dead,
-                         uint64_t thread_now);
+void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate, uint64_t thread_now);
+// When a region ends: the parked calls that began since its start are dead.
+void kp_stack_bury_since(kp_recorder *recorder, uint64_t start_ticks);
 // Takes back the newest parked call with this id, if there is one.
 bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked);
 

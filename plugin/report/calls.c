@@ -71,7 +71,7 @@ static void view_thread(const collector *c, thread_view *view) {
     }
   }
   for (size_t i = 0; view->calls && i < parked_count; i++) {
-    note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].presumed_dead));
+    note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].fate) != KP_OVERLAPS);
   }
   view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
   view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
@@ -99,7 +99,7 @@ static const char *device_name(const kp_node *node, kp_out *out) {
 // What was first seen under a call that never ended did not run inside it, but after it.
 static kp_row *parent_row(const kp_node *node) {
   const kp_node *parent = node->parent;
-  bool escapes = parent->has_dead_calls && node->index >= KP_PEEK(parent->confirmed_children);
+  bool escapes = parent->has_dead_calls && KP_PEEK(node->unconfirmed);
   return escapes && parent->row ? parent->row->parent : parent->row;
 }
 
@@ -113,6 +113,7 @@ static void add_copy(kp_profile *profile, const kp_node *node, const double *met
       KP_LIST_ROW(kp_copy, &profile->copies, profile->arena, from, to, source, destination);
   if (copy) {
     copy->calls += metrics[KP_CALLS];
+    copy->timed |= kp_metrics_have_time(metrics);
     copy->total_ns += metrics[KP_TOTAL_NS];
     copy->bytes += (double)KP_PEEK(node->copied_bytes);
   }
@@ -153,20 +154,30 @@ static void collect_node(collector *c, const thread_view *view, kp_node *node) {
   }
 }
 
-static void report_open_call(kp_profile *profile, const open_call *call) {
-  const char *name = call->node->name;
+static void report_open_calls(kp_profile *profile, const thread_view *view) {
   kp_run *run = &profile->run;
-  if (call->dead) {
-    kp_warn_in(profile, KP_WARN_NEVER_ENDED, 1, KP_NEVER_ENDED_FORMAT,
-               kp_noun_of(kp_node_kind(call->node)), kp_excerpt_of(name).text);
-  } else if (!call->end_ticks && run->in_flight) {
-    run->in_flight[run->in_flight_count++] = kp_profile_name(profile, name);
-    if (run->status == KP_STATUS_FINALIZED) {
-      kp_warn_in(profile, KP_WARN_OPEN_REGION, 1,
-                 "region \"%s\" was still open at finalize, and is timed up to then. Is a "
-                 "popRegion missing?",
-                 kp_excerpt_of(name).text);
+  size_t first = run->in_flight_count;
+  for (const open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
+    const char *name = call->node->name;
+    if (call->dead) {
+      kp_warn_in(profile, KP_WARN_NEVER_ENDED, 1, KP_NEVER_ENDED_FORMAT,
+                 kp_noun_of(kp_node_kind(call->node)), kp_excerpt_of(name).text);
+    } else if (!call->end_ticks && run->in_flight) {
+      run->in_flight[run->in_flight_count++] = kp_profile_name(profile, name);
     }
+  }
+  size_t count = run->in_flight_count - first;
+  if (count && run->status == KP_STATUS_FINALIZED) {
+    KP_LOCAL_OUT(around, 600);
+    if (count > 1) {
+      kp_out_format(&around, " So was \"%s\" around it.",
+                    kp_excerpt_of(run->in_flight[first + count - 2]->text).text);
+    }
+    kp_warn_in(
+        profile, KP_WARN_OPEN_REGION, (double)count,
+        "region \"%s\" was still open at finalize, and is timed up to then.%s Is a popRegion "
+        "missing?",
+        kp_excerpt_of(run->in_flight[first + count - 1]->text).text, kp_out_string(&around));
   }
 }
 
@@ -214,8 +225,8 @@ static void collect_thread(collector *c, const thread_view *view) {
       kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, view, call));
       running = running ? running : call->node;
     }
-    report_open_call(c->profile, call);
   }
+  report_open_calls(c->profile, view);
   bool launched = false;
   kp_node *node = &recorder->tree.root;
   node->row = &c->profile->rows.root;

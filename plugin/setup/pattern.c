@@ -2,6 +2,8 @@
 
 #include "plugin/host/process.h"
 
+#include <sys/stat.h>
+
 bool kp_pattern_is_valid(const char *pattern) {
   for (const char *at = pattern; (at = strchr(at, '%')); at += 2) {
     if (!at[1] || !strchr("ehprj%", at[1])) {
@@ -55,7 +57,9 @@ void kp_pattern_expand(kp_out *out, const char *pattern, const char *extension) 
   if (is_folder) {
     put_pattern(out, KP_DEFAULT_PATTERN);
   }
-  if (!has_rank && kp_process_has_peers()) {
+  struct stat status;
+  bool is_device = !stat(kp_out_string(out), &status) && S_ISCHR(status.st_mode);
+  if (!has_rank && !is_device && kp_process_has_peers()) {
     kp_out_format(out, "-r%u", kp_process_rank());
   }
   kp_out_text(out, is_folder ? extension : "");

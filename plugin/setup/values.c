@@ -90,7 +90,11 @@ static word plain_on_off(word given) {
 static bool find_keyword(word given, const char *keywords, unsigned *position, kp_out *problem) {
   word nearest;
   size_t distance;
-  unsigned best = nearest_keyword(plain_on_off(given), keywords, &nearest, &distance);
+  given = plain_on_off(given);
+  if (is_among(given, "off") && is_among((word){"never", 5}, keywords)) {
+    given = (word){"never", 5};
+  }
+  unsigned best = nearest_keyword(given, keywords, &nearest, &distance);
   if (distance == 0) {
     *position = best;
     return true;
@@ -172,6 +176,15 @@ bool kp_parse_log_target(const char *text, const char *keywords, void *field, kp
     text = "off";
   } else if (is_among(given, "on|stderr")) {
     text = "stderr";
+  } else if (!strpbrk(text, "./%")) {
+    word nearest;
+    size_t distance;
+    nearest_keyword(given, "stderr|off", &nearest, &distance);
+    if (distance <= nearest.bytes / 3) {
+      kp_out_format(problem, "did you mean \"%s\"? For a file of that name, start it with ./",
+                    nearest.bytes == 3 ? "off" : "stderr");
+      return false;
+    }
   }
   return kp_parse_path(text, keywords, field, problem);
 }

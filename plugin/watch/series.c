@@ -13,7 +13,7 @@ enum {
   FEWEST_ITERATIONS = 8,
   FIRST_INTERVAL_NS = 1000000,
   RSS_COST_NS = 10000,
-  RSS_LIFE_NS = 200000, // Samples that follow each other closely share a reading.
+  RSS_SPACING_NS = 200000, // A reading sooner than this after the last one matters less.
 };
 
 // Until a report converts them, the samples' times are in ticks.
@@ -30,28 +30,25 @@ static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
 static kp_loop in_time;
 static uint64_t next_sample_ticks;
 static size_t loop_count;
-static double rss_bytes = NAN;
-static uint64_t rss_ticks;
+static uint64_t last_rss_ticks;
 
 void kp_series_start(void) {
   in_time.stride = (uint64_t)(FIRST_INTERVAL_NS / kp_clock_rough_ns_per_tick);
   next_sample_ticks = kp_clock_origin_ticks() + in_time.stride;
 }
 
-static double recent_rss_bytes(uint64_t now) {
-  if (kp_options.snapshot == KP_SNAPSHOT_OFF) {
+static double rss_if_affordable(uint64_t now) {
+  bool crowded = kp_clock_rough_ns(kp_ticks_between(last_rss_ticks, now)) < RSS_SPACING_NS;
+  if (kp_options.snapshot == KP_SNAPSHOT_OFF ||
+      (kp_options.snapshot == KP_SNAPSHOT_AUTO &&
+       !kp_budget_allows(crowded ? KP_BUDGET_ROUTINE : KP_BUDGET_PRESSING, RSS_COST_NS, now))) {
     return NAN;
   }
-  if (kp_clock_rough_ns(kp_ticks_between(rss_ticks, now)) >= RSS_LIFE_NS) {
-    rss_bytes = NAN;
-    rss_ticks = now;
-    if (kp_options.snapshot != KP_SNAPSHOT_AUTO ||
-        kp_budget_allows(KP_BUDGET_PRESSING, RSS_COST_NS, now)) {
-      double vmem_bytes;
-      kp_usage_rss(&vmem_bytes, &rss_bytes);
-      kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
-    }
-  }
+  double vmem_bytes;
+  double rss_bytes;
+  kp_usage_rss(&vmem_bytes, &rss_bytes);
+  last_rss_ticks = now;
+  kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
   return rss_bytes;
 }
 
@@ -59,7 +56,7 @@ static double recent_rss_bytes(uint64_t now) {
 static void add_sample(kp_loop *loop, uint64_t step, uint64_t now) {
   loop->samples[loop->count++] =
       (kp_sample){(double)step, (double)kp_ticks_between(kp_clock_origin_ticks(), now),
-                  (double)KP_PEEK(kp_ledger.live_bytes), recent_rss_bytes(now)};
+                  (double)KP_PEEK(kp_ledger.live_bytes), rss_if_affordable(now)};
   if (loop->count == SAMPLES) {
     for (size_t i = 0; i < SAMPLES / 2; i++) {
       loop->samples[i] = loop->samples[2 * i + 1];

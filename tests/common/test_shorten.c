@@ -30,7 +30,8 @@ static void check_briefs(size_t columns, const example *examples, size_t count) 
 
 TEST(labels_that_people_wrote_stay) {
   assert_briefs(49, {"spmv", "spmv"}, {"App::solve", "App::solve"}, {"a < b (c)", "a < b (c)"},
-                {"copy <Host>", "copy <Host>"}, {"", ""});
+                {"copy <Host>", "copy <Host>"},
+                {"Mesh::update<3>(ghost cells)", "Mesh::update<3>(ghost cells)"}, {"", ""});
 }
 
 TEST(noise_goes_and_values_stay) {

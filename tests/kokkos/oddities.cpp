@@ -29,6 +29,7 @@ static void unnamed() {
   Kokkos::Profiling::ProfilingSection section("section");
   section.start();
   Kokkos::parallel_for("i", Range(0, 4), [](int) {});
+  Kokkos::parallel_for("4step", Range(0, 4), [](int) {});
   section.stop();
   Kokkos::Profiling::markEvent("mark");
 }

@@ -105,6 +105,9 @@ TEST(unnamed_kernels_get_readable_names) {
   outcome o = cleanly(oddity("unnamed", NULL));
   assert_field(named(o.profile, "kernels", "physics::Push<int>/physics::Kick"), "calls", 1);
   assert_field(named(o.profile, "kernels", "i"), "calls", 1);
+  // Kokkos 3 sends the same for a functor named step.
+  bool old = *string(member(o.run, "metadata"), "Kokkos Version") == '3';
+  assert_true(old || named(o.profile, "kernels", "4step"));
   assert_field(named(o.profile, "sections", "section"), "calls", 1);
   assert_field(named(o.profile, "marks", "mark"), "count", 1);
 }

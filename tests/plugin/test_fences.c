@@ -38,7 +38,8 @@ TEST(time_lands_on_the_kernel_that_took_it) {
 }
 
 TEST(never_gives_launch_times_and_says_so) {
-  outcome o = play_expecting(0, device_and_host, WITH("KP_FENCE=never"));
+  outcome o = play_expecting(0, device_and_host, WITH("KP_FENCE=off"));
+  assert_string_equal(string(o.run, "fence"), "never");
   assert_field(named(o.profile, "kernels", "slow"), "total_ns", 0);
   assert_field(named(o.profile, "fences", "the program's"), "total_ns", 6010);
   assert_true(json_is_true(member(o.run, "launch_times")));

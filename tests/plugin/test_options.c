@@ -64,6 +64,8 @@ TEST(a_bad_setting_gets_one_warning_and_the_default) {
       {"KP_LOG_RANKS=1,,2", "a list such as 0,4-7"},
       {"KP_LOG_RANKS=1.5", "a list such as 0,4-7"},
       {"KP_LOG=stdout", "did you mean \"stderr\"?"},
+      {"KP_LOG=sterr", "did you mean \"stderr\"?"},
+      {"KP_LOG=of", "did you mean \"off\"?"},
       {"KP_LOG=trace-%q", "the fields are %e, %h, %p, %r and %j"},
       {"KP_MAX_MEMORY=12X", "such as 512M or 2G. Going on with 256M."},
       {"KP_MAX_MEMORY=-1", "such as 512M or 2G"},

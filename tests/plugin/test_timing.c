@@ -241,6 +241,8 @@ static const char *const manglings[][2] = {
     {"Norm", "Norm"},
     {"Zero/x", "Zero/x"},
     {"3D stencil", "3D stencil"},
+    {"1D/stencil", "1D/stencil"},
+    {"1D/f", "1D/f"},
 };
 
 static void mangled_names(void) {

@@ -2,7 +2,7 @@
 #include "tests/support/scenario.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #define P "[kokkos_kernel_logger]> kokkosp_"
 
@@ -223,6 +223,16 @@ TEST(a_file_as_target) {
   assert_string_equal(run_listing(), "out-r2.json out-r2.txt trace-r2");
 }
 
+static void trace_to_a_device(void) {
+  require(symlink("/dev/null", "device") == 0);
+  one_kernel();
+}
+
+TEST(ranks_may_share_a_device) {
+  play_traced(trace_to_a_device, WITH("KP_LOG=device", "PMI_RANK=0", "PMI_SIZE=2"));
+  assert_string_equal(run_listing(), "device out-r0.json out-r0.txt");
+}
+
 TEST(a_file_that_cannot_be_opened_gives_way_to_stderr) {
   outcome o = play_traced(one_kernel, WITH("KP_LOG=/dev/null/trace"));
   assert_contains(o.err, "kp: warning: cannot open /dev/null/trace for the trace: Not a directory");
@@ -236,7 +246,7 @@ TEST(off_leaves_one_line) {
   assert_string_equal(run_listing(), "out.json out.txt");
 }
 
-RUN_TESTS(T(classic_format), T(stable_format_has_no_ids_or_addresses),
+RUN_TESTS(T(ranks_may_share_a_device), T(classic_format), T(stable_format_has_no_ids_or_addresses),
           T(timed_format_adds_to_every_end_line), T(fences_marks_and_dual_views_are_off_by_default),
           T(selection_by_event), T(selection_by_name_leaves_the_profile_whole),
           T(selection_by_rank), T(each_thread_has_its_own_depth), T(depth_is_never_negative),

@@ -165,6 +165,50 @@ TEST(a_copy_that_never_ends_keeps_no_children) {
   assert_int_equal(length(o.profile, "tree"), 4);
 }
 
+static void copy_throws_then_succeeds(void) {
+  for (int step = 0; step < 3; step++) {
+    tool.push("step");
+    begin_copy("Host", "a", "Host", "b", 8);
+    if (step) {
+      fence("inside", 1);
+      tool.end_copy();
+    }
+    kernel("work", 10);
+    tool.pop();
+  }
+  begin_copy("Host", "only throws", "Host", "b", 8);
+}
+
+TEST(a_later_good_call_does_not_adopt_what_followed_a_dead_one) {
+  outcome o = play(copy_throws_then_succeeds, NULL);
+  assert_field(node(o.profile, "step>work"), "calls", 3);
+  assert_field(node(o.profile, "step>a <- b"), "total_ns", 2);
+  assert_field(node(o.profile, "step>a <- b>inside"), "calls", 2);
+  assert_field(find_row(o.profile, "copies", "destination", "a"), "bytes", 16);
+  assert_true(json_is_null(
+      member(find_row(o.profile, "copies", "destination", "only throws"), "total_ns")));
+}
+
+static void throw_without_a_sign(void) {
+  static uint64_t id; // Not on the stack, and never reused.
+  tool.push("main");
+  tool.begin_for("throws", SERIAL, &id);
+  for (int i = 0; i < 2000; i++) {
+    kernel("after", 1);
+    advance(1);
+  }
+  tool.pop();
+  device_kernel("fenced again", 7);
+}
+
+TEST(a_long_run_of_launches_is_a_sign_too) {
+  outcome o = play_traced(throw_without_a_sign, NULL);
+  assert_only_warning(o, "never_ended", 1, "\"throws\"");
+  assert_contains(o.err, "\n  [kokkos_kernel_logger]> kokkosp_begin_parallel_for/after/2001\n");
+  assert_field(node(o.profile, "main>after"), "calls", 2000);
+  assert_field(node(o.profile, "fenced again"), "total_ns", 7);
+}
+
 static void region_outlives_kernel(void) {
   tool.push("main");
   for (int i = 0; i < 2; i++) {
@@ -310,8 +354,9 @@ TEST(other_misuse_of_sections) {
   assert_field(named(o.profile, "sections", "left"), "total_ns", 4);
 }
 
-RUN_TESTS(T(an_extra_pop_names_the_last_region_closed), T(an_unknown_end_closes_nothing),
-          T(a_region_open_at_finalize_is_timed_up_to_then),
+RUN_TESTS(T(a_later_good_call_does_not_adopt_what_followed_a_dead_one),
+          T(a_long_run_of_launches_is_a_sign_too), T(an_extra_pop_names_the_last_region_closed),
+          T(an_unknown_end_closes_nothing), T(a_region_open_at_finalize_is_timed_up_to_then),
           T(a_kernel_that_never_ends_keeps_no_children), T(also_without_a_region_to_end_it),
           T(endless_exceptions_use_bounded_depth_and_memory),
           T(a_kernel_wrongly_taken_for_dead_still_gets_its_time),
