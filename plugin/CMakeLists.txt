@@ -13,5 +13,7 @@ target_link_options(kp_plugin PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   # Handlers for exit, signals and thread ends point into the library, so it must stay loaded,
   # and must never need the dynamic linker when they run.
-  "LINKER:-z,nodelete" "LINKER:-z,now"
-  $<$<NOT:$<BOOL:${KP_SANITIZE}>>:LINKER:--no-undefined>)
+  "LINKER:-z,nodelete" "LINKER:-z,now")
+if(NOT KP_SANITIZE)
+  target_link_options(kp_plugin PRIVATE "LINKER:--no-undefined")
+endif()

@@ -1,7 +1,10 @@
 #include "plugin/lifecycle.h"
 
+#include "plugin/endings/interval.h"
+#include "plugin/endings/signals.h"
 #include "plugin/host/console.h"
 #include "plugin/host/demangle.h"
+#include "plugin/host/guest.h"
 #include "plugin/host/io.h"
 #include "plugin/host/process.h"
 #include "plugin/record/notes.h"
@@ -10,8 +13,8 @@
 #include "plugin/watch/series.h"
 #include "plugin/watch/snapshot.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 typedef enum {
@@ -25,72 +28,20 @@ static stage current;
 static kp_lock lock; // Held while the stage changes.
 static bool gave_help;
 
-typedef struct {
-  int saved_errno;
-  bool locked;
-} transition;
-
-static transition enter(void) {
-  return (transition){errno, kp_lock_acquire(&lock)};
-}
-
-static void leave(transition t) {
-  if (t.locked) {
+// Does `work` with the lock held, if the stage is still `needed` by then.
+static void in_stage(stage needed, void (*work)(void *), void *argument) {
+  if (KP_PEEK(current) != needed) {
+    return;
+  }
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  if (kp_lock_acquire(&lock)) {
+    if (current == needed) {
+      work(argument);
+    }
     kp_lock_release(&lock);
   }
-  errno = t.saved_errno;
-}
-
-void kp_lifecycle_init(void) {
-  transition t = enter();
-  if (t.locked && current == IDLE) {
-    kp_snapshot_init();
-    kp_clock_init();
-    kp_console_init();
-    kp_process_init();
-    kp_demangle_init();
-    kp_options_read_environment();
-    kp_notes_environment();
-    kp_threads_init();
-    KP_POKE(current, TAKING_OPTIONS);
-  }
-  leave(t);
-}
-
-void kp_lifecycle_take_arguments(int argc, char **argv) {
-  transition t = enter();
-  if (t.locked && kp_lifecycle_is_active()) {
-    kp_options_read_arguments(argc, argv, current == RECORDING);
-  }
-  leave(t);
-}
-
-static void drain_to_stdout(kp_out *out) {
-  kp_io_write(STDOUT_FILENO, out->data, out->used);
-}
-
-void kp_lifecycle_help(void) {
-  transition t = enter();
-  char buffer[4096];
-  kp_out out = {.data = buffer, .capacity = sizeof buffer, .drain = drain_to_stdout};
-  (void)fflush(stdout); // What the program has printed comes first.
-  kp_options_write_help(&out);
-  kp_out_flush(&out);
-  gave_help = true;
-  leave(t);
-}
-
-// Kokkos passes the arguments after init, so the options are final only at the first event.
-static void start_recording(void) {
-  kp_options_finish();
-  kp_pool_set_cap(kp_options.max_memory_bytes);
-  kp_clock_start(kp_options.clock == KP_CLOCK_AUTO);
-  kp_threads_start();
-  kp_snapshot_start();
-  kp_series_start();
-  kp_trace_start();
-  gave_help = false;
-  KP_POKE(current, RECORDING);
+  kp_guest_leave(&guest);
 }
 
 bool kp_lifecycle_is_active(void) {
@@ -98,29 +49,128 @@ bool kp_lifecycle_is_active(void) {
   return now == TAKING_OPTIONS || now == RECORDING;
 }
 
-bool kp_lifecycle_ensure_recording(void) {
-  if (KP_PEEK(current) == TAKING_OPTIONS) {
-    transition t = enter();
-    if (t.locked && current == TAKING_OPTIONS) {
-      start_recording();
-    }
-    leave(t);
+// Kokkos passes the arguments after init, so the options are final only at the first event.
+static void start_recording(void *unused) {
+  (void)unused;
+  kp_options_finish();
+  kp_pool_set_cap(kp_options.max_memory_bytes);
+  kp_clock_start(kp_options.clock == KP_CLOCK_AUTO);
+  kp_threads_start();
+  kp_snapshot_start();
+  kp_series_start();
+  kp_trace_start();
+  if (kp_options.signals) {
+    kp_signals_install();
   }
+  if (kp_options.interval_seconds > 0) {
+    kp_interval_start(kp_options.interval_seconds);
+  }
+  KP_POKE(current, RECORDING);
+}
+
+bool kp_lifecycle_ensure_recording(void) {
+  in_stage(TAKING_OPTIONS, start_recording, NULL);
   return KP_PEEK(current) == RECORDING;
 }
 
-void kp_lifecycle_finalize(void) {
-  transition t = enter();
-  if (t.locked && kp_lifecycle_is_active()) {
-    if (current == TAKING_OPTIONS && !gave_help) {
-      start_recording();
-    }
-    bool recorded = current == RECORDING;
-    KP_POKE(current, OVER);
-    kp_threads_stop();
-    if (recorded) {
-      kp_report_write(KP_STATUS_FINALIZED);
-    }
+// Takes no lock, so that a forked child can do it whatever its parent's threads were holding.
+static void stop_recording(void) {
+  KP_POKE(current, OVER);
+  kp_threads_stop();
+  kp_interval_stop();
+}
+
+static void leave_to_parent(void) {
+  stop_recording();
+  kp_signals_remove();
+}
+
+// Whether there is a run to report on. One without events is, unless it only asked for help.
+static bool has_run(void) {
+  if (!kp_lifecycle_is_active() || getpid() != kp_process.pid) {
+    return false;
   }
-  leave(t);
+  return KP_PEEK(gave_help) ? KP_PEEK(current) == RECORDING : kp_lifecycle_ensure_recording();
+}
+
+static void report(kp_status status) {
+  if (kp_report_lock(KP_ENDLESS_PATIENCE_MS)) {
+    kp_report_write(status, 0);
+    kp_report_unlock();
+  }
+}
+
+// Recording goes on: Views may yet be freed, and a later exit handler may yet finalize.
+static void report_at_exit(void) {
+  if (has_run()) {
+    kp_interval_stop();
+    report(KP_STATUS_EXITED);
+  }
+}
+
+static void init(void *unused) {
+  (void)unused;
+  kp_snapshot_init();
+  kp_clock_init();
+  kp_console_init();
+  kp_process_init();
+  kp_demangle_init();
+  kp_options_read_environment();
+  kp_notes_environment();
+  kp_threads_init();
+  // These fail only for lack of memory, and then the pid still keeps a child from reporting.
+  (void)pthread_atfork(NULL, NULL, leave_to_parent);
+  (void)atexit(report_at_exit);
+  (void)at_quick_exit(report_at_exit);
+  KP_POKE(current, TAKING_OPTIONS);
+}
+
+void kp_lifecycle_init(void) {
+  in_stage(IDLE, init, NULL);
+}
+
+typedef struct {
+  int argc;
+  char **argv;
+} arguments;
+
+static void read_arguments(void *given) {
+  const arguments *a = given;
+  kp_options_read_arguments(a->argc, a->argv, current == RECORDING);
+}
+
+void kp_lifecycle_take_arguments(int argc, char **argv) {
+  if (kp_lifecycle_is_active()) {
+    in_stage(KP_PEEK(current), read_arguments, &(arguments){argc, argv});
+  }
+}
+
+static void drain_to_stdout(kp_out *out) {
+  kp_io_write(STDOUT_FILENO, out->data, out->used);
+}
+
+void kp_lifecycle_help(void) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  char buffer[4096];
+  kp_out out = {.data = buffer, .capacity = sizeof buffer, .drain = drain_to_stdout};
+  (void)fflush(stdout); // What the program has printed comes first.
+  kp_options_write_help(&out);
+  kp_out_flush(&out);
+  KP_POKE(gave_help, true);
+  kp_guest_leave(&guest);
+}
+
+static void finalize(void *unused) {
+  (void)unused;
+  bool recorded = current == RECORDING;
+  stop_recording();
+  if (recorded) {
+    report(KP_STATUS_FINALIZED);
+    kp_signals_remove();
+  }
+}
+
+void kp_lifecycle_finalize(void) {
+  in_stage(has_run() ? RECORDING : TAKING_OPTIONS, finalize, NULL);
 }

@@ -1,6 +1,10 @@
 add_library(kp_tool_loader STATIC support/tool.c)
 target_link_libraries(kp_tool_loader PUBLIC kp_options ${CMAKE_DL_LIBS})
 add_subdirectory(bench)
+if(KP_SANITIZE MATCHES fuzzer)
+  add_subdirectory(fuzz)
+  return()
+endif()
 
 find_path(KP_CMOCKA_HEADERS cmocka.h)
 find_library(KP_CMOCKA_LIBRARY cmocka)
@@ -21,7 +25,7 @@ target_compile_definitions(kp_checks PUBLIC
 add_dependencies(kp_checks kp_plugin)
 
 # Objects, because the stand-ins for libc's functions must be in the program itself.
-add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c)
+add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c support/script.c)
 target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
 
 # Builds <folder>/test_<name>.c as the test <folder>.<name>.
@@ -43,10 +47,10 @@ foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
 foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
-             findings)
+             findings endings handlers guest limits)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario)
 endforeach()
-foreach(name threads ledger_model)
+foreach(name threads ledger_model interval random)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
 endforeach()
 

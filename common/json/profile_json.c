@@ -32,6 +32,7 @@ static void put_run(kp_json *json, const kp_run *run) {
   kp_json_string(json, "job", run->job);
   kp_json_number(json, "world_size", run->world_size);
   put_process(json, run);
+  kp_json_number(json, "signal", run->signal ? (double)run->signal : NAN);
   kp_json_open(json, "in_flight", '[');
   for (size_t i = 0; i < run->in_flight_count; i++) {
     kp_json_put_name(json, NULL, run->in_flight[i]);

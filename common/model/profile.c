@@ -148,6 +148,6 @@ void kp_profile_complete(kp_profile *profile) {
 }
 
 const char *kp_status_name(kp_status status) {
-  static const char *const names[] = {[KP_STATUS_FINALIZED] = "finalized"};
+  static const char *const names[] = {"finalized", "exited", "signal", "running"};
   return names[status];
 }

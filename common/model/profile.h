@@ -7,6 +7,9 @@
 
 typedef enum {
   KP_STATUS_FINALIZED,
+  KP_STATUS_EXITED, // Without finalize.
+  KP_STATUS_SIGNAL,
+  KP_STATUS_RUNNING,
 } kp_status;
 
 typedef struct {
@@ -31,6 +34,7 @@ typedef struct {
   double host_peak_bytes; // Of the host-side spaces together.
   double peak_rss_bytes;
   kp_status status;
+  int signal; // 0 without one.
   bool partial;
   bool launch_times; // Some asynchronous kernel was timed without a fence.
   const kp_name **in_flight;

@@ -145,6 +145,8 @@ void kp_rows_complete(kp_rows *rows) {
   kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
   for (size_t i = 0; i < KP_COUNT(tables); i++) {
     KP_EACH (kp_row, row, *tables[i]) {
+      // A call that began inside another of its row may have outlasted it.
+      row->metrics[KP_TOTAL_NS] = fmax(total_of(row), row->metrics[KP_SELF_NS]);
       kp_metrics_derive(row->metrics, &row->histogram);
     }
     kp_chain_sort(tables[i], total_of);

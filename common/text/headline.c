@@ -1,11 +1,15 @@
 // The first lines of the summary: what ran, how long, and how much of that was in kernels.
 #include "common/base/escape.h"
 #include "common/text/parts.h"
+#include "common/text/summary.h"
 
 #include <math.h>
+#include <signal.h>
 
 enum {
-  MAX_DEVICES_NAMED = 3
+  MAX_DEVICES_NAMED = 3,
+  MAX_IN_FLIGHT_NAMED = 10,
+  IN_FLIGHT_COLUMNS = 100,
 };
 
 static void put_devices(kp_out *out, const kp_profile *profile) {
@@ -85,7 +89,48 @@ static void write_time(kp_out *out, const kp_profile *profile) {
   kp_out_char(out, '\n');
 }
 
+static const char *signal_name(int number) {
+  static const struct {
+    int number;
+    const char *name;
+  } names[] = {{SIGABRT, "SIGABRT"}, {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"},
+               {SIGFPE, "SIGFPE"},   {SIGILL, "SIGILL"},   {SIGTERM, "SIGTERM"},
+               {SIGINT, "SIGINT"},   {SIGXCPU, "SIGXCPU"}};
+  for (size_t i = 0; i < KP_COUNT(names); i++) {
+    if (names[i].number == number) {
+      return names[i].name;
+    }
+  }
+  return "a signal";
+}
+
+void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
+  if (run->status == KP_STATUS_SIGNAL) {
+    kp_out_format(out, "%s (signal %d) arrived", signal_name(run->signal), run->signal);
+  } else {
+    kp_out_text(out, run->status == KP_STATUS_EXITED ? "exit() came before Kokkos::finalize"
+                                                     : "Still running");
+  }
+  size_t count = run->in_flight_count;
+  kp_out_text(out, count ? ". In flight: " : ". Nothing was in flight.");
+  // Of too many, the first and the last say the most.
+  size_t skipped = count - KP_MIN(count, MAX_IN_FLIGHT_NAMED);
+  for (size_t i = 0; i < count; i++) {
+    kp_out_text(out, i ? " > " : "");
+    if (skipped && i == MAX_IN_FLIGHT_NAMED / 2) {
+      kp_out_format(out, "(%zu more) > ", skipped);
+      i += skipped;
+    }
+    kp_escape_within(out, run->in_flight[i]->brief, IN_FLIGHT_COLUMNS);
+  }
+}
+
 static void write_caveats(kp_out *out, const kp_run *run) {
+  if (run->status != KP_STATUS_FINALIZED) {
+    KP_LOCAL_OUT(ending, 2048);
+    kp_summary_describe_ending(&ending, run);
+    kp_paragraph(out, "", 0, kp_out_string(&ending));
+  }
   if (run->overhead_ns > 0.02 * run->wall_ns) {
     kp_out_format(out, "The tool's own work, such as the trace, took %s%s\n",
                   kp_figure_ns(run->overhead_ns).text,

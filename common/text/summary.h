@@ -6,3 +6,6 @@
 
 // The profile must be complete. Sets the briefs of its names.
 void kp_summary_write(kp_out *out, kp_profile *profile);
+
+// One escaped line on how a run that was not finalized stands, and what was in flight.
+void kp_summary_describe_ending(kp_out *out, const kp_run *run);

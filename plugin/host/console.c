@@ -6,20 +6,47 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <unistd.h>
 
+enum {
+  HURRIED_PATIENCE_MS = 500
+};
+
 static bool usable;
+static uintptr_t hurried_thread;
+static bool gave_up; // The hurried thread's.
 
 void kp_console_init(void) {
   // A descriptor that closes on exec cannot have been inherited: it is a file of the program's.
   KP_POKE(usable, fcntl(STDERR_FILENO, F_GETFD) == 0);
 }
 
+void kp_console_hurry(bool hurried) {
+  KP_POKE(hurried_thread, hurried ? kp_thread_self() : 0);
+  gave_up = false;
+}
+
+static void write_now(const char *data, size_t bytes) {
+  int error = kp_io_write(STDERR_FILENO, data, bytes);
+  if (error == EPIPE || error == EBADF || error == EAGAIN) {
+    KP_POKE(usable, false);
+  }
+}
+
 void kp_console_write(const char *data, size_t bytes) {
-  if (KP_PEEK(usable)) {
-    int error = kp_io_write(STDERR_FILENO, data, bytes);
-    if (error == EPIPE || error == EBADF || error == EAGAIN) {
-      KP_POKE(usable, false);
+  if (!KP_PEEK(usable)) {
+    return;
+  }
+  if (KP_LIKELY(KP_PEEK(hurried_thread) != kp_thread_self())) {
+    write_now(data, bytes);
+    return;
+  }
+  // A pipe that is ready takes this much without blocking.
+  for (size_t at = 0; at < bytes && !gave_up; at += PIPE_BUF) {
+    gave_up = !kp_io_becomes_writable(STDERR_FILENO, HURRIED_PATIENCE_MS);
+    if (!gave_up) {
+      write_now(data + at, KP_MIN(bytes - at, PIPE_BUF));
     }
   }
 }

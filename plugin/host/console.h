@@ -6,6 +6,9 @@
 // If stderr is closed now, nothing is ever written to the file that takes its place.
 void kp_console_init(void);
 
+// While set, a stderr that nobody reads is given up on instead of waited for.
+void kp_console_hurry(bool hurried);
+
 // One write.
 void kp_console_write(const char *data, size_t bytes);
 

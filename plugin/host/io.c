@@ -49,9 +49,11 @@ int kp_io_close(int descriptor) {
   return error;
 }
 
-static bool becomes_writable(int descriptor) {
-  struct pollfd wanted = {.fd = descriptor, .events = POLLOUT};
-  return poll(&wanted, 1, WRITE_PATIENCE_MS) != 0;
+bool kp_io_becomes_writable(int descriptor, int patience_ms) {
+  visit v = arrive();
+  bool ready = poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, patience_ms) != 0;
+  leave(v);
+  return ready;
 }
 
 static int write_all(int descriptor, const char *data, size_t bytes) {
@@ -62,7 +64,8 @@ static int write_all(int descriptor, const char *data, size_t bytes) {
       bytes -= (size_t)written;
     } else if (written == 0) {
       return EIO;
-    } else if (errno != EINTR && (errno != EAGAIN || !becomes_writable(descriptor))) {
+    } else if (errno != EINTR &&
+               (errno != EAGAIN || !kp_io_becomes_writable(descriptor, WRITE_PATIENCE_MS))) {
       return errno;
     }
   }

@@ -12,6 +12,8 @@ int kp_io_write(int descriptor, const char *data, size_t bytes);
 // Makes the missing folders above `path`.
 int kp_io_make_folders(const char *path);
 
+bool kp_io_becomes_writable(int descriptor, int patience_ms);
+
 // Reads as much as fits, and terminates it. An unreadable file gives 0 bytes.
 size_t kp_io_read_file(const char *path, char *buffer, size_t capacity);
 

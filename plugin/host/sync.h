@@ -48,3 +48,7 @@ KP_INLINE bool kp_lock_acquire(kp_lock *lock) {
 KP_INLINE void kp_lock_release(kp_lock *lock) {
   KP_POKE(lock->holder, 0);
 }
+
+static inline bool kp_lock_is_mine(const kp_lock *lock) {
+  return KP_PEEK(lock->holder) == kp_thread_self();
+}

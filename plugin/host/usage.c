@@ -78,3 +78,11 @@ double kp_usage_age_ns(void) {
   double age_ns = floor(clock_ns(CLOCK_BOOTTIME) - started_ns);
   return age_ns >= 0 ? age_ns : NAN;
 }
+
+bool kp_usage_is_last_thread(void) {
+  char text[1024];
+  kp_io_read_file("/proc/self/stat", text, sizeof text);
+  // The main thread lingers as a zombie, and still counts.
+  const char *fields = strrchr(text, ')');
+  return fields && kp_starts_with(fields, ") Z") && number_after(fields, 18) == 2;
+}

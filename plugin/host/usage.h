@@ -2,6 +2,8 @@
 // All are safe in a signal handler, and leave errno alone.
 #pragma once
 
+#include <stdbool.h>
+
 double kp_usage_cpu_ns(void);
 // Cheap: a few microseconds.
 void kp_usage_rss(double *vmem_bytes, double *rss_bytes);
@@ -14,3 +16,5 @@ double kp_usage_involuntary_switches(void);
 double kp_usage_runqueue_ns(void);
 // Since the process started, to the nearest tick of the kernel's clock.
 double kp_usage_age_ns(void);
+// Whether the main thread has exited, and only the caller is left.
+bool kp_usage_is_last_thread(void);

@@ -25,6 +25,7 @@ static const char *const code_names[KP_WARNING_CODES] = {
     [KP_WARN_UNFENCED] = "unfenced",
     [KP_WARN_TRACE_FILE] = "trace_file",
     [KP_WARN_OUTPUT] = "output",
+    [KP_WARN_INTERVAL] = "interval",
     [KP_WARN_BAD_OPTION] = "bad_option",
     [KP_WARN_NAME_LIMIT] = "name_limit",
     [KP_WARN_DEPTH_LIMIT] = "depth_limit",

@@ -19,6 +19,7 @@ typedef enum {
   KP_WARN_UNFENCED,
   KP_WARN_TRACE_FILE,
   KP_WARN_OUTPUT,
+  KP_WARN_INTERVAL,
   KP_WARN_BAD_OPTION, // Each different message is a warning of its own.
   // From here on, each also marks the profile as partial.
   KP_WARN_NAME_LIMIT,

@@ -85,6 +85,8 @@ typedef struct kp_recorder {
   struct kp_recorder *next;
   struct kp_recorder *next_free;
   uint64_t number;
+  void *signal_stack;
+  bool has_signal_stack; // Its present thread has been offered one.
   kp_letter *letters, *last_letter;
   size_t letter_count;
 } kp_recorder;

@@ -1,5 +1,6 @@
 #include "plugin/record/threads.h"
 
+#include "plugin/host/signal_stack.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/device.h"
 
@@ -16,6 +17,7 @@ static _Alignas(64) kp_recorder first;
 
 static kp_lock lock;
 static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
+static kp_pool stack_pool = KP_POOL_FOR(KP_POOL_WORK);
 static pthread_key_t key;
 static bool has_key;
 static bool stopped;
@@ -53,6 +55,8 @@ static void release_recorder(void *value) {
   }
   read_letters(recorder);
   kp_recorder_close_all(recorder);
+  kp_signal_stack_remove(recorder->signal_stack);
+  recorder->has_signal_stack = false;
   recorder->next_free = free_recorders;
   free_recorders = recorder;
   first_thread = recorder == &first ? 0 : first_thread;
@@ -119,6 +123,10 @@ kp_recorder *kp_threads_attach(void) {
     recorder = &first; // The program has used up the keys.
   }
   if (recorder) {
+    if (kp_options.signals && !recorder->has_signal_stack) {
+      kp_signal_stack_install(&recorder->signal_stack, &stack_pool.arena);
+      recorder->has_signal_stack = true;
+    }
     read_letters(recorder);
     if (!*slot) {
       KP_POKE(*slot, recorder);

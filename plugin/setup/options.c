@@ -50,6 +50,10 @@ static const option options[] = {
      "times."},
     {"CLOCK", "auto", kp_parse_keyword, &kp_options.clock, "auto|monotonic",
      "auto reads the cycle counter where Linux trusts it, and else CLOCK_MONOTONIC."},
+    {"INTERVAL", "off", kp_parse_seconds, &kp_options.interval_seconds, "off|SECONDS",
+     "Rewrite the summary and the profile this often, so that even SIGKILL leaves them."},
+    {"SIGNALS", "on", kp_parse_keyword, &kp_options.signals, "off|on",
+     "Save the profile when a fatal signal arrives."},
     {"MAX_MEMORY", "256M", kp_parse_memory_size, &kp_options.max_memory_bytes, "SIZE",
      "The cap on the tool's own memory."},
 };

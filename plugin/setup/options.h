@@ -54,6 +54,8 @@ typedef struct {
   unsigned stacks;
   unsigned fence;
   unsigned clock;
+  unsigned signals;
+  double interval_seconds; // 0 for off.
   size_t max_memory_bytes;
 } kp_settings;
 

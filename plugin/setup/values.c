@@ -233,6 +233,19 @@ bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out 
   return true;
 }
 
+bool kp_parse_seconds(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  word rest = trimmed(text);
+  bool off = is_among(plain_on_off(rest), "off");
+  double seconds = off ? 0 : take_number(&rest);
+  if (!off && !(is_among(rest, "|s") && seconds < 1e9)) {
+    kp_out_text(problem, "it takes \"off\", or a number of seconds such as 60 or 0.5");
+    return false;
+  }
+  *(double *)field = seconds;
+  return true;
+}
+
 bool kp_parse_memory_size(const char *text, const char *keywords, void *field, kp_out *problem) {
   (void)keywords;
   static const char *const units[] = {"|b", "k|kb|kib", "m|mb|mib", "g|gb|gib"};

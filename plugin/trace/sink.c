@@ -3,6 +3,7 @@
 #include "common/base/escape.h"
 #include "plugin/host/console.h"
 #include "plugin/host/io.h"
+#include "plugin/host/process.h"
 #include "plugin/host/sync.h"
 #include "plugin/host/warnings.h"
 #include "plugin/setup/pattern.h"
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
   BUFFER_BYTES = 64 << 10
@@ -21,6 +23,9 @@ static struct {
   kp_lock lock;
   bool is_open;
   bool failed;
+  bool unbuffered;
+  bool writing;
+  size_t written_bytes; // Of the buffer, by a flush that could not take the lock.
   int descriptor;
   struct stat identity;
   char path[PATH_MAX + 1];
@@ -38,20 +43,31 @@ static bool still_ours(void) {
   return same;
 }
 
-static void drain(kp_out *out) {
-  if (file.failed) {
+static void write_out(size_t used) {
+  if (file.failed || file.writing || used <= file.written_bytes || getpid() != kp_process.pid) {
     return;
   }
+  file.writing = true;
   if (!still_ours()) {
     file.descriptor = kp_io_open(file.path, O_WRONLY | O_APPEND);
   }
-  int error =
-      file.descriptor < 0 ? -file.descriptor : kp_io_write(file.descriptor, out->data, out->used);
+  int error = file.descriptor < 0 ? -file.descriptor
+                                  : kp_io_write(file.descriptor, file.buffer + file.written_bytes,
+                                                used - file.written_bytes);
+  file.written_bytes = used;
+  file.writing = false;
   if (error) {
     file.failed = true;
     kp_warn(KP_WARN_TRACE_FILE, "cannot write the trace to %s: %s. The trace stops here.",
             kp_excerpt_of(file.path).text, kp_io_error_text(error));
   }
+}
+
+static void drain(kp_out *out) {
+  write_out(out->used);
+  out->used = 0;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  file.written_bytes = 0;
 }
 
 void kp_sink_open(const char *target) {
@@ -72,6 +88,7 @@ void kp_sink_open(const char *target) {
   }
   fstat(file.descriptor, &file.identity);
   file.out = (kp_out){.data = file.buffer, .capacity = sizeof file.buffer, .drain = drain};
+  file.unbuffered = !S_ISREG(file.identity.st_mode); // Somebody is reading along.
   file.is_open = true;
 }
 
@@ -83,21 +100,22 @@ void kp_sink_write(const char *line, size_t bytes) {
       kp_out_flush(&file.out); // Whole lines only, in case the run is killed.
     }
     kp_out_bytes(&file.out, line, bytes);
-    if (!S_ISREG(file.identity.st_mode)) {
-      kp_out_flush(&file.out); // Somebody is reading along.
+    if (file.unbuffered) {
+      kp_out_flush(&file.out);
     }
     kp_lock_release(&file.lock);
   }
 }
 
-void kp_sink_flush(void) {
+void kp_sink_flush(bool from_now_on) {
   if (!file.is_open) {
     return;
   }
-  // Without the lock, its holder was interrupted. The lines before its own are still whole.
-  bool locked = kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS);
-  kp_out_flush(&file.out);
-  if (locked) {
+  if (kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
+    kp_out_flush(&file.out);
+    file.unbuffered |= from_now_on;
     kp_lock_release(&file.lock);
+  } else if (kp_lock_is_mine(&file.lock)) {
+    write_out(file.out.used); // A signal interrupted the holder, who may yet go on.
   }
 }

@@ -6,5 +6,5 @@
 // `target` is "stderr" or a path pattern. A file that cannot be opened gives way to stderr.
 void kp_sink_open(const char *target);
 void kp_sink_write(const char *line, size_t bytes);
-// Safe in a signal handler.
-void kp_sink_flush(void);
+// With `from_now_on`, later lines are not buffered either. Safe in a signal handler.
+void kp_sink_flush(bool from_now_on);

@@ -1,5 +1,6 @@
 #include "plugin/watch/snapshot.h"
 
+#include "plugin/host/guest.h"
 #include "plugin/host/usage.h"
 #include "plugin/setup/options.h"
 #include "plugin/watch/budget.h"
@@ -136,7 +137,7 @@ static unsigned cheap_readings(const kp_node *node) {
   return every_call && !is_phase(node) ? every_call : KP_SNAPSHOT_CPU | KP_SNAPSHOT_RSS;
 }
 
-bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {
+static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
   bool measured = every_call || affordable(node, CHEAP_COST_NS, now);
   if (measured && !node->usage) {
     kp_node_usage *usage = kp_arena_alloc(&tree->work.arena, sizeof *usage);
@@ -167,7 +168,7 @@ bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {
   return true;
 }
 
-void kp_snapshot_end(kp_node *node, uint64_t ticks, uint64_t now) {
+static void take_stop(kp_node *node, uint64_t ticks, uint64_t now) {
   kp_node_usage *usage = node->usage;
   point stop = nothing();
   if (cheap_readings(node) & KP_SNAPSHOT_CPU) {
@@ -195,6 +196,21 @@ void kp_snapshot_end(kp_node *node, uint64_t ticks, uint64_t now) {
     node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
   }
   kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
+}
+
+bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  bool measured = take_start(tree, node, now);
+  kp_guest_leave(&guest);
+  return measured;
+}
+
+void kp_snapshot_end(kp_node *node, uint64_t ticks, uint64_t now) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  take_stop(node, ticks, now);
+  kp_guest_leave(&guest);
 }
 
 static void put_usage(double *metrics, point sums, double ns_per_tick) {

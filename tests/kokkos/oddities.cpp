@@ -59,6 +59,44 @@ static void allocate_in_kernel() {
   }
 }
 
+static void abort_in_kernel() {
+  Kokkos::Profiling::pushRegion("step");
+  Kokkos::parallel_for("fine", Range(0, 4), [](int) {});
+  Kokkos::parallel_for("aborts", Range(0, 4), [](int i) {
+    if (i == 3) {
+      Kokkos::abort("planted");
+    }
+  });
+}
+
+static void exit_early() {
+  Kokkos::parallel_for("fine", Range(0, 4), [](int) {});
+  std::exit(3);
+}
+
+// An exception cannot leave an OpenMP loop, but Kokkos 5 refuses this much scratch before the loop
+// starts. Serial Kokkos 3 grants it, and the body throws.
+static void caught_exceptions() {
+  const Kokkos::View<double *, Host> small("small", 2);
+  const Kokkos::View<double *, Host> large("large", 3);
+  for (int step = 0; step < 3; step++) {
+    Kokkos::Profiling::pushRegion("step");
+    try {
+      using Teams = Kokkos::TeamPolicy<Host>;
+      Kokkos::parallel_for("throws", Teams(1, 1).set_scratch_size(0, Kokkos::PerTeam(1 << 20)),
+                           [](const Teams::member_type &) { throw std::runtime_error("planted"); });
+    } catch (const std::runtime_error &) {
+      Kokkos::parallel_for("after the kernel", Range(0, 4), [](int) {});
+    }
+    try {
+      Kokkos::deep_copy(small, large);
+    } catch (const std::runtime_error &) {
+      Kokkos::parallel_for("after the copy", Range(0, 4), [](int) {});
+    }
+    Kokkos::Profiling::popRegion();
+  }
+}
+
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would fail the test.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const struct {
@@ -67,6 +105,9 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would
   } cases[] = {{"region-in-kernel", region_in_kernel},
                {"unnamed", unnamed},
                {"leak", leak},
+               {"abort", abort_in_kernel},
+               {"exit", exit_early},
+               {"exceptions", caught_exceptions},
                {"allocate-in-kernel", allocate_in_kernel},
                {"growing-scratch", growing_scratch}};
   for (const auto &c : cases) {

@@ -163,6 +163,29 @@ TEST(an_allocation_on_any_thread_of_a_kernel_is_flagged) {
   assert_contains(o.err, "\"inside\" was allocated inside kernel \"greedy\"");
 }
 
+TEST(kokkos_abort_leaves_the_profile) {
+  outcome o = oddity("abort", NULL);
+  assert_killed_by(o, SIGABRT);
+  assert_contains(o.err, "kp: SIGABRT (signal 6) arrived. In flight: step > aborts\n");
+  assert_field(node(o.profile, "step>fine"), "calls", 1);
+}
+
+TEST(so_does_exit) {
+  outcome o = oddity("exit", NULL);
+  assert_exited_with(o, 3);
+  assert_string_equal(string(o.run, "status"), "exited");
+}
+
+TEST(caught_exceptions_leave_the_rest_right) {
+  outcome o = oddity("exceptions", NULL);
+  assert_int_equal(o.status, 0);
+  assert_int_equal(length(o.profile, "warnings"), 1);
+  assert_exactly(warning_count(o.profile, "never_ended"), 6);
+  assert_field(node(o.profile, "step>throws"), "calls", 3);
+  assert_field(node(o.profile, "step>after the kernel"), "timed_calls", 3);
+  assert_field(node(o.profile, "step>after the copy"), "timed_calls", 3);
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) {
     return 2;
@@ -180,6 +203,9 @@ int main(int argc, char **argv) {
       T(without_libdw_a_leak_has_a_module_and_an_offset),
       T(without_debug_information_a_leak_has_a_symbol),
       T(an_allocation_on_any_thread_of_a_kernel_is_flagged),
+      T(kokkos_abort_leaves_the_profile),
+      T(so_does_exit),
+      T(caught_exceptions_leave_the_rest_right),
       T(scratch_resizing_and_empty_views_are_clean),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

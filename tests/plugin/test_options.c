@@ -68,6 +68,8 @@ TEST(a_bad_setting_gets_one_warning_and_the_default) {
       {"KP_LOG=of", "did you mean \"off\"?"},
       {"KP_LOG=trace-%q", "the fields are %e, %h, %p, %r and %j"},
       {"KP_MAX_MEMORY=12X", "such as 512M or 2G. Going on with 256M."},
+      {"KP_INTERVAL=soon", "a number of seconds such as 60 or 0.5. Going on with off."},
+      {"KP_SIGNALS=of", "did you mean \"off\"?"},
       {"KP_MAX_MEMORY=-1", "such as 512M or 2G"},
       {"KP_LOG_EVENT=all", "KP_LOG_EVENT=all is not an option, and is ignored. Did you mean "
                            "KP_LOG_EVENTS?"},
@@ -116,8 +118,7 @@ static void ask_for_help(void) {
 }
 
 TEST(help_leaves_no_files_and_agrees_with_the_docs) {
-  run_start(ask_for_help, WITH("KP_LOG=trace.log"));
-  outcome o = run_wait();
+  outcome o = run_to_any_end(ask_for_help, WITH("KP_LOG=trace.log"));
   assert_int_equal(o.status, 0);
   assert_string_equal(o.err, "");
   assert_string_equal(run_listing(), "");

@@ -6,8 +6,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,6 +20,7 @@ static uint64_t fake_ns = UINT64_C(5000000000);
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static ssize_t (*real_write)(int, const void *, size_t);
 static int (*real_open)(const char *, int, ...);
+static void *(*real_mmap)(void *, size_t, int, int, int, off_t);
 
 static void find_real(void *function, const char *name) {
   void *address = dlsym(RTLD_NEXT, name);
@@ -28,6 +31,7 @@ __attribute__((constructor)) static void find_real_functions(void) {
   find_real(&real_clock_gettime, "clock_gettime");
   find_real(&real_write, "write");
   find_real(&real_open, "open");
+  find_real(&real_mmap, "mmap");
 }
 
 void advance(uint64_t ns) {
@@ -45,6 +49,10 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 }
 
 ssize_t write(int descriptor, const void *data, size_t bytes) {
+  int number = __atomic_exchange_n(&fake.write_signal, 0, __ATOMIC_RELAXED);
+  if (number) {
+    (void)raise(number);
+  }
   advance(fake.write_ns);
   __atomic_fetch_add(&fake.stderr_writes, descriptor == STDERR_FILENO, __ATOMIC_RELAXED);
   return real_write(descriptor, data, bytes);
@@ -72,5 +80,17 @@ int open(const char *path, int flags, ...) {
     }
   }
   return real_open(replacement(path), flags, mode);
+}
+
+void *mmap(void *address, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
+  uint64_t count = __atomic_add_fetch(&fake.maps, 1, __ATOMIC_RELAXED);
+  if (count >= fake.first_failing_map && count <= fake.last_failing_map) {
+    if (fake.map_signal) {
+      (void)raise(fake.map_signal);
+    }
+    errno = ENOMEM;
+    return MAP_FAILED;
+  }
+  return real_mmap(address, bytes, protection, flags, descriptor, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -9,11 +9,15 @@ typedef struct {
   bool clock;        // CLOCK_MONOTONIC moves only through advance(), and by what is set below.
   uint64_t write_ns; // What each write costs.
   uint64_t stderr_writes;
+  int write_signal; // Raised by the next write.
   bool no_proc;     // Nothing under /proc can be opened.
   uint64_t proc_ns; // What opening a file there costs.
   uint64_t pss_ns;  // What opening smaps_rollup costs on top.
   uint64_t pss_reads;
-  const char *statm, *schedstat; // Files to open in place of these two.
+  uint64_t maps;                                // Calls of mmap by the library.
+  uint64_t first_failing_map, last_failing_map; // Counted from 1.
+  int map_signal;                               // Raised in place of failing.
+  const char *statm, *schedstat;                // Files to open in place of these two.
 } fake_system;
 
 extern fake_system fake;

@@ -170,9 +170,13 @@ outcome run_wait(void) {
   return o;
 }
 
-outcome run_function(void (*body)(void), const char *const *environment) {
+outcome run_to_any_end(void (*body)(void), const char *const *environment) {
   run_start(body, environment);
-  outcome o = run_wait();
+  return run_wait();
+}
+
+outcome run_function(void (*body)(void), const char *const *environment) {
+  outcome o = run_to_any_end(body, environment);
   if (o.status) {
     (void)fprintf(stderr, "%.8000s\n", o.err);
   }
@@ -189,8 +193,7 @@ static void execute(void) {
 
 outcome run_program(const char *const *argv, const char *const *environment) {
   program_argv = argv;
-  run_start(execute, environment);
-  return run_wait();
+  return run_to_any_end(execute, environment);
 }
 
 void child_fails(const char *condition, const char *file, int line) {

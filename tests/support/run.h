@@ -3,7 +3,7 @@
 
 #include "tests/support/checks.h"
 
-#include <sys/types.h>
+#include <sys/wait.h>
 
 // Valid until the next run. KP_OUTPUT is "out" unless the test sets it.
 typedef struct {
@@ -24,7 +24,8 @@ void run_start(void (*body)(void), const char *const *environment);
 outcome run_wait(void);
 // Both, for a child that must exit with 0 and write nothing to stdout.
 outcome run_function(void (*body)(void), const char *const *environment);
-// Asserts nothing.
+// These two assert nothing.
+outcome run_to_any_end(void (*body)(void), const char *const *environment);
 outcome run_program(const char *const *argv, const char *const *environment);
 
 // Files of the latest run, by an absolute path or one in its folder. NULL if there is none.
@@ -33,6 +34,11 @@ const json_t *run_json(const char *name);
 // The names in its folder, sorted and joined by spaces.
 const char *run_listing(void);
 pid_t run_pid(void);
+
+#define assert_killed_by(o, number)                                                                \
+  assert_int_equal(WIFSIGNALED((o).status) ? WTERMSIG((o).status) : -1, number)
+#define assert_exited_with(o, code)                                                                \
+  assert_int_equal(WIFEXITED((o).status) ? WEXITSTATUS((o).status) : -1, code)
 
 // In the child, where cmocka cannot report.
 #define require(condition) ((condition) ? (void)0 : child_fails(#condition, __FILE__, __LINE__))

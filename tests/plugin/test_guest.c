@@ -1,0 +1,263 @@
+// The tool changes nothing that the program can see.
+#include "tests/support/scenario.h"
+#include "tests/support/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// `after_each` runs after every single callback.
+static void send_everything(void (*after_each)(void)) {
+  uint64_t seed = 5;
+  script s = {.tool = &tool, .pass_time = advance};
+  for (int i = 0; i < 3000; i++) {
+    uint8_t bytes[] = {(uint8_t)next_random(&seed), (uint8_t)next_random(&seed)};
+    script_play(&s, bytes, sizeof bytes);
+    if (after_each) {
+      after_each();
+    }
+  }
+}
+
+static void wait_for(pid_t child, int expected_status) {
+  int status;
+  require(waitpid(child, &status, 0) == child && status == expected_status);
+}
+
+static void fork_three_children(void) {
+  kernel("parent", 1);
+  for (int way = 0; way < 3; way++) {
+    // The last goes round the fork handlers.
+    pid_t child = way < 2 ? fork() : (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (child == 0) {
+      for (int i = 0; i < 5000; i++) {
+        kernel("child", 1);
+      }
+      if (way == 1) {
+        (void)raise(SIGTERM);
+      }
+      tool.finalize();
+      way ? _exit(0) : exit(0);
+    }
+    wait_for(child, way == 1 ? SIGTERM : 0);
+    require(access("out.json", F_OK) != 0);
+  }
+  kernel("parent", 1);
+}
+
+TEST(a_forked_child_neither_reports_nor_traces) {
+  outcome o = play(fork_three_children, WITH("KP_LOG=trace"));
+  assert_int_equal(length(o.profile, "kernels"), 1);
+  assert_field(node(o.profile, "parent"), "calls", 2);
+  assert_int_equal(occurrences(run_file("trace"), "\n"), 4);
+  assert_int_equal(occurrences(o.err, "kp: "), 1);
+}
+
+static void *send_everything_on_thread(void *unused) {
+  send_everything(NULL);
+  return unused;
+}
+
+static void events_out_of_season(void) {
+  load();
+  send_everything(NULL);
+  tool.finalize();
+  uint64_t early = begin("before init");
+  require(access("out.json", F_OK) != 0);
+  start();
+  end(early);
+  kernel("k", 1);
+  tool.init(0, 0, 0, NULL);
+  kernel("k", 1);
+  tool.finalize();
+  require(rename("out.json", "first.json") == 0);
+  send_everything(NULL);
+  on_thread(send_everything_on_thread, NULL);
+  tool.finalize();
+}
+
+TEST(events_before_init_or_after_finalize_are_harmless) {
+  outcome o = run_function(events_out_of_season, NULL);
+  assert_null(o.profile);
+  const json_t *profile = run_json("first.json");
+  assert_int_equal(length(profile, "tree"), 1);
+  assert_field(node(profile, "k"), "calls", 2);
+  assert_int_equal(occurrences(o.err, "\n"), 5);
+}
+
+static void check_errno(void) {
+  require(errno == EDOM);
+}
+
+static void errno_through_everything(void) {
+  load();
+  fake.no_proc = true;
+  errno = EDOM;
+  tool_start(&tool, NULL);
+  check_errno();
+  tool.parse_args(2, (char **)WITH("app", "bad=1"));
+  check_errno();
+  send_everything(check_errno);
+  tool.finalize();
+  check_errno();
+}
+
+TEST(errno_is_preserved) {
+  run_function(errno_through_everything, NULL);
+  run_function(errno_through_everything, WITH("KP_LOG=/dev/full", "KP_OUTPUT=/dev/null/out",
+                                              "KP_STACKS=on", "KP_LOG_FILTER=a"));
+}
+
+static void trap_invalid_operations(void) {
+  int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  feclearexcept(FE_ALL_EXCEPT);
+  bool supported = feenableexcept(traps) != -1;
+  start_with_fake_clock();
+  send_everything(NULL);
+  tool.finalize();
+  require(!fetestexcept(traps) && (!supported || fegetexcept() == traps));
+}
+
+TEST(floating_point_traps_are_not_set_off) {
+  run_function(trap_invalid_operations, WITH("KP_LOG_FORMAT=timed", "KP_LOG_RANKS=0-3"));
+  run_function(trap_invalid_operations, WITH("KP_SNAPSHOT=pss", "KP_LOG=off"));
+}
+
+static void reader_goes_away(void) {
+  int ends[2];
+  require(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) == STDERR_FILENO);
+  start();
+  kernel("k", 1);
+  close(ends[0]);
+  kernel("k", 1);
+  tool.finalize();
+  sigset_t mask;
+  require(sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGPIPE));
+  require(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
+}
+
+TEST(a_pipe_without_a_reader_does_not_end_the_program) {
+  assert_field(node(run_function(reader_goes_away, NULL).profile, "k"), "calls", 2);
+}
+
+static void stderr_is_closed(void) {
+  close(STDERR_FILENO);
+  start();
+  kernel("k", 1);
+  require(open("results", O_WRONLY | O_CREAT, 0600) == STDERR_FILENO);
+  send_everything(NULL);
+  tool.finalize();
+}
+
+TEST(nothing_goes_to_the_file_that_takes_stderr_s_place) {
+  assert_non_null(run_function(stderr_is_closed, NULL).profile);
+  assert_string_equal(run_file("results"), "");
+  run_function(stderr_is_closed, WITH("KP_LOG=trace"));
+  assert_string_equal(run_file("results"), "");
+}
+
+static void close_every_descriptor(void) {
+  kernel("k", 1);
+  for (int descriptor = 3; descriptor < 64; descriptor++) {
+    close(descriptor);
+  }
+  for (int descriptor = 3; descriptor < 64; descriptor++) {
+    require(open("results", O_WRONLY | O_CREAT, 0600) == descriptor);
+  }
+  kernel("k", 1);
+}
+
+TEST(nor_to_one_that_takes_the_trace_s) {
+  play(close_every_descriptor, WITH("KP_LOG=trace"));
+  assert_string_equal(run_file("results"), "");
+  assert_int_equal(occurrences(run_file("trace"), "\n"), 4);
+}
+
+// The file size limit stands in for a full disk, and raises a fatal signal besides.
+static void disk_fills_up(void) {
+  write_file("out.json", "{\"earlier\":1}");
+  write_file("out.txt", "earlier");
+  int console = open("/dev/null", O_WRONLY);
+  require(dup2(console, STDERR_FILENO) == STDERR_FILENO);
+  require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){300, 300}) == 0);
+  send_everything(NULL);
+}
+
+TEST(a_full_disk_leaves_the_earlier_files_whole) {
+  outcome o = play(disk_fills_up, WITH("KP_LOG=trace"));
+  assert_field(o.profile, "earlier", 1);
+  assert_string_equal(o.summary, "earlier");
+  assert_string_equal(run_listing(), "out.json out.txt trace");
+}
+
+static void folder_vanishes(void) {
+  kernel("k", 1);
+  require(unlink("gone/trace") == 0 && rmdir("gone") == 0);
+}
+
+TEST(a_folder_that_has_gone_is_made_again) {
+  play(folder_vanishes, WITH("KP_OUTPUT=gone/out", "KP_LOG=gone/trace"));
+  assert_non_null(run_json("gone/out.json"));
+}
+
+static const char *const hostile[][2] = {
+    {"", ""},
+    {"\"quoted\\", "\"quoted\\"},
+    {"two\nlines", "two\nlines"},
+    {"two\\nlines", "two\\nlines"},
+    {"\x1b[2Jclear", "\x1b[2Jclear"},
+    {"%s%n%d", "%s%n%d"},
+    {"bad\xff", "bad\\xff"},
+    {"bad\xfe", "bad\\xfe"},
+};
+
+static void hostile_labels(void) {
+  for (size_t i = 0; i < KP_COUNT(hostile); i++) {
+    const char *label = hostile[i][0];
+    uint32_t section;
+    tool.declare_metadata(label, label);
+    tool.push(label);
+    tool.create_section(label, &section);
+    tool.start_section(section);
+    allocate(label, label, 1, 1);
+    deallocate(label, label, 2, 1);
+    begin_copy(label, label, label, label, 1);
+    kernel(label, i + 1);
+    fence(label, 1);
+    tool.end_copy();
+    tool.mark(label);
+    tool.dual_view_sync(label, NULL, true);
+  }
+}
+
+static void assert_plain_lines(const char *text) {
+  assert_lacks(text, "\nlines");
+  for (const char *at = text; *at; at++) {
+    assert_true(*at == '\n' || (*at >= ' ' && *at <= '~'));
+  }
+}
+
+TEST(labels_stay_text) {
+  outcome o = play_traced(hostile_labels, WITH("KP_LOG_EVENTS=all", "KP_LABEL=\x1b[31m\nlines"));
+  for (size_t i = 0; i < KP_COUNT(hostile); i++) {
+    assert_field(named(o.profile, "kernels", hostile[i][1]), "total_ns", (double)i + 1);
+    assert_field(named(o.profile, "spaces", hostile[i][1]), "count", 1);
+  }
+  assert_plain_lines(o.err);
+  assert_plain_lines(o.summary);
+  assert_contains(o.summary, "\n  %s%n%d  ");
+}
+
+RUN_TESTS(T(a_forked_child_neither_reports_nor_traces),
+          T(events_before_init_or_after_finalize_are_harmless), T(errno_is_preserved),
+          T(floating_point_traps_are_not_set_off),
+          T(a_pipe_without_a_reader_does_not_end_the_program),
+          T(nothing_goes_to_the_file_that_takes_stderr_s_place),
+          T(nor_to_one_that_takes_the_trace_s), T(a_full_disk_leaves_the_earlier_files_whole),
+          T(a_folder_that_has_gone_is_made_again), T(labels_stay_text))

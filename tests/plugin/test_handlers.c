@@ -1,0 +1,182 @@
+// The program's own signal handling works as it would without the tool.
+#include "tests/support/scenario.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t handled;
+
+static void install(int number, void (*handler)(int, siginfo_t *, void *), int flags,
+                    struct sigaction *earlier) {
+  struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags};
+  sigaddset(&action.sa_mask, SIGUSR1);
+  require(sigaction(number, &action, earlier) == 0);
+}
+
+static void note_request(int number, siginfo_t *info, void *context) {
+  sigset_t mask;
+  pthread_sigmask(SIG_BLOCK, NULL, &mask);
+  handled += number == SIGTERM && info->si_pid == getpid() && context &&
+             sigismember(&mask, SIGUSR1) && !sigismember(&mask, SIGUSR2);
+}
+
+static void checkpoint_and_finish(void) {
+  install(SIGTERM, note_request, 0, NULL);
+  start_with_fake_clock();
+  tool.push("main");
+  kernel("k", 10);
+  errno = EDOM;
+  (void)raise(SIGTERM);
+  require(errno == EDOM && handled == 1 && rename("out.json", "early.json") == 0);
+  kernel("k", 10);
+  tool.pop();
+  tool.finalize();
+  struct sigaction now;
+  require(sigaction(SIGTERM, NULL, &now) == 0 && now.sa_sigaction == note_request);
+}
+
+TEST(a_program_that_carries_on_ends_with_a_complete_profile) {
+  outcome o = run_function(checkpoint_and_finish, NULL);
+  assert_string_equal(string(member(run_json("early.json"), "run"), "status"), "signal");
+  assert_string_equal(string(o.run, "status"), "finalized");
+  assert_true(json_is_null(member(o.run, "signal")));
+  assert_field(node(o.profile, "main"), "calls", 1);
+  assert_field(node(o.profile, "main>k"), "total_ns", 20);
+  assert_int_equal(length(o.profile, "warnings"), 0);
+}
+
+static void ignore_interrupts(void) {
+  (void)signal(SIGINT, SIG_IGN);
+  start();
+  kernel("k", 1);
+  (void)raise(SIGINT);
+  require(access("out.json", F_OK) != 0 && signal(SIGINT, SIG_IGN) == SIG_IGN);
+}
+
+TEST(ignored_signals_stay_ignored) {
+  run_function(ignore_interrupts, NULL);
+}
+
+static void print_and_return(int number, siginfo_t *info, void *context) {
+  (void)number, (void)info, (void)context;
+  require(write(STDERR_FILENO, "backtrace\n", 10) == 10);
+}
+
+// As Open MPI does: the handler runs once, and the fault then happens again.
+static void crash_under_a_one_shot_handler(void) {
+  install(SIGSEGV, print_and_return, (int)SA_RESETHAND, NULL);
+  start();
+  begin("k");
+  *(volatile char *)mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+}
+
+TEST(a_handler_that_reports_the_crash_still_runs) {
+  outcome o = run_to_any_end(crash_under_a_one_shot_handler, NULL);
+  assert_killed_by(o, SIGSEGV);
+  assert_int_equal(occurrences(o.err, "backtrace\n"), 1);
+  assert_field(o.run, "signal", SIGSEGV);
+}
+
+static void leave_at_once(int number) {
+  _exit(number + 100);
+}
+
+static void terminate_under_a_plain_handler(void) {
+  (void)signal(SIGTERM, leave_at_once);
+  start();
+  begin("k");
+  (void)raise(SIGTERM);
+}
+
+TEST(a_handler_that_exits_keeps_its_status) {
+  outcome o = run_to_any_end(terminate_under_a_plain_handler, NULL);
+  assert_exited_with(o, SIGTERM + 100);
+  assert_field(o.run, "signal", SIGTERM);
+}
+
+static void unprotect(int number, siginfo_t *info, void *context) {
+  (void)number, (void)context;
+  handled += mprotect(info->si_addr, 1, PROT_READ | PROT_WRITE) == 0;
+}
+
+static void fault_as_a_matter_of_course(void) {
+  install(SIGSEGV, unprotect, 0, NULL);
+  start_with_fake_clock();
+  kernel("k", 1);
+  char *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int i = 0; i < 1000; i++) {
+    *(volatile char *)page = 1;
+    mprotect(page, 1, PROT_NONE);
+  }
+  require(handled == 1000);
+  tool.finalize();
+}
+
+TEST(faults_that_the_program_mends_cost_one_report_a_second) {
+  outcome o = run_function(fault_as_a_matter_of_course, NULL);
+  assert_int_equal(occurrences(o.err, "arrived"), 1);
+  assert_string_equal(string(o.run, "status"), "finalized");
+}
+
+static struct sigaction predecessor;
+
+static void call_predecessor(int number, siginfo_t *info, void *context) {
+  handled++;
+  if (predecessor.sa_handler != SIG_DFL) {
+    predecessor.sa_sigaction(number, info, context);
+  }
+}
+
+static void install_a_chaining_handler_late(void) {
+  start();
+  kernel("k", 1);
+  install(SIGTERM, call_predecessor, 0, &predecessor);
+  (void)raise(SIGTERM);
+  require(handled == 1 && access("out.json", F_OK) == 0);
+  tool.finalize();
+  (void)raise(SIGTERM);
+  require(handled == 2);
+}
+
+TEST(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it) {
+  outcome o = run_function(install_a_chaining_handler_late, NULL);
+  assert_string_equal(string(o.run, "status"), "finalized");
+}
+
+static void terminate_during_the_final_report(void) {
+  start();
+  kernel("k", 1);
+  fake.write_signal = SIGTERM;
+  tool.finalize();
+}
+
+TEST(a_request_to_stop_waits_for_the_report_in_progress) {
+  outcome o = run_to_any_end(terminate_during_the_final_report, WITH("KP_LOG=off"));
+  assert_killed_by(o, SIGTERM);
+  assert_string_equal(string(o.run, "status"), "finalized");
+  assert_string_equal(run_listing(), "out.json out.txt");
+}
+
+static void crash_during_the_report(void) {
+  start();
+  kernel("k", 1);
+  fake.write_signal = SIGSEGV;
+  (void)raise(SIGTERM);
+}
+
+TEST(a_report_that_crashes_leaves_the_status_as_it_was) {
+  outcome o = run_to_any_end(crash_during_the_report, WITH("KP_LOG=off"));
+  assert_killed_by(o, SIGTERM);
+}
+
+RUN_TESTS(T(a_program_that_carries_on_ends_with_a_complete_profile),
+          T(ignored_signals_stay_ignored), T(a_handler_that_reports_the_crash_still_runs),
+          T(a_handler_that_exits_keeps_its_status),
+          T(faults_that_the_program_mends_cost_one_report_a_second),
+          T(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it),
+          T(a_request_to_stop_waits_for_the_report_in_progress),
+          T(a_report_that_crashes_leaves_the_status_as_it_was))
