@@ -26,6 +26,8 @@ add_dependencies(kp_checks kp_plugin)
 
 # Objects, because the stand-ins for libc's functions must be in the program itself.
 add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c support/script.c)
+# A sanitizer calls them before its checks can work.
+set_source_files_properties(support/fake_system.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
 
 # Builds <folder>/test_<name>.c as the test <folder>.<name>.

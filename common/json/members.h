@@ -8,24 +8,16 @@ static inline void kp_json_put_name(kp_json *json, const char *key, const kp_nam
   kp_json_string(json, key, name ? name->text : NULL);
 }
 
-// Writes a list with one object for each row that `wanted` accepts, or for all without it.
-static inline void kp_json_put_some(kp_json *json, const char *key, kp_chain rows,
-                                    bool (*wanted)(const void *),
-                                    void (*put_members)(kp_json *, const void *)) {
-  kp_json_open(json, key, '[');
-  for (const kp_entry *row = rows.first; row; row = row->next) {
-    if (!wanted || wanted(row)) {
-      kp_json_open(json, NULL, '{');
-      put_members(json, row);
-      kp_json_close(json, '}');
-    }
-  }
-  kp_json_close(json, ']');
-}
-
+// Writes a list with one object for each row.
 static inline void kp_json_put_all(kp_json *json, const char *key, kp_chain rows,
                                    void (*put_members)(kp_json *, const void *)) {
-  kp_json_put_some(json, key, rows, NULL, put_members);
+  kp_json_open(json, key, '[');
+  for (const kp_entry *row = rows.first; row; row = row->next) {
+    kp_json_open(json, NULL, '{');
+    put_members(json, row);
+    kp_json_close(json, '}');
+  }
+  kp_json_close(json, ']');
 }
 
 // Spaces, live allocations, churn and growth.

@@ -50,10 +50,6 @@ static void put_live(kp_json *json, const void *item) {
   kp_json_bool(json, "internal", site->internal);
 }
 
-static bool is_notable(const void *churn) {
-  return kp_churn_is_notable(churn);
-}
-
 static void put_churn(kp_json *json, const void *item) {
   const kp_churn *churn = item;
   kp_json_put_name(json, "space", churn->key.space);
@@ -112,7 +108,7 @@ void kp_json_put_memory(kp_json *json, const kp_profile *profile) {
   }
   kp_json_close(json, ']');
   kp_json_put_all(json, "live", profile->live.rows, put_live);
-  kp_json_put_some(json, "churn", profile->churn.rows, is_notable, put_churn);
+  kp_json_put_all(json, "churn", profile->churn.rows, put_churn);
   put_growth(json, &profile->growth);
   put_series(json, profile->memory_series);
 }

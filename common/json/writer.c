@@ -12,6 +12,16 @@ enum {
 static void put_string(kp_out *out, const char *text) {
   kp_out_char(out, '"');
   for (size_t left = strlen(text); left;) {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\') {
+      plain++;
+    }
+    kp_out_bytes(out, text, plain);
+    text += plain;
+    left -= plain;
+    if (!left) {
+      break;
+    }
     uint32_t code_point;
     size_t length = kp_utf8_decode(text, left, &code_point);
     if (!length) {
@@ -77,6 +87,10 @@ void kp_json_number(kp_json *json, const char *key, double value) {
   begin_member(json, key);
   if (!isfinite(value)) {
     kp_out_text(json->out, "null");
+    return;
+  }
+  if (value >= 0 && value < 1e18 && value == (double)(uint64_t)value) {
+    kp_out_decimal(json->out, (uint64_t)value);
     return;
   }
   unsigned exponent = 0;

@@ -16,14 +16,15 @@ static bool path_leads_to(const kp_path *path, const kp_row *row) {
   for (; row && length && path->names[length - 1] == row->name; length--) {
     row = nearest_region(row->parent);
   }
-  return !row && !length;
+  return !length && (!row || path->length == KP_LONGEST_PATH);
 }
 
 const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
   row = nearest_region(row);
   size_t length = 0;
   uint64_t hash = 0;
-  for (const kp_row *region = row; region; region = nearest_region(region->parent)) {
+  for (const kp_row *region = row; region && length < KP_LONGEST_PATH;
+       region = nearest_region(region->parent)) {
     hash = kp_hash_mix(hash, region->name->entry.link.hash);
     length++;
   }
@@ -36,7 +37,7 @@ const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
       length ? kp_arena_alloc(profile->arena, sizeof *path + length * sizeof(kp_name *)) : NULL;
   if (path) {
     path->length = length;
-    for (; row; row = nearest_region(row->parent)) {
+    for (; length; row = nearest_region(row->parent)) {
       path->names[--length] = row->name;
     }
     kp_index_add(&profile->paths, profile->arena, &path->link, hash);
@@ -129,14 +130,30 @@ static double mark_weight(const void *mark) {
   return ((const kp_mark *)mark)->count;
 }
 
+// The main work is the main loop; else the span of the kernels; else the whole run.
+static double middle_of_work_ns(const kp_profile *profile) {
+  const kp_name *loop = profile->growth.loop;
+  double first_ns = NAN;
+  double last_ns = NAN;
+  KP_EACH (const kp_row, row, loop ? profile->rows.regions : profile->rows.kernels) {
+    if (!loop || row->name == loop) {
+      first_ns = fmin(first_ns, row->metrics[KP_FIRST_NS]);
+      last_ns = fmax(last_ns, row->metrics[KP_LAST_NS]);
+    }
+  }
+  return isnan(first_ns) ? profile->run.wall_ns / 2 : (first_ns + last_ns) / 2;
+}
+
 void kp_profile_complete(kp_profile *profile) {
   kp_rows_complete(&profile->rows);
   kp_chain_sort(&profile->spaces.rows, space_weight);
   kp_chain_sort(&profile->live.rows, site_weight);
   kp_chain_sort(&profile->holders.rows, site_weight);
   kp_chain_sort(&profile->churn.rows, churn_weight);
+  double middle_ns = profile->churn.rows.first ? middle_of_work_ns(profile) : 0;
   KP_EACH (kp_churn, churn, profile->churn.rows) {
-    churn->ongoing = churn->last_ns >= profile->run.wall_ns / 2;
+    churn->ongoing = churn->last_ns >= middle_ns;
+    churn->late = churn->first_ns > middle_ns;
   }
   kp_chain_sort(&profile->growth.labels.rows, grower_weight);
   kp_chain_sort(&profile->gaps.rows, gap_weight);

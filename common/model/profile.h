@@ -83,12 +83,14 @@ typedef struct {
   double count, bytes;
   double repeats; // Allocations beyond the most that were ever live at once.
   double first_ns, last_ns;
-  bool ongoing; // Still at it in the second half of the run.
+  // Whether it was still at it past the middle of the main work, and began only after that.
+  bool ongoing, late;
 } kp_churn;
 
-static inline bool kp_churn_is_notable(const kp_churn *churn) {
-  return churn->repeats > 4;
-}
+enum {
+  KP_FEWEST_CHURN_REPEATS = 5,
+  KP_LONGEST_PATH = 64,
+};
 
 // Time outside kernels, between two of them. NULL is the start of the run, or its end.
 typedef struct {
@@ -177,7 +179,8 @@ static inline kp_name *kp_profile_copy_name(kp_profile *profile, const char *tex
   return kp_names_copy(&profile->names, profile->arena, text);
 }
 
-// The regions from the top of the tree down to `row`. Equal paths are equal pointers.
+// The regions down to `row`, or the innermost KP_LONGEST_PATH of them. Equal paths are equal
+// pointers.
 const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row);
 
 // The live bytes together with Kokkos's allocation headers. An estimate: tools are not told.

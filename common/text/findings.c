@@ -74,7 +74,7 @@ static void find_churn(kp_out *out, const kp_profile *profile) {
       put_name(out, churn->key.label->text);
       kp_out_format(out, " (%s) was allocated %s times, %s. Keep it alive.",
                     kp_figure_bytes(churn->bytes / churn->count).text,
-                    kp_figure_count(churn->count).text, kp_text_churn_period(profile, churn));
+                    kp_figure_count(churn->count).text, kp_text_churn_period(churn));
       return;
     }
   }

@@ -126,13 +126,13 @@ static void fill_churn(kp_table *table, const void *context) {
   const kp_profile *profile = context;
   size_t count = 0;
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
-    if (kp_churn_is_notable(churn) && count++ < MOST_HOLDERS) {
+    if (count++ < MOST_HOLDERS) {
       kp_table_row(table, 0, churn->key.label->text);
       kp_table_cell(table, churn->key.space->text);
       kp_table_figure(table, kp_figure_count(churn->count));
       kp_table_figure(table, kp_figure_bytes(churn->bytes / churn->count));
       kp_table_figure(table, kp_figure_bytes(churn->bytes));
-      kp_table_cell(table, kp_text_churn_period(profile, churn));
+      kp_table_cell(table, kp_text_churn_period(churn));
     }
   }
   if (count > MOST_HOLDERS) {
@@ -140,11 +140,11 @@ static void fill_churn(kp_table *table, const void *context) {
   }
 }
 
-const char *kp_text_churn_period(const kp_profile *profile, const kp_churn *churn) {
+const char *kp_text_churn_period(const kp_churn *churn) {
   if (!churn->ongoing) {
     return "during set-up only";
   }
-  return churn->first_ns > profile->run.wall_ns / 2 ? "late in the run" : "all through the run";
+  return churn->late ? "late in the run" : "all through the run";
 }
 
 static void fill_growers(kp_table *table, const void *context) {

@@ -19,7 +19,7 @@ void kp_text_tree(kp_out *out, const kp_profile *profile);
 void kp_text_memory(kp_out *out, const kp_profile *profile);
 void kp_text_memory_details(kp_out *out, const kp_profile *profile);
 // Words for when the label was being allocated.
-const char *kp_text_churn_period(const kp_profile *profile, const kp_churn *churn);
+const char *kp_text_churn_period(const kp_churn *churn);
 
 // Gaps, phases, and CPU and RSS per kernel.
 void kp_text_resources(kp_out *out, const kp_profile *profile);

@@ -57,6 +57,7 @@ static void put_usage(kp_table *table, const char *name, const double *metrics) 
                  wall_ns >= LEAST_WALL_FOR_CPU_NS ? usage[KP_USAGE_CPU_NS] / wall_ns : NAN, 2));
   put_change(table, usage[KP_USAGE_RSS_BYTES]);
   put_change(table, usage[KP_USAGE_VMEM_BYTES]);
+  kp_table_figure(table, kp_figure_count(fmax(usage[KP_USAGE_PSS_CALLS], 0)));
   put_change(table, usage[KP_USAGE_PSS_BYTES]);
   put_change(table, usage[KP_USAGE_SWAP_BYTES]);
 }
@@ -92,15 +93,11 @@ static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, 
                           void (*fill)(kp_table *, const void *)) {
   kp_column_style pss = with_pss ? KP_FIGURES : KP_HIDDEN;
   const kp_column columns[] = {
-      {title, KP_WORDS},
-      {"calls measured", KP_FIGURES},
-      {"wall", KP_FIGURES},
-      {"CPU/wall*", KP_FIGURES},
-      {"RSS", KP_FIGURES},
-      {"vmem", KP_FIGURES},
-      {"PSS", pss},
-      {"swap", pss},
-      {0},
+      {title, KP_WORDS},    {"calls measured", KP_FIGURES},
+      {"wall", KP_FIGURES}, {"CPU/wall*", KP_FIGURES},
+      {"RSS", KP_FIGURES},  {"vmem", KP_FIGURES},
+      {"with PSS", pss},    {"PSS", pss},
+      {"swap", pss},        {0},
   };
   return kp_table_print(out, columns, fill, rows);
 }

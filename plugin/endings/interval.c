@@ -10,14 +10,13 @@
 #include <time.h>
 
 #define SECOND_NS UINT64_C(1000000000)
-#define HOLD_NS (10 * SECOND_NS)
 
 static uint64_t interval_ns;
 static uint64_t held_until_ns;
 static bool stopped;
 
 void kp_interval_hold(bool held) {
-  KP_POKE(held_until_ns, held ? kp_clock_monotonic_ns() + HOLD_NS : 0);
+  KP_POKE(held_until_ns, held ? kp_clock_monotonic_ns() + SECOND_NS : 0);
 }
 
 void kp_interval_stop(void) {

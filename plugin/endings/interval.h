@@ -6,6 +6,6 @@
 void kp_interval_start(double seconds);
 void kp_interval_stop(void);
 
-// While a signal is being handled, "running" must not replace its profile. A hold lapses by itself,
-// since a handler may never return. Safe in a signal handler.
+// While a signal is being handled, "running" must not replace its profile. A hold lapses in a
+// second, since a handler may never return. Safe in a signal handler.
 void kp_interval_hold(bool held);

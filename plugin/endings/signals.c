@@ -59,7 +59,10 @@ static void restore_default(int number) {
 
 // Sent again with its own details, it arrives when the handler returns. So the core shows the
 // place of the crash, and not this handler.
-static void end_as_by_default(int number, siginfo_t *info) {
+static void end_as_by_default(int number, siginfo_t *info, ucontext_t *context) {
+  if (context) {
+    sigdelset(&context->uc_sigmask, number); // It may have been open only inside a ppoll.
+  }
   restore_default(number);
   if (!info || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info)) {
     (void)raise(number);
@@ -77,13 +80,11 @@ static void end_now(int number) {
 }
 
 // Only SIGKILL gets a process out of a file system that has stopped answering.
-static void start_watchdog(void) {
+static bool start_watchdog(int *timer) {
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-  int timer;
-  if (!syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer)) {
-    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_sec = WATCHDOG_SECONDS},
-            NULL);
-  }
+  return !syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, timer) &&
+         !syscall(SYS_timer_settime, *timer, 0,
+                  &(struct itimerspec){.it_value.tv_sec = WATCHDOG_SECONDS}, NULL);
 }
 
 static void write_report(void) {
@@ -117,14 +118,16 @@ static void save(watched_signal *signal, bool last) {
   if (getpid() != kp_process.pid) {
     return;
   }
-  kp_interval_hold(true);
   if (!kp_report_lock(KP_REPORT_LOCK_PATIENCE_MS)) {
     return;
   }
-  if (last) {
-    start_watchdog();
-  }
+  int watchdog;
+  bool watched_over = last && start_watchdog(&watchdog);
   write_report_on_own_stack(signal->number);
+  if (watched_over) {
+    syscall(SYS_timer_delete, watchdog); // A large core takes longer than that to dump.
+  }
+  kp_interval_hold(true);
   KP_POKE(signal->next_save_ns, kp_clock_monotonic_ns() + NS_BETWEEN_SAVES);
   if (!last) {
     kp_report_unlock();
@@ -144,7 +147,11 @@ static void pass_to_program(watched_signal *signal, siginfo_t *info, void *conte
     signal->earlier.sa_handler(signal->number);
   }
   saved_errno = errno;
-  bool carries_on = signal->number != SIGABRT && disposition(signal->number).sa_handler != SIG_DFL;
+  sigset_t pending;
+  sigpending(&pending);
+  bool comes_again = is_fault(signal->number) || sigismember(&pending, signal->number);
+  bool carries_on = signal->number != SIGABRT &&
+                    !(comes_again && disposition(signal->number).sa_handler == SIG_DFL);
   if (carries_on) {
     kp_interval_hold(false);
   } else if (!due) {
@@ -174,7 +181,7 @@ static void handle(int number, siginfo_t *info, void *context) {
     save(signal, last);
   }
   if (is_ours(&now) || is_fault(number)) {
-    end_as_by_default(number, info);
+    end_as_by_default(number, info, context);
   }
   errno = saved_errno;
 }

@@ -2,18 +2,31 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 
-// The program's own handlers run on it too. Pages that are never touched cost nothing.
 enum {
-  STACK_BYTES = 128 << 10
+  // Large, because the program's own handlers run on it too. It is address space only until they
+  // do, and so does not count against the cap.
+  STACK_BYTES = 2 << 20,
+  GUARD_BYTES = 64 << 10,
 };
 
-void kp_signal_stack_install(void **memory, kp_arena *arena) {
+static void *map_stack(void) {
+  char *memory = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (memory == MAP_FAILED) {
+    return NULL;
+  }
+  mprotect(memory, GUARD_BYTES, PROT_NONE);
+  return memory + GUARD_BYTES;
+}
+
+void kp_signal_stack_install(void **memory) {
   int saved_errno = errno;
   stack_t present;
   if (!sigaltstack(NULL, &present) && (present.ss_flags & SS_DISABLE)) {
     if (!*memory) {
-      *memory = kp_arena_alloc_aligned(arena, STACK_BYTES, 64);
+      *memory = map_stack();
     }
     if (*memory) {
       sigaltstack(&(stack_t){.ss_sp = *memory, .ss_size = STACK_BYTES}, NULL);

@@ -28,7 +28,7 @@ kp_ledger_books kp_ledger;
 
 static kp_pool site_pool = KP_POOL_FOR(KP_POOL_ROWS);
 static kp_pool block_pool = KP_POOL_FOR(KP_POOL_WORK);
-static kp_index site_index, block_index;
+static kp_index label_index, site_index, block_index;
 static kp_link *free_blocks;
 static kp_ledger_site **sites_end = &kp_ledger.sites;
 static kp_ledger_space built_in_spaces[BUILT_IN_SPACES];
@@ -62,7 +62,8 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
   if (!space->other.space) {
     memcpy(space->name, name, strlen(name));
     space->on_host = strstr(name, "Host") || strcmp(name, "HBW") == 0;
-    space->other = (kp_ledger_site){.space = space, .label = KP_OTHER};
+    space->other_label.text = KP_OTHER;
+    space->other = (kp_ledger_site){.space = space, .label = &space->other_label};
     KP_POKE(*end, space);
     list_site(&space->other);
   }
@@ -78,6 +79,22 @@ static kp_ledger_space **find_space(const char *name) {
   return at;
 }
 
+// NULL without memory.
+static kp_ledger_label *find_label(const kp_ledger_space *space, const char *text, size_t bytes) {
+  uint64_t hash = kp_hash_bytes(text, bytes, (uintptr_t)space);
+  KP_EACH_WITH_HASH (kp_ledger_label, label, &label_index, hash) {
+    if (label->space == space && strcmp(label->text, text) == 0) {
+      return label;
+    }
+  }
+  kp_ledger_label *label = kp_arena_alloc(&site_pool.arena, sizeof *label + bytes + 1);
+  if (label) {
+    *label = (kp_ledger_label){.space = space, .text = memcpy(label + 1, text, bytes)};
+    kp_index_add(&label_index, &block_pool.arena, &label->link, hash);
+  }
+  return label;
+}
+
 static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin,
                                  const char *label) {
   size_t bytes = strlen(label);
@@ -86,7 +103,7 @@ static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin
                                     (uintptr_t)space << 16);
   KP_EACH_WITH_HASH (kp_ledger_site, site, &site_index, hash) {
     if (site->space == space && memcmp(&site->origin, origin, sizeof *origin) == 0 &&
-        strcmp(site->label, label) == 0) {
+        strcmp(site->label->text, label) == 0) {
       return site;
     }
   }
@@ -94,20 +111,23 @@ static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin
     kp_warn_of_long_name(label);
     return &space->other;
   }
-  kp_ledger_site *site = kp_arena_alloc(&site_pool.arena, sizeof *site + bytes + 1);
+  kp_ledger_label *shared = find_label(space, label, bytes);
+  kp_ledger_site *site = shared ? kp_arena_alloc(&site_pool.arena, sizeof *site) : NULL;
   if (!site) {
     kp_warn_out_of_memory();
     return &space->other;
   }
-  *site =
-      (kp_ledger_site){.space = space, .origin = *origin, .label = memcpy(site + 1, label, bytes)};
+  *site = (kp_ledger_site){.space = space, .origin = *origin, .label = shared};
   kp_index_add(&site_index, &block_pool.arena, &site->link, hash);
   list_site(site);
   return site;
 }
 
+// Neighbours within a page get neighbouring buckets. Allocators hand out addresses in runs, so a
+// table too large for the cache is still walked mostly in order.
 static uint64_t block_hash(const void *address) {
-  return kp_hash_mix((uintptr_t)address, 0);
+  uintptr_t line_in_page = (uintptr_t)address & 0xfc0;
+  return kp_hash_mix((uintptr_t)address - line_in_page, 0) + (line_in_page >> 6);
 }
 
 static block *find_block(const kp_ledger_space *space, const void *address) {
@@ -144,17 +164,17 @@ static void count_at_site(kp_ledger_site *site, uint64_t bytes) {
   uint64_t now = KP_PEEK(kp_ledger.recent_ticks);
   kp_ledger_settle_peak(site);
   if (!site->count++) {
-    site->first_bytes = bytes;
     site->first_ticks = now;
   }
   site->last_ticks = now;
   site->total_bytes += bytes;
   site->live_objects++;
   site->live_bytes += bytes;
-  site->most_objects = KP_MAX(site->most_objects, site->live_objects);
-  if (site->live_bytes > site->highest_bytes) {
-    site->highest_bytes = site->live_bytes;
-    site->highest_ticks = now;
+  kp_ledger_label *label = site->label;
+  KP_BUMP(label->repeats, label->live_objects++ < label->most_objects);
+  label->most_objects = KP_MAX(label->most_objects, label->live_objects);
+  if (site->live_bytes > site->heights.bytes) {
+    kp_heights_rise(&site->heights, &block_pool.arena, site->live_bytes, now);
   }
   site->highest_level_bytes = KP_MAX(site->highest_level_bytes, kp_ledger.live_bytes);
 }
@@ -179,6 +199,8 @@ static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
 
 static void count_free(kp_ledger_site *site, uint64_t bytes) {
   kp_ledger_settle_peak(site);
+  site->last_free_ticks = KP_PEEK(kp_ledger.recent_ticks);
+  site->label->live_objects--;
   site->live_objects--;
   site->live_bytes -= bytes;
   site->space->live_objects--;
@@ -200,7 +222,7 @@ static void allocate(const kp_origin *origin, const kp_place *place, uint64_t by
             "\"%s\" was allocated in %s at the address of \"%s\", whose free was never announced. "
             "That one is counted as freed.",
             kp_excerpt_of(place->label).text, kp_excerpt_of(space->name).text,
-            kp_excerpt_of(b->site->label).text);
+            kp_excerpt_of(b->site->label->text).text);
     count_free(b->site, b->bytes);
   }
   b = b ? b : add_block(place->address);

@@ -2,6 +2,7 @@
 // since memory is often freed by another thread than allocated it.
 #pragma once
 
+#include "plugin/memory/heights.h"
 #include "plugin/memory/stacks.h"
 #include "plugin/record/node.h"
 #include "plugin/trace/trace.h"
@@ -15,21 +16,29 @@ typedef struct {
   const kp_stack *stack;
 } kp_origin;
 
+// What all sites of one label and space have in common.
+typedef struct {
+  kp_link link;
+  const kp_ledger_space *space;
+  const char *text;
+  uint64_t live_objects, most_objects;
+  uint64_t repeats; // Allocations that did not raise the most. A report reads it without the lock.
+} kp_ledger_label;
+
 // The allocations of one label, in one space, from one origin. Never freed.
 typedef struct kp_ledger_site {
   kp_link link;
   struct kp_ledger_site *next;
   kp_ledger_space *space;
   kp_origin origin;
-  const char *label;
+  kp_ledger_label *label;
   uint64_t count, total_bytes;
   uint64_t live_objects, live_bytes;
   // What was live at the space's peak number `peak_number`. See kp_ledger_settle_peak.
   uint64_t peak_number, peak_objects, peak_bytes;
-  uint64_t most_objects, highest_bytes; // That the site has had live.
-  uint64_t highest_level_bytes;         // Of all spaces, just after one of its allocations.
-  uint64_t first_bytes;
-  uint64_t first_ticks, last_ticks, highest_ticks;
+  uint64_t highest_level_bytes; // Of all spaces, just after one of its allocations.
+  uint64_t first_ticks, last_ticks, last_free_ticks;
+  kp_heights heights;
 } kp_ledger_site;
 
 struct kp_ledger_space {
@@ -40,6 +49,7 @@ struct kp_ledger_space {
   uint64_t peak_number; // Counts the times that a new peak was reached.
   bool on_host;
   kp_ledger_site other; // For labels past a limit.
+  kp_ledger_label other_label;
   // Allocations that there was no memory to remember. Unknown frees are taken to be of these.
   uint64_t forgotten_objects, forgotten_bytes;
 };

@@ -10,13 +10,16 @@ enum {
 };
 
 kp_gap_sum *kp_gaps_find(kp_gaps *gaps, kp_arena *arena, kp_node *before, uint64_t ticks) {
+  size_t most = kp_clock_rough_ns(ticks) >= LONG_GAP_NS ? MOST_LONG_PAIRS : MOST_PAIRS;
+  if (!before->last_gap && gaps->index.count >= most) {
+    return &gaps->other; // It is in no pair, and there is no room for one.
+  }
   uint64_t hash = kp_hash_mix((uintptr_t)gaps->last_kernel, (uintptr_t)before);
   KP_EACH_WITH_HASH (kp_gap_sum, sum, &gaps->index, hash) {
     if (sum->after == gaps->last_kernel && sum->before == before) {
       return before->last_gap = sum;
     }
   }
-  size_t most = kp_clock_rough_ns(ticks) >= LONG_GAP_NS ? MOST_LONG_PAIRS : MOST_PAIRS;
   kp_gap_sum *sum = gaps->index.count < most ? kp_arena_alloc(arena, sizeof *sum) : NULL;
   if (!sum) {
     return &gaps->other;

@@ -17,7 +17,6 @@ static _Alignas(64) kp_recorder first;
 
 static kp_lock lock;
 static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
-static kp_pool stack_pool = KP_POOL_FOR(KP_POOL_WORK);
 static pthread_key_t key;
 static bool has_key;
 static bool stopped;
@@ -124,7 +123,7 @@ kp_recorder *kp_threads_attach(void) {
   }
   if (recorder) {
     if (kp_options.signals && !recorder->has_signal_stack) {
-      kp_signal_stack_install(&recorder->signal_stack, &stack_pool.arena);
+      kp_signal_stack_install(&recorder->signal_stack);
       recorder->has_signal_stack = true;
     }
     read_letters(recorder);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 typedef struct {
@@ -33,15 +34,34 @@ static void write_through(void (*drain)(kp_out *), void *context, kp_format_writ
   kp_out_flush(&out);
 }
 
+// O_EXCL, so that a link left under this name in a shared folder is not followed.
+static int open_new(const char *path) {
+  return kp_io_open(path, O_WRONLY | O_CREAT | O_EXCL);
+}
+
+// A program may be dying precisely because it has run out of descriptors.
+static int open_past_the_limit(const char *path) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) ||
+      setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_cur + 1, limit.rlim_max})) {
+    return -EMFILE;
+  }
+  int descriptor = open_new(path);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return descriptor;
+}
+
 static int create(const char *path) {
-  // O_EXCL, so that a link left under this name in a shared folder is not followed.
   unlink(path);
-  int descriptor = kp_io_open(path, O_WRONLY | O_CREAT | O_EXCL);
-  if (descriptor != -ENOENT) {
+  int descriptor = open_new(path);
+  if (descriptor != -ENOENT && descriptor != -EMFILE) {
     return descriptor;
   }
   int error = kp_io_make_folders(path);
-  return error ? -error : kp_io_open(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (error) {
+    return -error;
+  }
+  return descriptor == -EMFILE ? open_past_the_limit(path) : open_new(path);
 }
 
 int kp_files_write(const char *path, kp_format_writer *write_format, kp_profile *profile) {

@@ -72,7 +72,7 @@ static void add_site(collector *c, kp_list *list, const kp_ledger_site *from, ui
                      uint64_t bytes) {
   kp_profile *profile = c->profile;
   const kp_name *space = kp_profile_name(profile, from->space->name);
-  const kp_name *label = kp_profile_name(profile, from->label);
+  const kp_name *label = kp_profile_name(profile, from->label->text);
   const kp_path *path = kp_profile_path(profile, row_of(from));
   kp_source source = kp_stacks_source(profile, from->origin.stack,
                                       c->from_debug_info ? &c->resolved_frames : NULL);
@@ -81,14 +81,14 @@ static void add_site(collector *c, kp_list *list, const kp_ledger_site *from, ui
   if (site) {
     site->objects += (double)objects;
     site->bytes += (double)bytes;
-    site->internal = kp_label_is_internal(from->label);
+    site->internal = kp_label_is_internal(from->label->text);
   }
 }
 
 static void add_churn(const collector *c, const kp_ledger_site *site) {
   kp_profile *profile = c->profile;
   const kp_name *space = kp_profile_name(profile, site->space->name);
-  const kp_name *label = kp_profile_name(profile, site->label);
+  const kp_name *label = kp_profile_name(profile, site->label->text);
   kp_churn *churn = KP_LIST_ROW(kp_churn, &profile->churn, profile->arena, space, label);
   if (churn) {
     double first_ns = kp_ticks_to_run_ns(site->first_ticks, c->ns_per_tick);
@@ -96,27 +96,32 @@ static void add_churn(const collector *c, const kp_ledger_site *site) {
     churn->last_ns = fmax(churn->last_ns, kp_ticks_to_run_ns(site->last_ticks, c->ns_per_tick));
     churn->count += (double)site->count;
     churn->bytes += (double)site->total_bytes;
-    churn->repeats += (double)(site->count - site->most_objects);
+    churn->repeats = (double)KP_PEEK(site->label->repeats);
   }
 }
 
-// A site grew if it reached a new height while the fit was running, and kept it to the peak.
+static uint64_t ticks_at(const collector *c, double run_ns) {
+  return kp_clock_origin_ticks() + (uint64_t)(run_ns / c->ns_per_tick);
+}
+
+// A site grew if it rose to a new height during the fit. One that first appeared then must also
+// have kept what it had, or it is only a temporary.
 static void add_if_grown(const collector *c, const kp_ledger_site *site) {
   kp_profile *profile = c->profile;
-  const kp_growth *growth = &profile->growth;
-  double first_ns = kp_ticks_to_run_ns(site->first_ticks, c->ns_per_tick);
-  bool is_new = first_ns > growth->start_ns;
-  bool rose = kp_ticks_to_run_ns(site->highest_ticks, c->ns_per_tick) >= growth->start_ns &&
-              site->highest_bytes > site->first_bytes;
-  if (first_ns > growth->end_ns || !(is_new || rose) || !(site->peak_bytes || site->live_bytes)) {
+  uint64_t end_ticks = ticks_at(c, profile->growth.end_ns);
+  uint64_t from_bytes = kp_heights_at(&site->heights, ticks_at(c, profile->growth.start_ns));
+  uint64_t to_bytes = kp_heights_at(&site->heights, end_ticks);
+  bool kept = (site->live_objects || site->last_free_ticks >= end_ticks) &&
+              (!KP_PEEK(site->label->repeats) || to_bytes > site->heights.first_bytes);
+  if (to_bytes <= from_bytes || !(from_bytes || kept)) {
     return;
   }
   const kp_name *space = kp_profile_name(profile, site->space->name);
-  const kp_name *label = kp_profile_name(profile, site->label);
+  const kp_name *label = kp_profile_name(profile, site->label->text);
   kp_grower *grower = KP_LIST_ROW(kp_grower, &profile->growth.labels, profile->arena, space, label);
   if (grower) {
-    grower->from_bytes += is_new ? 0 : (double)site->first_bytes;
-    grower->to_bytes += (double)site->highest_bytes;
+    grower->from_bytes += (double)from_bytes;
+    grower->to_bytes += (double)to_bytes;
   }
 }
 
@@ -130,7 +135,8 @@ static void warn_if_in_kernel(kp_profile *profile, const kp_ledger_site *site) {
     kp_warn_in(profile, KP_WARN_ALLOCATION_IN_KERNEL, (double)site->count,
                "\"%s\" was allocated inside kernel \"%s\". That can hang, because allocating and "
                "freeing may fence. Allocate before the launch.",
-               kp_excerpt_of(site->label).text, kp_excerpt_of(row ? row->name->text : kernel).text);
+               kp_excerpt_of(site->label->text).text,
+               kp_excerpt_of(row ? row->name->text : kernel).text);
   }
 }
 
@@ -149,8 +155,10 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
   if (profile->growth.tracked.steady) {
     add_if_grown(c, site);
   }
-  if (!kp_label_is_internal(site->label) && strcmp(site->label, KP_OTHER) != 0) {
-    add_churn(c, site);
+  if (!kp_label_is_internal(site->label->text) && strcmp(site->label->text, KP_OTHER) != 0) {
+    if (KP_PEEK(site->label->repeats) >= KP_FEWEST_CHURN_REPEATS) {
+      add_churn(c, site);
+    }
     warn_if_in_kernel(profile, site);
   }
 }

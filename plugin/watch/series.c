@@ -139,13 +139,31 @@ static kp_series copy_of(kp_profile *profile, const kp_loop *loop, double ns_per
   return series;
 }
 
+// NULL if the loop is not one to fit.
+static const double *metrics_of(const kp_loop *loop) {
+  bool fits = loop->node && loop->node->row && is_outermost_loop(loop->node, 1) &&
+              loop->count + 1 >= FEWEST_ITERATIONS;
+  return fits ? loop->node->row->metrics : NULL;
+}
+
+// A loop that another follows, with more iterations and a good part of its time, was set-up.
+static bool is_set_up(const double *metrics) {
+  for (const kp_loop *loop = in_time.next; loop; loop = loop->next) {
+    const double *later = metrics_of(loop);
+    if (later && later[KP_FIRST_NS] >= metrics[KP_LAST_NS] && later[KP_CALLS] > metrics[KP_CALLS] &&
+        later[KP_TOTAL_NS] >= metrics[KP_TOTAL_NS] / 4) {
+      return true;
+    }
+  }
+  return false;
+}
+
 static const kp_loop *busiest_loop(void) {
   const kp_loop *busiest = NULL;
   double most_ns = -1;
   for (const kp_loop *loop = in_time.next; loop; loop = loop->next) {
-    const kp_row *row = loop->node && is_outermost_loop(loop->node, 1) ? loop->node->row : NULL;
-    const double *metrics = row ? row->metrics : NULL;
-    if (metrics && loop->count + 1 >= FEWEST_ITERATIONS && metrics[KP_TOTAL_NS] > most_ns) {
+    const double *metrics = metrics_of(loop);
+    if (metrics && metrics[KP_TOTAL_NS] > most_ns && !is_set_up(metrics)) {
       busiest = loop;
       most_ns = metrics[KP_TOTAL_NS];
     }

@@ -2,6 +2,7 @@
 #include "tests/support/scenario.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ static void work_then_end(void) {
   begin("spmv");
   advance(5);
   ending();
-  require(!"the program went on");
+  child_fails("the program went on", __FILE__, __LINE__);
 }
 
 static outcome end_by(void (*how)(void), const char *const *environment) {
@@ -283,7 +284,35 @@ static void terminate_with_stderr_jammed(void) {
 }
 
 TEST(a_stderr_that_nobody_reads_does_not_hold_it_up) {
+#ifdef __SANITIZE_ADDRESS__
+  skip(); // The sanitizer itself writes there, about swapcontext.
+#endif
   assert_died_of(end_by(terminate_with_stderr_jammed, NULL), SIGTERM);
+}
+
+static void terminate_inside_ppoll(void) {
+  sigset_t blocked;
+  sigset_t open;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGTERM);
+  sigprocmask(SIG_BLOCK, &blocked, &open);
+  (void)raise(SIGTERM);
+  ppoll(NULL, 0, NULL, &open);
+}
+
+TEST(a_signal_that_is_open_only_during_a_wait) {
+  assert_died_of(end_by(terminate_inside_ppoll, NULL), SIGTERM);
+}
+
+static void abort_without_descriptors(void) {
+  require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, 64}) == 0);
+  while (dup(STDERR_FILENO) >= 0) {
+  }
+  abort();
+}
+
+TEST(a_program_that_has_run_out_of_descriptors) {
+  assert_died_of(end_by(abort_without_descriptors, NULL), SIGABRT);
 }
 
 TEST(a_buffered_trace_is_flushed) {
@@ -316,7 +345,8 @@ TEST(a_late_finalize_replaces_the_early_profile) {
   assert_int_equal(occurrences(run_file("trace"), "\n"), 2);
 }
 
-RUN_TESTS(T(exit_without_finalize), T(each_fatal_signal), T(real_faults_and_limits),
+RUN_TESTS(T(a_signal_that_is_open_only_during_a_wait), T(a_program_that_has_run_out_of_descriptors),
+          T(exit_without_finalize), T(each_fatal_signal), T(real_faults_and_limits),
           T(stack_overflow_on_any_thread_that_has_called_the_tool),
           T(also_on_the_program_s_own_small_signal_stack), T(a_crash_inside_malloc),
           T(a_crash_inside_one_of_the_tool_s_callbacks), T(while_other_threads_launch_and_crash),

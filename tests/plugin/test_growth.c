@@ -50,8 +50,9 @@ TEST(growth_is_given_per_iteration_of_the_main_loop) {
     assert_field(fit(o, "tracked"), "bytes_per_step", 4096);
     assert_field(fit(o, "tracked"), "r_squared", 1);
     assert_int_equal(length(growth, "labels"), 1);
-    assert_field(find_row(growth, "labels", "label", "history"), "to_bytes",
-                 4096 * (double)counts[i]);
+    const json_t *history = find_row(growth, "labels", "label", "history");
+    assert_between(number(history, "from_bytes") / (4096 * (double)counts[i]), 0.15, 0.4);
+    assert_between(number(history, "to_bytes") / (4096 * (double)counts[i]), 0.9, 1);
     assert_contains(o.summary,
                     "Kokkos memory grows by 4.00 KiB per iteration of \"step\" (R^2 1.00)");
     assert_in_range(length(o.profile, "memory_series"), 5, 65);
@@ -76,6 +77,48 @@ TEST(a_view_that_is_resized_again_and_again_grows_too) {
   outcome o = play_loop("step", 200, enlarge);
   assert_field(fit(o, "tracked"), "bytes_per_step", 1000);
   assert_contains(strstr(o.summary, "\nLabels that grew"), "list");
+}
+
+static void grow_among_decoys(uintptr_t i) {
+  for (uintptr_t k = 0; k < (i ? i == 60 : 100); k++) {
+    allocate("Host", "grew early", 5000 + i * 100 + k, i ? 8 : 1 << 20);
+  }
+  if (i >= 50) {
+    allocate("Host", i == 50 ? "used once" : "late temporary", 3, 64 << 20);
+    deallocate("Host", "", 3, 0);
+  }
+  append(i);
+}
+
+TEST(only_what_grew_during_the_fit_is_blamed) {
+  outcome o = play_loop("step", 100, grow_among_decoys);
+  const json_t *growth = member(o.profile, "growth");
+  assert_contains(o.summary, "mostly \"history\"");
+  const json_t *early = find_row(growth, "labels", "label", "grew early");
+  assert_field(early, "to_bytes", number(early, "from_bytes") + 8);
+  assert_int_equal(length(growth, "labels"), 2);
+}
+
+static void load_then_step_then_write(void) {
+  for (uintptr_t i = 0; i < 120; i++) {
+    tool.push(i < 20 ? "load" : "step");
+    if (i < 20) {
+      allocate("Host", "mesh", 100 + i, 1 << 20);
+    }
+    allocate("Host", i < 20 ? "parser" : "flux", 1, 1 << 20);
+    kernel("k", i < 20 ? 10 * MS : MS);
+    deallocate("Host", "", 1, 0);
+    tool.pop();
+  }
+  advance(1000 * MS);
+}
+
+TEST(the_main_loop_is_told_from_a_longer_set_up_and_tail) {
+  outcome o = play(load_then_step_then_write, NULL);
+  assert_string_equal(string(member(o.profile, "growth"), "region"), "step");
+  assert_lacks(o.summary, "  growth  ");
+  assert_true(json_is_true(member(find_row(o.profile, "churn", "label", "flux"), "ongoing")));
+  assert_true(json_is_false(member(find_row(o.profile, "churn", "label", "parser"), "ongoing")));
 }
 
 static void warm_up_only(uintptr_t i) {
@@ -133,7 +176,7 @@ static void two_kinds_of_churn(void) {
     deallocate("Host", "set-up", 1, 0);
   }
   for (int i = 0; i < 60; i++) {
-    tool.push(i % 2 ? "odd" : "even");
+    tool.push((char[]){(char)('A' + i), '\0'}); // No two allocations share a path.
     allocate("Cuda", "buffer", 1, 1 << 20);
     kernel("k", MS);
     deallocate("Cuda", "buffer", 1, 0);
@@ -155,6 +198,8 @@ TEST(churn_is_ranked_by_bytes_and_told_from_set_up) {
                   "the run. Keep it alive.\n");
 }
 
-RUN_TESTS(T(growth_is_given_per_iteration_of_the_main_loop), T(and_per_second_without_one),
+RUN_TESTS(T(only_what_grew_during_the_fit_is_blamed),
+          T(the_main_loop_is_told_from_a_longer_set_up_and_tail),
+          T(growth_is_given_per_iteration_of_the_main_loop), T(and_per_second_without_one),
           T(a_view_that_is_resized_again_and_again_grows_too), T(what_is_not_steady_is_not_growth),
           T(rss_can_grow_alone), T(churn_is_ranked_by_bytes_and_told_from_set_up))

@@ -82,20 +82,21 @@ TEST(a_handler_that_reports_the_crash_still_runs) {
 }
 
 static void leave_at_once(int number) {
-  _exit(number + 100);
+  volatile char large_frame[300 << 10] = {100};
+  _exit(number + large_frame[0]);
 }
 
-static void terminate_under_a_plain_handler(void) {
-  (void)signal(SIGTERM, leave_at_once);
+static void crash_under_a_plain_handler(void) {
+  (void)signal(SIGSEGV, leave_at_once);
   start();
   begin("k");
-  (void)raise(SIGTERM);
+  (void)raise(SIGSEGV);
 }
 
-TEST(a_handler_that_exits_keeps_its_status) {
-  outcome o = run_to_any_end(terminate_under_a_plain_handler, NULL);
-  assert_exited_with(o, SIGTERM + 100);
-  assert_field(o.run, "signal", SIGTERM);
+TEST(a_handler_that_exits_keeps_its_status_and_has_room) {
+  outcome o = run_to_any_end(crash_under_a_plain_handler, NULL);
+  assert_exited_with(o, SIGSEGV + 100);
+  assert_field(o.run, "signal", SIGSEGV);
 }
 
 static void unprotect(int number, siginfo_t *info, void *context) {
@@ -175,7 +176,7 @@ TEST(a_report_that_crashes_leaves_the_status_as_it_was) {
 
 RUN_TESTS(T(a_program_that_carries_on_ends_with_a_complete_profile),
           T(ignored_signals_stay_ignored), T(a_handler_that_reports_the_crash_still_runs),
-          T(a_handler_that_exits_keeps_its_status),
+          T(a_handler_that_exits_keeps_its_status_and_has_room),
           T(faults_that_the_program_mends_cost_one_report_a_second),
           T(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it),
           T(a_request_to_stop_waits_for_the_report_in_progress),

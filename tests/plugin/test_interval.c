@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -111,7 +112,13 @@ TEST(the_helper_exists_only_when_asked_for_and_takes_no_signal) {
   play_in_real_time(wait_for_a_signal, WITH("KP_INTERVAL=0.002"));
 }
 
+// LeakSanitizer's exit handler fails once the main thread has gone.
+static void skip_later_exit_handlers(void) {
+  _exit(0);
+}
+
 static void main_thread_exits_alone(void) {
+  require(atexit(skip_later_exit_handlers) == 0);
   start();
   kernel("k", 0);
   pthread_exit(NULL);
@@ -120,6 +127,7 @@ static void main_thread_exits_alone(void) {
 TEST(the_helper_does_not_keep_the_process_alive) {
   outcome o = run_to_any_end(main_thread_exits_alone, WITH("KP_INTERVAL=0.01"));
   assert_exited_with(o, 0);
+  assert_string_equal(string(o.run, "status"), "exited");
 }
 
 static bool enough;

@@ -58,6 +58,7 @@ TEST(depth_of_10000) {
   outcome o = play(nest_regions, NULL);
   assert_true(json_is_false(member(o.run, "partial")));
   assert_field(named(o.profile, "regions", "r"), "total_ns", 10000);
+  assert_int_equal(length(find_row(o.profile, "live", "label", "deep"), "path"), 64);
   depth = 300000;
   o = play(nest_regions, NULL);
   assert_partial(o, "depth_limit");
@@ -174,6 +175,7 @@ static void work_with_failing_maps(void) {
   work(NULL);
   on_thread(work, &rounds);
   tool.finalize();
+  fake.last_failing_map = 0;
   char maps[32];
   (void)snprintf(maps, sizeof maps, "{\"count\":%zu}", (size_t)fake.maps);
   write_file("maps.json", maps);

@@ -148,7 +148,7 @@ TEST(a_reading_that_the_system_does_not_give_is_not_zero) {
   assert_true(json_is_null(member(usage(o, "phases", "run"), "pss_bytes")));
   assert_true(json_is_null(member(usage(o, "phases", "startup"), "wall_ns")));
   assert_true(json_is_null(member(o.run, "peak_rss_bytes")));
-  assert_contains(row_with(o.summary, "  run  "), " n/a n/a n/a n/a");
+  assert_contains(row_with(o.summary, "  run  "), " n/a n/a 0 n/a n/a");
   assert_contains(o.summary, "Peak RSS of the whole process: n/a.");
 }
 

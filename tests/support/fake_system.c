@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -83,6 +84,10 @@ int open(const char *path, int flags, ...) {
 }
 
 void *mmap(void *address, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
+  if (!real_mmap) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a sanitizer that is starting up is this early.
+    return (void *)syscall(SYS_mmap, address, bytes, protection, flags, descriptor, offset);
+  }
   uint64_t count = __atomic_add_fetch(&fake.maps, 1, __ATOMIC_RELAXED);
   if (count >= fake.first_failing_map && count <= fake.last_failing_map) {
     if (fake.map_signal) {

@@ -1,0 +1,17 @@
+// The most that a site has held, over time, in a fixed space. It tells which labels grew.
+#pragma once
+
+#include "common/base/arena.h"
+
+// Zeroed, it is empty.
+typedef struct {
+  uint64_t first_ticks, first_bytes;
+  uint64_t bytes;
+  struct kp_height_log *log; // Made at the second rise: most sites have only one.
+} kp_heights;
+
+// `bytes` is more than any earlier height.
+void kp_heights_rise(kp_heights *heights, kp_arena *arena, uint64_t bytes, uint64_t now);
+
+// The height at a time gone by. It may be that of a little earlier, but never of later.
+uint64_t kp_heights_at(const kp_heights *heights, uint64_t ticks);
