@@ -125,6 +125,9 @@ static void main_thread_exits_alone(void) {
 }
 
 TEST(the_helper_does_not_keep_the_process_alive) {
+#ifdef __SANITIZE_THREAD__
+  skip(); // The sanitizer has a thread of its own that does.
+#endif
   outcome o = run_to_any_end(main_thread_exits_alone, WITH("KP_INTERVAL=0.01"));
   assert_exited_with(o, 0);
   assert_string_equal(string(o.run, "status"), "exited");
