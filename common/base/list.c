@@ -39,7 +39,11 @@ static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, double (*weight)
 }
 
 void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
-  if (chain->first == chain->last) {
+  const kp_entry *in_order = chain->first;
+  while (in_order && in_order->next && weight(in_order) >= weight(in_order->next)) {
+    in_order = in_order->next;
+  }
+  if (in_order == chain->last) {
     return;
   }
   kp_entry *runs[64] = {0}; // runs[i] is empty or holds 2^i sorted rows.

@@ -87,7 +87,10 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
   metrics[KP_SELF_NS] = fmax(metrics[KP_TOTAL_NS] - fmax(covered, 0), 0);
 }
 
+// Sorting first has the flat rows made in about their final order, so that a table too large for
+// the cache is read from one end of its memory to the other.
 static void enter(kp_rows *rows, kp_row *row) {
+  kp_chain_sort(&row->children, total_of);
   if (row->kind != KP_COPY) {
     row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
   }
@@ -116,6 +119,7 @@ static void leave(kp_rows *rows, kp_row *row) {
 }
 
 static void complete_tree(kp_rows *rows) {
+  kp_chain_sort(&rows->root.children, total_of);
   kp_row *row = (kp_row *)rows->root.children.first;
   while (row) {
     enter(rows, row);

@@ -12,7 +12,7 @@ enum {
   MOST_LABELS = 10000,
   LABEL_BYTES = 48,
   PAIRS = 1 << 15,
-  ROUNDS = 60,
+  ROUNDS = 150,
 };
 
 typedef enum {
@@ -68,27 +68,34 @@ static double time_round(const kokkos_tool *tool, pair_kind kind) {
   return (now_ns() - start) / PAIRS;
 }
 
-static void run_case(size_t index, const kokkos_tool *tools, size_t tool_count) {
+static void time_case(size_t index, const kokkos_tool *tools, size_t tool_count, double *best) {
   uint64_t seed = 1;
   for (size_t i = 0; i < PAIRS; i++) {
     seed = seed * 6364136223846793005U + 1442695040888963407U;
     order[i] = (uint16_t)((cases[index].random ? seed >> 33 : i) % cases[index].labels);
   }
-  double best[MOST_TOOLS];
-  for (int round = 0; round < ROUNDS; round++) {
-    for (size_t t = 0; t < tool_count; t++) {
-      // The floor for an allocation is that of a kernel.
-      bool stand_in = t == 0 && cases[index].kind == ALLOCATIONS;
-      double ns = time_round(&tools[t], stand_in ? KERNELS : cases[index].kind);
-      best[t] = round && best[t] < ns ? best[t] : ns;
-    }
-  }
-  printf("%-28s", cases[index].title);
   for (size_t t = 0; t < tool_count; t++) {
-    printf(isnan(best[t]) ? "           not tracked" : "  %10.1f ns %5.2fx", best[t],
-           best[t] / best[0]);
+    // The floor for an allocation is that of a kernel.
+    bool stand_in = t == 0 && cases[index].kind == ALLOCATIONS;
+    double ns = time_round(&tools[t], stand_in ? KERNELS : cases[index].kind);
+    best[t] = best[t] > 0 && best[t] < ns ? best[t] : ns;
   }
-  printf("\n");
+}
+
+// Every case takes part in every round, so that a busy spell of the machine spoils none of them.
+static void run_cases(const kokkos_tool *tools, size_t tool_count) {
+  double best[KP_COUNT(cases)][MOST_TOOLS] = {0};
+  for (size_t turn = 0; turn < ROUNDS * KP_COUNT(cases); turn++) {
+    time_case(turn % KP_COUNT(cases), tools, tool_count, best[turn % KP_COUNT(cases)]);
+  }
+  for (size_t i = 0; i < KP_COUNT(cases); i++) {
+    printf("%-28s", cases[i].title);
+    for (size_t t = 0; t < tool_count; t++) {
+      printf(isnan(best[i][t]) ? "           not tracked" : "  %10.1f ns %5.2fx", best[i][t],
+             best[i][t] / best[i][0]);
+    }
+    printf("\n");
+  }
 }
 
 int main(int argc, char **argv) {
@@ -114,8 +121,11 @@ int main(int argc, char **argv) {
     printf("  %20.20s", t ? basename(paths[t]) : "floor");
   }
   printf("\n");
-  for (size_t i = 0; i < KP_COUNT(cases); i++) {
-    run_case(i, tools, tool_count);
+  run_cases(tools, tool_count);
+  for (size_t t = 0; t < tool_count; t++) {
+    if (tools[t].finalize) {
+      tools[t].finalize();
+    }
   }
   return 0;
 }
