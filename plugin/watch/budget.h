@@ -9,4 +9,5 @@ typedef enum {
 } kp_urgency;
 
 bool kp_budget_allows(kp_urgency urgency, double cost_ns, uint64_t now);
-void kp_budget_spend(uint64_t ticks);
+// Charges the time since `since`, for readings that were expected to take `expected_ns`.
+void kp_budget_spend(uint64_t since, double expected_ns);

@@ -48,7 +48,7 @@ static double rss_if_affordable(uint64_t now) {
   double rss_bytes;
   kp_usage_rss(&vmem_bytes, &rss_bytes);
   last_rss_ticks = now;
-  kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
+  kp_budget_spend(now, RSS_COST_NS);
   return rss_bytes;
 }
 

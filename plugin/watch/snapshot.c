@@ -71,6 +71,10 @@ static double pss_cost_ns(const point *p) {
   return 100000 + p->at[KP_USAGE_RSS_BYTES] * (12e6 / (1 << 30));
 }
 
+static double expected_cost_ns(const point *p) {
+  return isnan(p->at[KP_USAGE_PSS_BYTES]) ? CHEAP_COST_NS : fmax(pss_cost_ns(p), CHEAP_COST_NS);
+}
+
 static void add_difference(point *sums, const point *start, const point *stop) {
   point change;
   for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
@@ -164,7 +168,7 @@ static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
     start.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
   }
   publish(&node->usage->start, start);
-  kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
+  kp_budget_spend(now, expected_cost_ns(&start));
   return true;
 }
 
@@ -195,7 +199,7 @@ static void take_stop(kp_node *node, uint64_t ticks, uint64_t now) {
   if (!every_call && !is_phase(node) && ticks < kp_snapshot_long_ticks) {
     node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
   }
-  kp_budget_spend(kp_ticks_between(now, kp_clock_ticks()));
+  kp_budget_spend(now, expected_cost_ns(&stop));
 }
 
 bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {

@@ -134,6 +134,17 @@ TEST(auto_stays_within_its_budget) {
   assert_field(named(o.profile, "kernels", "k7"), "total_ns", 10 * 200000);
 }
 
+static void preempted_in_a_reading(void) {
+  fake.proc_ns = 50 * MS;
+  kernel("unlucky", 1000);
+  fake.proc_ns = 0;
+  kernel("next", 1000);
+}
+
+TEST(one_preemption_does_not_use_up_the_budget) {
+  assert_field(usage(play(preempted_in_a_reading, NULL), "kernels", "next"), "calls", 1);
+}
+
 static void without_proc(void) {
   fake.no_proc = true;
   start_with_fake_clock();
@@ -152,7 +163,8 @@ TEST(a_reading_that_the_system_does_not_give_is_not_zero) {
   assert_contains(o.summary, "Peak RSS of the whole process: n/a.");
 }
 
-RUN_TESTS(T(the_defaults_tell_sleeping_spinning_and_touching_apart),
+RUN_TESTS(T(one_preemption_does_not_use_up_the_budget),
+          T(the_defaults_tell_sleeping_spinning_and_touching_apart),
           T(auto_measures_first_calls_and_long_kernels),
           T(a_list_measures_every_call_and_nothing_else), T(off_keeps_the_phases_only),
           T(auto_stays_within_its_budget), T(a_reading_that_the_system_does_not_give_is_not_zero))
