@@ -36,7 +36,7 @@ size_t kp_text_name_columns(const kp_profile *profile) {
 static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
   kp_table_row(table, 0, name);
   kp_table_cell(table, row ? kp_kind_name(row->kind) : "");
-  kp_table_cell(table, with_device && row->device ? row->device->text : "");
+  kp_table_cell(table, row && with_device && row->device ? row->device->text : "");
 }
 
 static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {

@@ -44,10 +44,10 @@ typedef struct kp_ledger_site {
 struct kp_ledger_space {
   struct kp_ledger_space *next;
   char name[65];
+  bool on_host;
   uint64_t count, total_bytes, largest_bytes, smallest_bytes;
   uint64_t live_objects, live_bytes, peak_bytes;
   uint64_t peak_number; // Counts the times that a new peak was reached.
-  bool on_host;
   kp_ledger_site other; // For labels past a limit.
   kp_ledger_label other_label;
   // Allocations that there was no memory to remember. Unknown frees are taken to be of these.

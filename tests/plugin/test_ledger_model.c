@@ -57,7 +57,7 @@ static pthread_cond_t turn_changed = PTHREAD_COND_INITIALIZER;
 static size_t turn;
 
 static void perform(const step *s) {
-  for (unsigned i = 0; i < s->path; i++) {
+  for (unsigned i = 0; i < s->path && i < KP_COUNT(regions); i++) {
     tool.push(regions[i]);
   }
   (s->frees ? deallocate : allocate)(spaces[s->space], labels[s->label], s->slot + 1, s->bytes);
@@ -82,7 +82,7 @@ static void *play_part(void *thread) {
 }
 
 static void play_script(void) {
-  pthread_t threads[MOST_THREADS];
+  pthread_t threads[MOST_THREADS] = {0};
   unsigned numbers[MOST_THREADS] = {0, 1, 2, 3};
   for (unsigned i = 1; i < thread_count; i++) {
     require(pthread_create(&threads[i], NULL, play_part, &numbers[i]) == 0);
