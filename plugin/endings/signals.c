@@ -186,7 +186,14 @@ static void handle(int number, siginfo_t *info, void *context) {
   errno = saved_errno;
 }
 
+// A stack of the program's own may be too small for a handler that did not ask to run on it.
+static bool program_has_signal_stack(void) {
+  stack_t present;
+  return !sigaltstack(NULL, &present) && !(present.ss_flags & SS_DISABLE);
+}
+
 void kp_signals_install(void) {
+  int for_overflow = program_has_signal_stack() ? 0 : SA_ONSTACK;
   for (watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
     signal->earlier = disposition(signal->number);
     if (signal->earlier.sa_handler == SIG_IGN) {
@@ -198,7 +205,7 @@ void kp_signals_install(void) {
       action.sa_flags = SA_RESTART | SA_ONSTACK;
       sigemptyset(&action.sa_mask);
     }
-    action.sa_flags |= SA_SIGINFO | (signal->number == SIGSEGV ? SA_ONSTACK : 0);
+    action.sa_flags |= SA_SIGINFO | (signal->number == SIGSEGV ? for_overflow : 0);
     action.sa_sigaction = handle;
     sigaction(signal->number, &action, NULL);
   }

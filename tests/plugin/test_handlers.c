@@ -99,6 +99,26 @@ TEST(a_handler_that_exits_keeps_its_status_and_has_room) {
   assert_field(o.run, "signal", SIGSEGV);
 }
 
+static void leave_if_on_the_usual_stack(int number) {
+  stack_t present;
+  _exit(sigaltstack(NULL, &present) || present.ss_flags ? 1 : number);
+}
+
+static void crash_beside_a_small_signal_stack(void) {
+  static char small[32 << 10];
+  require(sigaltstack(&(stack_t){.ss_sp = small, .ss_size = sizeof small}, NULL) == 0);
+  (void)signal(SIGSEGV, leave_if_on_the_usual_stack);
+  start();
+  begin("k");
+  (void)raise(SIGSEGV);
+}
+
+TEST(a_handler_is_not_moved_to_the_program_s_own_signal_stack) {
+  outcome o = run_to_any_end(crash_beside_a_small_signal_stack, NULL);
+  assert_exited_with(o, SIGSEGV);
+  assert_field(o.run, "signal", SIGSEGV);
+}
+
 static void unprotect(int number, siginfo_t *info, void *context) {
   (void)number, (void)context;
   handled += mprotect(info->si_addr, 1, PROT_READ | PROT_WRITE) == 0;
@@ -177,6 +197,7 @@ TEST(a_report_that_crashes_leaves_the_status_as_it_was) {
 RUN_TESTS(T(a_program_that_carries_on_ends_with_a_complete_profile),
           T(ignored_signals_stay_ignored), T(a_handler_that_reports_the_crash_still_runs),
           T(a_handler_that_exits_keeps_its_status_and_has_room),
+          T(a_handler_is_not_moved_to_the_program_s_own_signal_stack),
           T(faults_that_the_program_mends_cost_one_report_a_second),
           T(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it),
           T(a_request_to_stop_waits_for_the_report_in_progress),
