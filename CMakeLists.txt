@@ -12,9 +12,11 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/CompileOptions.cmake)
+include(cmake/Jansson.cmake)
 
 add_subdirectory(common)
 add_subdirectory(plugin)
+add_subdirectory(cli)
 
 if(KP_BUILD_EXAMPLES)
   include(cmake/KokkosFlavours.cmake)

@@ -3,6 +3,9 @@ include(CMakePackageConfigHelpers)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/kp")
 
 install(TARGETS kp_plugin EXPORT kpTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+if(TARGET kp)
+  install(TARGETS kp EXPORT kpTargets RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")
+endif()
 install(EXPORT kpTargets NAMESPACE kp:: DESTINATION "${package_folder}")
 configure_package_config_file(cmake/kpConfig.cmake.in kpConfig.cmake
   INSTALL_DESTINATION "${package_folder}" PATH_VARS CMAKE_INSTALL_LIBDIR)

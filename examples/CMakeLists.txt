@@ -4,6 +4,9 @@ kp_add_kokkos_program(leaky -O2 -g) # For KP_STACKS, in any build type.
 
 # For cmake/quickstart: the best flavour's variable and solver.
 add_custom_target(demo_programs DEPENDS kp_plugin)
+if(TARGET kp)
+  add_dependencies(demo_programs kp)
+endif()
 set(demo "")
 if(KP_KOKKOS_FLAVOURS)
   list(GET KP_KOKKOS_FLAVOURS 0 best)

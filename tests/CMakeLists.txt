@@ -8,27 +8,29 @@ endif()
 
 find_path(KP_CMOCKA_HEADERS cmocka.h)
 find_library(KP_CMOCKA_LIBRARY cmocka)
-find_path(KP_JANSSON_HEADERS jansson.h)
-find_library(KP_JANSSON_LIBRARY jansson)
-if(NOT (KP_CMOCKA_HEADERS AND KP_CMOCKA_LIBRARY AND KP_JANSSON_HEADERS AND KP_JANSSON_LIBRARY))
+if(NOT (KP_CMOCKA_HEADERS AND KP_CMOCKA_LIBRARY AND TARGET kp_jansson))
   message(STATUS "kp: the tests are skipped: they need cmocka and Jansson "
                  "(Debian packages libcmocka-dev and libjansson-dev)")
   return()
 endif()
 
 add_library(kp_checks STATIC support/checks.c support/run.c)
-target_include_directories(kp_checks SYSTEM PUBLIC "${KP_CMOCKA_HEADERS}" "${KP_JANSSON_HEADERS}")
+target_include_directories(kp_checks SYSTEM PUBLIC "${KP_CMOCKA_HEADERS}")
 target_link_libraries(kp_checks PUBLIC
-  kp_common "${KP_CMOCKA_LIBRARY}" "${KP_JANSSON_LIBRARY}" Threads::Threads)
+  kp_common "${KP_CMOCKA_LIBRARY}" kp_jansson Threads::Threads)
 target_compile_definitions(kp_checks PUBLIC
-  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
-add_dependencies(kp_checks kp_plugin)
+  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_COMMAND=\"$<TARGET_FILE:kp>\""
+  "KP_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+add_dependencies(kp_checks kp_plugin kp)
 
 # Objects, because the stand-ins for libc's functions must be in the program itself.
 add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c support/script.c)
 # A sanitizer calls them before its checks can work.
 set_source_files_properties(support/fake_system.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
+
+add_library(kp_workspace STATIC support/workspace.c)
+target_link_libraries(kp_workspace PUBLIC kp_checks)
 
 # Builds <folder>/test_<name>.c as the test <folder>.<name>.
 function(kp_add_test folder name)
@@ -54,6 +56,12 @@ foreach(name timing trace options fences memory unpaired output summary gaps gro
 endforeach()
 foreach(name threads ledger_model interval random)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli" cli/test_*.c)
+foreach(file IN LISTS cli_tests)
+  string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name "${file}")
+  kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace)
 endforeach()
 
 add_subdirectory(kokkos)

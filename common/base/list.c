@@ -8,21 +8,47 @@ void kp_chain_append(kp_chain *chain, kp_entry *entry) {
   chain->last = entry;
 }
 
+static void *append(kp_list *list, kp_entry *entry, const void *key, size_t key_bytes) {
+  memcpy(entry + 1, key, key_bytes);
+  kp_chain_append(&list->rows, entry);
+  list->count++;
+  return entry;
+}
+
 void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_bytes,
                   size_t row_bytes) {
   uint64_t hash = kp_hash_bytes(key, key_bytes, 0);
   KP_EACH_WITH_HASH (kp_entry, entry, &list->index, hash) {
-    if (memcmp(entry + 1, key, key_bytes) == 0) {
+    if (memcmp(entry + 1, key, key_bytes) != 0) {
+      continue;
+    }
+    if (entry->next || entry == list->rows.last) {
       return entry;
     }
+    memset(entry + 1, 0, row_bytes - sizeof *entry);
+    return append(list, entry, key, key_bytes);
   }
   kp_entry *entry = kp_arena_alloc(arena, row_bytes);
-  if (entry) {
-    memcpy(entry + 1, key, key_bytes);
-    kp_index_add(&list->index, arena, &entry->link, hash);
-    kp_chain_append(&list->rows, entry);
+  if (!entry) {
+    return NULL;
   }
-  return entry;
+  kp_index_add(&list->index, arena, &entry->link, hash);
+  return append(list, entry, key, key_bytes);
+}
+
+void kp_list_remove(kp_list *list, bool (*unwanted)(const void *row, const void *context),
+                    const void *context) {
+  kp_entry *entry = list->rows.first;
+  list->rows = (kp_chain){0};
+  for (kp_entry *next; entry; entry = next) {
+    next = entry->next;
+    entry->next = NULL;
+    if (unwanted && !unwanted(entry, context)) {
+      kp_chain_append(&list->rows, entry);
+    } else {
+      list->count--;
+    }
+  }
 }
 
 static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, double (*weight)(const void *)) {

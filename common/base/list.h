@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
   kp_chain rows;
-  kp_index index;
+  kp_index index; // Also holds the rows that were removed, whose memory serves if they come back.
+  size_t count;
 } kp_list;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name cannot take any.
@@ -33,8 +34,12 @@ void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_by
                   size_t row_bytes);
 
 static inline size_t kp_list_count(const kp_list *list) {
-  return list->index.count;
+  return list->count;
 }
+
+// Removes the rows that `unwanted` picks, or all if it is NULL.
+void kp_list_remove(kp_list *list, bool (*unwanted)(const void *row, const void *context),
+                    const void *context);
 
 void kp_chain_append(kp_chain *chain, kp_entry *entry);
 

@@ -1,24 +1,20 @@
-// What the parts of the profile's JSON share.
+// What the writer and the reader of the profile's JSON share.
 #pragma once
 
-#include "common/json/writer.h"
-#include "common/model/profile.h"
+#include "common/model/metrics.h"
 
-static inline void kp_json_put_name(kp_json *json, const char *key, const kp_name *name) {
-  kp_json_string(json, key, name ? name->text : NULL);
-}
+typedef struct {
+  const char *key; // NULL ends the list.
+  kp_metric metric;
+} kp_metric_key;
 
-// Writes a list with one object for each row.
-static inline void kp_json_put_all(kp_json *json, const char *key, kp_chain rows,
-                                   void (*put_members)(kp_json *, const void *)) {
-  kp_json_open(json, key, '[');
-  for (const kp_entry *row = rows.first; row; row = row->next) {
-    kp_json_open(json, NULL, '{');
-    put_members(json, row);
-    kp_json_close(json, '}');
-  }
-  kp_json_close(json, ']');
-}
+// The figures of a timed row: those that every row has, and those of a row that allocated.
+extern const kp_metric_key kp_timing_keys[], kp_allocation_keys[];
+extern const char *const kp_usage_keys[KP_USAGE_COUNT];
 
-// Spaces, live allocations, churn and growth.
-void kp_json_put_memory(kp_json *json, const kp_profile *profile);
+// A spread in one unit. The mean and the standard deviation stand for its sum and its M2.
+typedef struct {
+  const char *min, *mean, *max, *stddev;
+} kp_spread_keys;
+
+extern const kp_spread_keys kp_spread_keys_ns, kp_spread_keys_bytes;

@@ -1,93 +1,145 @@
 #include "common/json/profile_json.h"
 
 #include "common/json/members.h"
+#include "common/json/writer.h"
+#include "common/model/layout.h"
 
-#include <math.h>
+static void put_name(kp_json *json, const char *key, const kp_name *name) {
+  kp_json_string(json, key, kp_name_text(name));
+}
+
+static void put_names(kp_json *json, const char *key, const kp_name *const *names, size_t count) {
+  kp_json_open(json, key, '[');
+  for (size_t i = 0; i < count; i++) {
+    put_name(json, NULL, names[i]);
+  }
+  kp_json_close(json, ']');
+}
+
+static void put_usage(kp_json *json, const double *usage) {
+  if (usage[KP_USAGE_CALLS] > 0) {
+    kp_json_open(json, "usage", '{');
+    for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+      kp_json_number(json, kp_usage_keys[i], usage[i]);
+    }
+    kp_json_close(json, '}');
+  }
+}
+
+static void put_spread(kp_json *json, const double *spread, const kp_spread_keys *keys) {
+  kp_json_open(json, "ranks", '{');
+  kp_json_number(json, "present", spread[KP_SPREAD_RANKS]);
+  kp_json_number(json, keys->min, spread[KP_SPREAD_MIN]);
+  kp_json_number(json, keys->mean, kp_spread_mean(spread));
+  kp_json_number(json, keys->max, spread[KP_SPREAD_MAX]);
+  kp_json_number(json, keys->stddev, kp_spread_stddev(spread));
+  kp_json_number(json, "min_rank", spread[KP_SPREAD_MIN_RANK]);
+  kp_json_number(json, "max_rank", spread[KP_SPREAD_MAX_RANK]);
+  kp_json_close(json, '}');
+}
+
+static void put_number(kp_json *json, const kp_field *field, double value) {
+  if (!isnan(value) || field->presence != KP_IF_PRESENT) {
+    kp_json_number(json, field->key, value);
+  }
+}
+
+static void put_text(kp_json *json, const kp_field *field, const char *text) {
+  if (text || field->presence != KP_IF_PRESENT) {
+    kp_json_string(json, field->key, text);
+  }
+}
+
+static void put_field(kp_json *json, const kp_field *field, const void *record) {
+  switch (field->type) {
+  case KP_AS_NUMBER:
+  case KP_AS_SIGNED:
+    put_number(json, field, KP_FIELD(double, record, field));
+    break;
+  case KP_AS_FLAG:
+    kp_json_bool(json, field->key, KP_FIELD(bool, record, field));
+    break;
+  case KP_AS_LINE: {
+    size_t line = KP_FIELD(size_t, record, field);
+    put_number(json, field, line ? (double)line : NAN);
+    break;
+  }
+  case KP_AS_STATUS:
+    put_text(json, field, kp_status_name(KP_FIELD(kp_status, record, field)));
+    break;
+  case KP_AS_TEXT:
+    put_text(json, field, KP_FIELD(const char *, record, field));
+    break;
+  case KP_AS_NAME:
+    put_text(json, field, kp_name_text(KP_FIELD(const kp_name *, record, field)));
+    break;
+  case KP_AS_PATH: {
+    const kp_path *path = KP_FIELD(const kp_path *, record, field);
+    put_names(json, field->key, path ? path->names : NULL, path ? path->length : 0);
+    break;
+  }
+  case KP_AS_USAGE:
+    put_usage(json, &KP_FIELD(double, record, field));
+    break;
+  case KP_AS_SPREAD:
+    put_spread(json, &KP_FIELD(double, record, field), &kp_spread_keys_bytes);
+    break;
+  }
+}
+
+// Leaves the object open, for what is derived or nested.
+static void open_record(kp_json *json, const kp_profile *profile, const char *key,
+                        const kp_layout *layout, const void *record) {
+  kp_json_open(json, key, '{');
+  KP_EACH_FIELD (field, layout) {
+    if (field->presence != KP_MERGED_ONLY || profile->run.merged) {
+      put_field(json, field, record);
+    }
+  }
+}
+
+static void put_record(kp_json *json, const kp_profile *profile, const char *key,
+                       const kp_layout *layout, const void *record) {
+  open_record(json, profile, key, layout, record);
+  kp_json_close(json, '}');
+}
+
+static void put_list(kp_json *json, const kp_profile *profile, const char *key,
+                     const kp_layout *layout, const kp_list *list) {
+  kp_json_open(json, key, '[');
+  for (const kp_entry *entry = list->rows.first; entry; entry = entry->next) {
+    put_record(json, profile, NULL, layout, entry);
+  }
+  kp_json_close(json, ']');
+}
 
 static void put_settings(kp_json *json, const char *key, const kp_list *settings) {
   kp_json_open(json, key, '{');
   KP_EACH (const kp_setting, setting, settings->rows) {
-    kp_json_put_name(json, setting->key.name->text, setting->value);
+    put_name(json, setting->key.name->text, setting->value);
   }
   kp_json_close(json, '}');
 }
 
-// What `run` and a row of `ranks` have in common.
-static void put_process(kp_json *json, const kp_run *run) {
-  kp_json_number(json, "rank", run->rank);
-  kp_json_string(json, "host", run->host);
-  kp_json_number(json, "pid", run->pid);
-  kp_json_string(json, "status", kp_status_name(run->status));
-  kp_json_number(json, "wall_ns", run->wall_ns);
-  kp_json_number(json, "kernel_ns", run->kernel_ns);
-  kp_json_number(json, "peak_bytes", run->peak_bytes);
-}
-
-static void put_run(kp_json *json, const kp_run *run) {
-  kp_json_open(json, "run", '{');
-  kp_json_string(json, "program", run->program);
-  kp_json_string(json, "command", run->command);
-  kp_json_string(json, "label", run->label);
-  kp_json_string(json, "start_time", run->start_time);
-  kp_json_string(json, "job", run->job);
-  kp_json_number(json, "world_size", run->world_size);
-  put_process(json, run);
-  kp_json_number(json, "signal", run->signal ? (double)run->signal : NAN);
-  kp_json_open(json, "in_flight", '[');
-  for (size_t i = 0; i < run->in_flight_count; i++) {
-    kp_json_put_name(json, NULL, run->in_flight[i]);
-  }
-  kp_json_close(json, ']');
-  kp_json_number(json, "threads", run->threads);
-  kp_json_number(json, "kernel_threads", run->kernel_threads);
-  kp_json_number(json, "openmp_threads", run->openmp_threads);
-  kp_json_number(json, "cpu_ns", run->cpu_ns);
-  kp_json_number(json, "overhead_ns", run->overhead_ns);
-  kp_json_number(json, "involuntary_switches", run->involuntary_switches);
-  kp_json_number(json, "runqueue_ns", run->runqueue_ns);
-  kp_json_number(json, "host_peak_bytes", run->host_peak_bytes);
-  kp_json_number(json, "peak_rss_bytes", run->peak_rss_bytes);
-  kp_json_string(json, "fence", run->fence);
-  kp_json_bool(json, "launch_times", run->launch_times);
-  kp_json_string(json, "clock", run->clock);
-  kp_json_bool(json, "partial", run->partial);
-  kp_json_number(json, "tool_bytes", run->tool_bytes);
+static void put_run(kp_json *json, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  open_record(json, profile, "run", &kp_run_layout, run);
+  put_names(json, "in_flight", run->in_flight, run->in_flight_count);
   put_settings(json, "environment", &run->environment);
   put_settings(json, "metadata", &run->metadata);
   kp_json_close(json, '}');
 }
 
-static void put_ranks(kp_json *json, const kp_run *run) {
-  kp_json_open(json, "ranks", '[');
-  kp_json_open(json, NULL, '{');
-  put_process(json, run);
-  kp_json_close(json, '}');
-  kp_json_close(json, ']');
-}
-
 static void put_timing(kp_json *json, const kp_row *row) {
-  static const struct {
-    const char *key;
-    kp_metric metric;
-  } fields[] = {
-      {"calls", KP_CALLS},
-      {"total_ns", KP_TOTAL_NS},
-      {"self_ns", KP_SELF_NS},
-      {"min_ns", KP_MIN_NS},
-      {"max_ns", KP_MAX_NS},
-      {"stddev_ns", KP_STDDEV_NS},
-      {"p50_ns", KP_P50_NS},
-      {"p99_ns", KP_P99_NS},
-      {"first_ns", KP_FIRST_NS},
-      {"last_ns", KP_LAST_NS},
-      {"sum_ns", KP_SUM_NS},
-      {"m2", KP_M2},
-      {"timed_calls", KP_TIMED_CALLS},
-  };
   bool timed = kp_metrics_have_time(row->metrics);
-  for (size_t i = 0; i < KP_COUNT(fields); i++) {
-    bool known = timed || fields[i].metric == KP_CALLS || fields[i].metric == KP_TIMED_CALLS;
-    kp_json_number(json, fields[i].key, known ? row->metrics[fields[i].metric] : NAN);
+  for (const kp_metric_key *field = kp_timing_keys; field->key; field++) {
+    bool known = timed || field->metric == KP_CALLS || field->metric == KP_TIMED_CALLS;
+    kp_json_number(json, field->key, known ? row->metrics[field->metric] : NAN);
+  }
+  if (kp_metrics_are_estimated(row->metrics)) {
+    kp_json_bool(json, "estimated", true);
+    kp_json_number(json, "estimated_calls", row->metrics[KP_ESTIMATED_CALLS]);
+    kp_json_number(json, "margin_ns", kp_metrics_margin_ns(row->metrics));
   }
   kp_json_open(json, "histogram", '[');
   for (uint32_t i = 0; i < row->histogram.used; i++) {
@@ -99,96 +151,94 @@ static void put_timing(kp_json *json, const kp_row *row) {
   kp_json_close(json, ']');
 }
 
-static void put_usage(kp_json *json, const double *usage) {
-  static const char *const keys[KP_USAGE_COUNT] = {"calls",      "wall_ns",   "cpu_ns",
-                                                   "vmem_bytes", "rss_bytes", "pss_calls",
-                                                   "pss_bytes",  "swap_bytes"};
-  if (usage[KP_USAGE_CALLS] > 0) {
-    kp_json_open(json, "usage", '{');
-    for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
-      kp_json_number(json, keys[i], usage[i]);
-    }
-    kp_json_close(json, '}');
+static void put_row(kp_json *json, const kp_profile *profile, const kp_row *row) {
+  kp_json_open(json, NULL, '{');
+  if (row->parent) {
+    kp_json_number(json, "id", row->id);
+    kp_json_number(json, "parent", row->depth > 1 ? (double)row->parent->id : NAN);
   }
-}
-
-static void put_row(kp_json *json, const void *item) {
-  const kp_row *row = item;
-  kp_json_put_name(json, "name", row->name);
+  put_name(json, "name", row->name);
   if (row->parent || kp_kind_is_kernel(row->kind)) {
     kp_json_string(json, "kind", kp_kind_name(row->kind));
   }
   if (kp_kind_is_kernel(row->kind)) {
-    kp_json_put_name(json, "device", row->device);
+    put_name(json, "device", row->device);
   }
   put_timing(json, row);
   put_usage(json, row->metrics + KP_USAGE);
   if (row->kind == KP_REGION || row->metrics[KP_ALLOCATIONS] > 0) {
-    kp_json_number(json, "allocations", row->metrics[KP_ALLOCATIONS]);
-    kp_json_number(json, "allocated_bytes", row->metrics[KP_ALLOCATED_BYTES]);
-    kp_json_number(json, "peak_bytes", row->metrics[KP_PEAK_BYTES]);
+    for (const kp_metric_key *field = kp_allocation_keys; field->key; field++) {
+      kp_json_number(json, field->key, row->metrics[field->metric]);
+    }
   }
+  if (profile->run.merged) {
+    put_spread(json, row->metrics + KP_SPREAD, &kp_spread_keys_ns);
+  }
+  kp_json_close(json, '}');
 }
 
-static void put_tree(kp_json *json, const kp_row *root) {
+static void put_table(kp_json *json, const kp_profile *profile, const char *key, kp_chain rows) {
+  kp_json_open(json, key, '[');
+  KP_EACH (const kp_row, row, rows) {
+    put_row(json, profile, row);
+  }
+  kp_json_close(json, ']');
+}
+
+static void put_rows(kp_json *json, const kp_profile *profile) {
+  const kp_rows *rows = &profile->rows;
+  put_table(json, profile, "kernels", rows->kernels);
+  put_table(json, profile, "regions", rows->regions);
+  put_table(json, profile, "sections", rows->sections);
+  put_table(json, profile, "fences", rows->fences);
   kp_json_open(json, "tree", '[');
-  for (const kp_row *row = kp_tree_next(root); row; row = kp_tree_next(row)) {
-    kp_json_open(json, NULL, '{');
-    kp_json_number(json, "id", row->id);
-    kp_json_number(json, "parent", row->parent == root ? NAN : (double)row->parent->id);
-    put_row(json, row);
+  for (const kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
+    put_row(json, profile, row);
+  }
+  kp_json_close(json, ']');
+}
+
+static void put_spaces(kp_json *json, const kp_profile *profile) {
+  kp_json_open(json, "spaces", '[');
+  KP_EACH (const kp_space, space, profile->spaces.rows) {
+    open_record(json, profile, NULL, &kp_space_layout, space);
+    kp_json_number(json, "dead_objects", space->count - space->live_objects);
+    kp_json_number(json, "dead_bytes", space->total_bytes - space->live_bytes);
+    kp_json_open(json, "at_peak", '[');
+    KP_EACH (const kp_site, site, profile->holders.rows) {
+      if (site->key.space == space->key.name) {
+        put_record(json, profile, NULL, &kp_site_layout, site);
+      }
+    }
+    kp_json_close(json, ']');
     kp_json_close(json, '}');
   }
   kp_json_close(json, ']');
 }
 
-static void put_gap(kp_json *json, const void *item) {
-  const kp_gap *gap = item;
-  kp_json_put_name(json, "after", gap->key.after);
-  kp_json_put_name(json, "before", gap->key.before);
-  kp_json_number(json, "calls", gap->calls);
-  kp_json_number(json, "total_ns", gap->total_ns);
+static void put_live(kp_json *json, const kp_profile *profile) {
+  kp_json_open(json, "live", '[');
+  KP_EACH (const kp_site, site, profile->live.rows) {
+    open_record(json, profile, NULL, &kp_site_layout, site);
+    kp_json_number(json, "base_bytes", kp_site_base_bytes(site));
+    kp_json_close(json, '}');
+  }
+  kp_json_close(json, ']');
 }
 
-static void put_phase(kp_json *json, const void *item) {
-  const kp_phase *phase = item;
-  kp_json_put_name(json, "name", phase->key.name);
-  kp_json_string(json, "kind", phase->key.is_region ? "region" : "process");
-  kp_json_number(json, "calls", phase->metrics[KP_CALLS]);
-  put_usage(json, phase->metrics + KP_USAGE);
-}
-
-static void put_copy(kp_json *json, const void *item) {
-  const kp_copy *copy = item;
-  kp_json_put_name(json, "from", copy->key.from);
-  kp_json_put_name(json, "to", copy->key.to);
-  kp_json_put_name(json, "source", copy->key.source);
-  kp_json_put_name(json, "destination", copy->key.destination);
-  kp_json_number(json, "calls", copy->calls);
-  kp_json_number(json, "bytes", copy->bytes);
-  kp_json_number(json, "total_ns", copy->timed ? copy->total_ns : NAN);
-}
-
-static void put_dual_view(kp_json *json, const void *item) {
-  const kp_dual_view *view = item;
-  kp_json_put_name(json, "label", view->key.label);
-  kp_json_number(json, "syncs_to_host", view->counts[KP_SYNC_TO_HOST]);
-  kp_json_number(json, "syncs_to_device", view->counts[KP_SYNC_TO_DEVICE]);
-  kp_json_number(json, "host_modifies", view->counts[KP_MODIFY_ON_HOST]);
-  kp_json_number(json, "device_modifies", view->counts[KP_MODIFY_ON_DEVICE]);
-}
-
-static void put_mark(kp_json *json, const void *item) {
-  const kp_mark *mark = item;
-  kp_json_put_name(json, "name", mark->key.name);
-  kp_json_number(json, "count", mark->count);
-}
-
-static void put_warning(kp_json *json, const void *item) {
-  const kp_warning *warning = item;
-  kp_json_put_name(json, "code", warning->key.code);
-  kp_json_number(json, "count", warning->count);
-  kp_json_put_name(json, "message", warning->message);
+static void put_growth(kp_json *json, const kp_profile *profile) {
+  const kp_growth *growth = &profile->growth;
+  open_record(json, profile, "growth", &kp_growth_layout, growth);
+  kp_json_string(json, "step", growth->loop ? "iteration" : "second");
+  put_record(json, profile, "tracked", &kp_fit_layout, &growth->tracked);
+  put_record(json, profile, "rss", &kp_fit_layout, &growth->rss);
+  put_list(json, profile, "labels", &kp_grower_layout, &growth->labels);
+  kp_json_close(json, '}');
+  kp_json_open(json, "memory_series", '[');
+  for (size_t i = 0; i < profile->memory_series.count; i++) {
+    put_record(json, profile, NULL, &kp_sample_layout, &profile->memory_series.samples[i]);
+  }
+  kp_json_close(json, ']');
 }
 
 void kp_profile_write_json(kp_out *out, const kp_profile *profile) {
@@ -196,20 +246,15 @@ void kp_profile_write_json(kp_out *out, const kp_profile *profile) {
   kp_json_open(&json, NULL, '{');
   kp_json_string(&json, "format", KP_PROFILE_FORMAT);
   kp_json_number(&json, "version", KP_PROFILE_VERSION);
-  put_run(&json, &profile->run);
-  put_ranks(&json, &profile->run);
-  kp_json_put_all(&json, "kernels", profile->rows.kernels, put_row);
-  kp_json_put_all(&json, "regions", profile->rows.regions, put_row);
-  kp_json_put_all(&json, "sections", profile->rows.sections, put_row);
-  kp_json_put_all(&json, "fences", profile->rows.fences, put_row);
-  put_tree(&json, &profile->rows.root);
-  kp_json_put_all(&json, "gaps", profile->gaps.rows, put_gap);
-  kp_json_put_all(&json, "phases", profile->phases.rows, put_phase);
-  kp_json_put_memory(&json, profile);
-  kp_json_put_all(&json, "copies", profile->copies.rows, put_copy);
-  kp_json_put_all(&json, "dual_views", profile->dual_views.rows, put_dual_view);
-  kp_json_put_all(&json, "marks", profile->marks.rows, put_mark);
-  kp_json_put_all(&json, "warnings", profile->warnings.rows, put_warning);
+  put_run(&json, profile);
+  put_list(&json, profile, "ranks", &kp_rank_layout, &profile->ranks);
+  put_rows(&json, profile);
+  put_spaces(&json, profile);
+  put_live(&json, profile);
+  put_growth(&json, profile);
+  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
+    put_list(&json, profile, plain->key, plain->layout, kp_plain_list_in(profile, plain));
+  }
   kp_json_close(&json, '}');
   kp_out_char(out, '\n');
 }

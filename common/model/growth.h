@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
   const kp_name *loop; // The region whose calls are the steps; NULL if they are seconds.
   double samples;      // That were fitted.
+  double rank;         // Whose growth this is.
   double start_ns, end_ns;
   kp_fit tracked, rss;
   kp_list labels; // Of kp_grower.

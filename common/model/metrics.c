@@ -4,15 +4,9 @@
 
 #include <math.h>
 
-typedef enum {
-  ADD,
-  LEAST,
-  GREATEST,
-} merge_operator;
-
-static const merge_operator operators[KP_FIRST_DERIVED] = {
-    [KP_PEAK_BYTES] = GREATEST, [KP_MIN_NS] = LEAST,     [KP_MAX_NS] = GREATEST,
-    [KP_FIRST_NS] = LEAST,      [KP_LAST_NS] = GREATEST,
+static const kp_operator operators[KP_SPREAD] = {
+    [KP_PEAK_BYTES] = KP_GREATEST, [KP_MIN_NS] = KP_LEAST,     [KP_MAX_NS] = KP_GREATEST,
+    [KP_FIRST_NS] = KP_LEAST,      [KP_LAST_NS] = KP_GREATEST,
 };
 
 void kp_metrics_clear(double *metrics) {
@@ -30,26 +24,16 @@ void kp_metrics_of_call(double *metrics, double start_ns, double end_ns, double 
   metrics[KP_LAST_NS] = end_ns;
 }
 
-static double apply(merge_operator merge, double a, double b) {
-  if (isnan(a) || isnan(b)) {
-    return isnan(a) ? b : a;
-  }
-  if (merge == ADD) {
-    return a + b;
-  }
-  return merge == LEAST ? KP_MIN(a, b) : KP_MAX(a, b);
-}
-
 void kp_metrics_merge(double *into, const double *from) {
   double n = into[KP_TIMED_CALLS];
   double m = from[KP_TIMED_CALLS];
   if (n > 0 && m > 0) {
-    double between_means = from[KP_SUM_NS] / m - into[KP_SUM_NS] / n;
-    into[KP_M2] += between_means * between_means * n * m / (n + m);
+    into[KP_M2] += kp_m2_between(n, into[KP_SUM_NS], m, from[KP_SUM_NS]);
   }
-  for (size_t i = 0; i < KP_FIRST_DERIVED; i++) {
-    into[i] = apply(operators[i], into[i], from[i]);
+  for (size_t i = 0; i < KP_SPREAD; i++) {
+    into[i] = kp_operator_apply(operators[i], into[i], from[i]);
   }
+  kp_spread_merge(into + KP_SPREAD, from + KP_SPREAD);
 }
 
 static double quantile_ns(const double *metrics, const kp_histogram *histogram, double fraction) {
@@ -60,19 +44,29 @@ static double quantile_ns(const double *metrics, const kp_histogram *histogram, 
 void kp_metrics_derive(double *metrics, const kp_histogram *histogram) {
   double n = metrics[KP_TIMED_CALLS];
   if (n > 0) {
-    metrics[KP_MEAN_NS] = metrics[KP_SUM_NS] / n;
+    // A sample's own mean gives a slow first launch too much weight.
+    metrics[KP_MEAN_NS] = kp_metrics_are_estimated(metrics)
+                              ? metrics[KP_TOTAL_NS] / (n + metrics[KP_ESTIMATED_CALLS])
+                              : metrics[KP_SUM_NS] / n;
     metrics[KP_STDDEV_NS] = sqrt(fmax(metrics[KP_M2], 0) / n);
     metrics[KP_P50_NS] = quantile_ns(metrics, histogram, 0.5);
     metrics[KP_P99_NS] = quantile_ns(metrics, histogram, 0.99);
   }
 }
 
-bool kp_packed_create(kp_packed *packed, kp_arena *arena, size_t capacity_rows) {
-  size_t slots = KP_PACKED_HEADER + capacity_rows * KP_METRIC_COUNT;
-  packed->slots = kp_arena_alloc(arena, slots * sizeof(double));
-  if (!packed->slots) {
+static size_t bytes_of(size_t rows) {
+  return (KP_PACKED_HEADER + rows * KP_METRIC_COUNT) * sizeof(double);
+}
+
+bool kp_packed_reserve(kp_packed *packed, kp_arena *arena, size_t capacity_rows) {
+  double *slots = kp_arena_alloc(arena, bytes_of(capacity_rows));
+  if (!slots) {
     return false;
   }
+  if (packed->slots) {
+    memcpy(slots, packed->slots, bytes_of(kp_packed_rows(packed)));
+  }
+  packed->slots = slots;
   packed->capacity_rows = capacity_rows;
   packed->slots[KP_PACKED_FIRST_METRIC] = KP_CALLS;
   packed->slots[KP_PACKED_END_METRIC] = KP_METRIC_COUNT;

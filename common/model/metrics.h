@@ -3,6 +3,8 @@
 #pragma once
 
 #include "common/model/histogram.h"
+#include "common/model/operator.h"
+#include "common/model/spread.h"
 
 // Changes in the whole process, summed over the calls that were measured.
 typedef enum {
@@ -22,18 +24,21 @@ typedef enum {
   KP_TIMED_CALLS, // Calls that have a duration: one that never ended has none.
   KP_TOTAL_NS,
   KP_SELF_NS,
-  KP_SUM_NS,      // Unlike the total, it also counts calls nested in a call of the same row.
-  KP_M2,          // Sum of squared deviations from the mean, in ns^2.
-  KP_ALLOCATIONS, // Inside the row, at any depth.
+  KP_SUM_NS,          // Unlike the total, it also counts calls nested in a call of the same row.
+  KP_M2,              // Sum of squared deviations from the mean, in ns^2.
+  KP_ESTIMATED_CALLS, // Calls that sampling passed over. The total has an estimate for them.
+  KP_MARGIN_SQUARED,  // Of the total's 95% interval, in ns^2.
+  KP_ALLOCATIONS,     // Inside the row, at any depth.
   KP_ALLOCATED_BYTES,
   KP_PEAK_BYTES, // The highest level, of all spaces together, that one of those reached.
   KP_MIN_NS,
   KP_MAX_NS,
   KP_FIRST_NS,
   KP_LAST_NS,
-  KP_USAGE, // The first of the kp_usage_field columns.
+  KP_USAGE,                              // The first of the kp_usage_field columns.
+  KP_SPREAD = KP_USAGE + KP_USAGE_COUNT, // The first column of the total's spread over ranks.
   // Derived from the above by kp_metrics_derive, and never merged.
-  KP_MEAN_NS = KP_USAGE + KP_USAGE_COUNT,
+  KP_MEAN_NS = KP_SPREAD + KP_SPREAD_COUNT,
   KP_STDDEV_NS,
   KP_P50_NS,
   KP_P99_NS,
@@ -54,6 +59,26 @@ static inline bool kp_metrics_have_time(const double *metrics) {
   return metrics[KP_TIMED_CALLS] > 0 || metrics[KP_TOTAL_NS] > 0;
 }
 
+// Whether sampling has made the total an estimate, and half the width of its 95% interval.
+static inline bool kp_metrics_are_estimated(const double *metrics) {
+  return metrics[KP_ESTIMATED_CALLS] > 0;
+}
+
+static inline double kp_metrics_margin_ns(const double *metrics) {
+  return sqrt(metrics[KP_MARGIN_SQUARED]);
+}
+
+// NaN if it is not known.
+static inline double kp_metrics_total_ns(const double *metrics) {
+  return kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN;
+}
+
+// What puts rows in order, and decides which a table leaves out: the total on the slowest rank.
+static inline double kp_metrics_weight(const double *metrics) {
+  const double *spread = metrics + KP_SPREAD;
+  return spread[KP_SPREAD_RANKS] > 1 ? spread[KP_SPREAD_MAX] : metrics[KP_TOTAL_NS];
+}
+
 typedef enum {
   KP_PACKED_ROWS,
   KP_PACKED_FIRST_METRIC,
@@ -68,6 +93,12 @@ typedef struct {
   size_t capacity_rows;
 } kp_packed;
 
-bool kp_packed_create(kp_packed *packed, kp_arena *arena, size_t capacity_rows);
+// Makes room for this many rows. The rows that it has already move.
+bool kp_packed_reserve(kp_packed *packed, kp_arena *arena, size_t capacity_rows);
+
+static inline size_t kp_packed_rows(const kp_packed *packed) {
+  return packed->slots ? (size_t)packed->slots[KP_PACKED_ROWS] : 0;
+}
+
 // A new, cleared row; NULL when the matrix is full.
 double *kp_packed_add_row(kp_packed *packed, uint64_t key_hash);

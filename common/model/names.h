@@ -8,7 +8,12 @@ typedef struct {
   const char *text;
   const char *brief; // What tables show. The whole text, unless it was shortened.
   bool of_row;       // Names a timed row, so its brief must differ from every other such one.
+  bool seen;         // Scratch, left false.
 } kp_name;
+
+static inline const char *kp_name_text(const kp_name *name) {
+  return name ? name->text : NULL;
+}
 
 // `text` is not copied, and must outlive the list. NULL gives NULL.
 // Without memory, the result is a shared "(other)".

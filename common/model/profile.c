@@ -11,38 +11,33 @@ static const kp_row *nearest_region(const kp_row *row) {
   return row;
 }
 
-static bool path_leads_to(const kp_path *path, const kp_row *row) {
-  size_t length = path->length;
-  for (; row && length && path->names[length - 1] == row->name; length--) {
-    row = nearest_region(row->parent);
+const kp_path *kp_profile_path_of(kp_profile *profile, const kp_name *const *names, size_t length) {
+  size_t bytes = length * sizeof(kp_name *);
+  if (!length) {
+    return NULL;
   }
-  return !length && (!row || path->length == KP_LONGEST_PATH);
-}
-
-const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
-  row = nearest_region(row);
-  size_t length = 0;
-  uint64_t hash = 0;
-  for (const kp_row *region = row; region && length < KP_LONGEST_PATH;
-       region = nearest_region(region->parent)) {
-    hash = kp_hash_mix(hash, region->name->entry.link.hash);
-    length++;
-  }
+  uint64_t hash = kp_hash_bytes(names, bytes, 0);
   KP_EACH_WITH_HASH (const kp_path, path, &profile->paths, hash) {
-    if (path_leads_to(path, row)) {
+    if (path->length == length && memcmp(path->names, names, bytes) == 0) {
       return path;
     }
   }
-  kp_path *path =
-      length ? kp_arena_alloc(profile->arena, sizeof *path + length * sizeof(kp_name *)) : NULL;
+  kp_path *path = kp_arena_alloc(profile->arena, sizeof *path + bytes);
   if (path) {
     path->length = length;
-    for (; length; row = nearest_region(row->parent)) {
-      path->names[--length] = row->name;
-    }
+    memcpy(path->names, names, bytes);
     kp_index_add(&profile->paths, profile->arena, &path->link, hash);
   }
   return path;
+}
+
+const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
+  const kp_name *names[KP_LONGEST_PATH];
+  size_t first = KP_LONGEST_PATH;
+  for (row = nearest_region(row); row && first; row = nearest_region(row->parent)) {
+    names[--first] = row->name;
+  }
+  return kp_profile_path_of(profile, names + first, KP_LONGEST_PATH - first);
 }
 
 double kp_site_base_bytes(const kp_site *site) {
@@ -57,29 +52,31 @@ bool kp_site_is_leak(const kp_profile *profile, const kp_site *site) {
 void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,
                           const double *metrics) {
   const kp_name *key = kp_profile_name(profile, name);
+  const kp_name *kind = kp_profile_name(profile, is_region ? "region" : "process");
   size_t known = kp_list_count(&profile->phases);
-  kp_phase *phase = KP_LIST_ROW(kp_phase, &profile->phases, profile->arena, key, is_region);
+  kp_phase *phase = KP_LIST_ROW(kp_phase, &profile->phases, profile->arena, key, kind);
   if (kp_list_count(&profile->phases) > known) {
-    kp_metrics_clear(phase->metrics);
-  }
-  if (phase) {
+    memcpy(phase->metrics, metrics, sizeof phase->metrics);
+  } else if (phase) {
     kp_metrics_merge(phase->metrics, metrics);
   }
 }
 
-void kp_profile_warn(kp_profile *profile, const char *code, const char *subject,
-                     const char *message, double count) {
+void kp_profile_warn(kp_profile *profile, const char *code, const char *message, bool apart,
+                     double count) {
   const kp_name *code_name = kp_profile_name(profile, code);
-  const kp_name *subject_name = kp_profile_copy_name(profile, subject);
+  KP_EACH (kp_warning, known, profile->warnings.rows) {
+    if (!apart && known->key.code == code_name) {
+      known->count += count;
+      return;
+    }
+  }
+  const kp_name *text = kp_profile_copy_name(profile, message);
   kp_warning *warning =
-      KP_LIST_ROW(kp_warning, &profile->warnings, profile->arena, code_name, subject_name);
-  if (!warning) {
-    return;
+      KP_LIST_ROW(kp_warning, &profile->warnings, profile->arena, code_name, text);
+  if (warning) {
+    warning->count += count;
   }
-  if (!warning->message) {
-    warning->message = kp_profile_copy_name(profile, message);
-  }
-  warning->count += count;
 }
 
 const char *kp_profile_metadata(const kp_profile *profile, const char *key) {
@@ -114,11 +111,11 @@ static double gap_weight(const void *gap) {
 
 static double phase_weight(const void *row) {
   const kp_phase *phase = row;
-  return phase->key.is_region ? phase->metrics[KP_TOTAL_NS] : INFINITY;
+  return kp_phase_is_region(phase) ? phase->metrics[KP_TOTAL_NS] : INFINITY;
 }
 
 static double copy_weight(const void *copy) {
-  return ((const kp_copy *)copy)->total_ns;
+  return fmax(((const kp_copy *)copy)->total_ns, 0);
 }
 
 static double dual_view_weight(const void *row) {
@@ -128,6 +125,10 @@ static double dual_view_weight(const void *row) {
 
 static double mark_weight(const void *mark) {
   return ((const kp_mark *)mark)->count;
+}
+
+static double rank_weight(const void *rank) {
+  return -((const kp_rank *)rank)->key.rank;
 }
 
 // The main work is the main loop; else the span of the kernels; else the whole run.
@@ -146,15 +147,58 @@ static double middle_of_work_ns(const kp_profile *profile) {
 
 void kp_profile_complete(kp_profile *profile) {
   kp_rows_complete(&profile->rows);
-  kp_chain_sort(&profile->spaces.rows, space_weight);
-  kp_chain_sort(&profile->live.rows, site_weight);
-  kp_chain_sort(&profile->holders.rows, site_weight);
-  kp_chain_sort(&profile->churn.rows, churn_weight);
   double middle_ns = profile->churn.rows.first ? middle_of_work_ns(profile) : 0;
   KP_EACH (kp_churn, churn, profile->churn.rows) {
     churn->ongoing = churn->last_ns >= middle_ns;
     churn->late = churn->first_ns > middle_ns;
   }
+  kp_profile_claim(profile);
+  kp_profile_order(profile);
+}
+
+static void claim_sites(kp_chain sites, double rank) {
+  KP_EACH (kp_site, site, sites) {
+    site->ranks = 1;
+    site->first_rank = rank;
+  }
+}
+
+void kp_profile_claim(kp_profile *profile) {
+  kp_run *run = &profile->run;
+  run->status_rank = run->peak_rank = profile->growth.rank = run->rank;
+  run->summed_wall_ns = run->wall_ns;
+  kp_rows *rows = &profile->rows;
+  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
+    kp_spread_of_rank(row->metrics + KP_SPREAD, row->metrics[KP_TOTAL_NS], run->rank);
+  }
+  KP_EACH (kp_space, space, profile->spaces.rows) {
+    kp_spread_of_rank(space->peaks, space->peak_bytes, run->rank);
+  }
+  claim_sites(profile->live.rows, run->rank);
+  claim_sites(profile->holders.rows, run->rank);
+  KP_EACH (kp_warning, warning, profile->warnings.rows) {
+    warning->ranks = 1;
+    warning->first_rank = run->rank;
+  }
+  const kp_name *host = kp_profile_name(profile, run->host);
+  kp_list_remove(&profile->ranks, NULL, NULL);
+  kp_rank *rank = KP_LIST_ROW(kp_rank, &profile->ranks, profile->arena, run->rank, host, run->pid,
+                              run->wall_ns);
+  if (rank) {
+    rank->status = run->status;
+    rank->signal = run->signal;
+    rank->kernel_ns = run->kernel_ns;
+    rank->peak_bytes = run->peak_bytes;
+  }
+}
+
+void kp_profile_order(kp_profile *profile) {
+  kp_rows_order(&profile->rows);
+  kp_chain_sort(&profile->ranks.rows, rank_weight);
+  kp_chain_sort(&profile->spaces.rows, space_weight);
+  kp_chain_sort(&profile->live.rows, site_weight);
+  kp_chain_sort(&profile->holders.rows, site_weight);
+  kp_chain_sort(&profile->churn.rows, churn_weight);
   kp_chain_sort(&profile->growth.labels.rows, grower_weight);
   kp_chain_sort(&profile->gaps.rows, gap_weight);
   kp_chain_sort(&profile->phases.rows, phase_weight);
@@ -165,6 +209,6 @@ void kp_profile_complete(kp_profile *profile) {
 }
 
 const char *kp_status_name(kp_status status) {
-  static const char *const names[] = {"finalized", "exited", "signal", "running"};
+  static const char *const names[] = {"finalized", "mpi_finalize", "exited", "running", "signal"};
   return names[status];
 }

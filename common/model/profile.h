@@ -5,11 +5,14 @@
 #include "common/model/growth.h"
 #include "common/model/rows.h"
 
+// From the best ending to the worst.
 typedef enum {
   KP_STATUS_FINALIZED,
-  KP_STATUS_EXITED, // Without finalize.
-  KP_STATUS_SIGNAL,
+  KP_STATUS_MPI_FINALIZE, // The figures were taken there, since Kokkos was to be finalized later.
+  KP_STATUS_EXITED,       // Without finalize.
   KP_STATUS_RUNNING,
+  KP_STATUS_SIGNAL,
+  KP_STATUS_COUNT,
 } kp_status;
 
 typedef struct {
@@ -20,27 +23,50 @@ typedef struct {
   const kp_name *value;
 } kp_setting;
 
+// In a merged profile the texts, the pid and the rank are those of the lowest rank, and
+// common/model/layout.c says which figures are sums.
 typedef struct {
   const char *program, *command, *label, *start_time, *host, *job, *fence, *clock;
+  const char *launch; // Tells apart the runs of one job.
   double pid, rank, world_size;
+  bool merged;
+  double status_rank;    // Whose status, signal and calls in flight these are: the worst.
+  double peak_rank;      // Whose peak and memory series these are: the highest.
+  double summed_wall_ns; // Over the ranks: what shares of the run are taken of.
   double threads;        // That called the tool.
   double kernel_threads; // That launched kernels.
   double openmp_threads;
   double wall_ns, cpu_ns, kernel_ns;
-  double overhead_ns; // Spent in the tool, and kept out of every timed row.
+  double overhead_ns;                // Spent in the tool, and kept out of every timed row.
+  double sample;                     // One launch in this many is timed.
+  double filtered_launches;          // That KP_FILTER left out.
+  double tool_fences, tool_fence_ns; // That the tool caused, and the time spent in them.
+  double skipped_fences;             // That it did not dare, because a host kernel was running.
   double involuntary_switches, tool_bytes;
   double runqueue_ns;     // That the main thread spent waiting for a core.
   double peak_bytes;      // Of all spaces together.
   double host_peak_bytes; // Of the host-side spaces together.
   double peak_rss_bytes;
   kp_status status;
-  int signal; // 0 without one.
+  double signal;
   bool partial;
   bool launch_times; // Some asynchronous kernel was timed without a fence.
   const kp_name **in_flight;
   size_t in_flight_count;
   kp_list environment, metadata; // Of kp_setting.
 } kp_run;
+
+// One process that a profile covers. Its key tells it from the same rank of another run.
+typedef struct {
+  kp_entry entry;
+  struct {
+    double rank;
+    const kp_name *host;
+    double pid, wall_ns;
+  } key;
+  kp_status status;
+  double signal, kernel_ns, peak_bytes;
+} kp_rank;
 
 // The regions open at some moment, outermost first. NULL is the empty path.
 typedef struct {
@@ -59,6 +85,7 @@ typedef struct {
     const kp_name *name;
   } key;
   double count, largest_bytes, smallest_bytes, total_bytes, live_objects, live_bytes, peak_bytes;
+  double peaks[KP_SPREAD_COUNT];
 } kp_space;
 
 // The allocations of one label, in one space, under one path, from one place in the source.
@@ -70,8 +97,9 @@ typedef struct {
     const kp_name *function, *file; // NULL where not known.
     size_t line;                    // 0 where not known.
   } key;
-  double objects, bytes; // Live now; or, in a list of holders, live at the space's peak.
-  bool internal;         // A buffer of Kokkos's own.
+  double objects, bytes;    // Live now; or, in a list of holders, live at the space's peak.
+  bool internal;            // A buffer of Kokkos's own.
+  double ranks, first_rank; // How many have it, and the lowest of them.
 } kp_site;
 
 // A label that was allocated again after it was freed.
@@ -105,10 +133,14 @@ typedef struct {
   kp_entry entry;
   struct {
     const kp_name *name;
-    size_t is_region; // A region may well be called "run".
+    const kp_name *kind; // "process" or "region": a region may well be called "run".
   } key;
-  double metrics[KP_METRIC_COUNT]; // Of these, the calls and the usage are reported.
+  double metrics[KP_METRIC_COUNT]; // Of these, the calls, the total and the usage are reported.
 } kp_phase;
+
+static inline bool kp_phase_is_region(const kp_phase *phase) {
+  return phase->key.kind && strcmp(phase->key.kind->text, "region") == 0;
+}
 
 typedef struct {
   kp_entry entry;
@@ -116,7 +148,6 @@ typedef struct {
     const kp_name *from, *to, *source, *destination;
   } key;
   double calls, bytes, total_ns;
-  bool timed; // Some call has a time.
 } kp_copy;
 
 static inline bool kp_copy_is_fill(const kp_copy *copy) {
@@ -150,11 +181,10 @@ typedef struct {
 typedef struct {
   kp_entry entry;
   struct {
-    const kp_name *code;
-    const kp_name *subject; // Tells apart warnings of one code that each need their own row.
+    const kp_name *code, *message;
   } key;
-  const kp_name *message;
   double count;
+  double ranks, first_rank; // As in kp_site.
 } kp_warning;
 
 // Must not move once in use. When the arena has failed, rows are missing.
@@ -165,10 +195,19 @@ typedef struct {
   kp_rows rows;
   kp_index paths;
   kp_list live, holders; // Of kp_site.
-  kp_list spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
+  kp_list ranks, spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
   kp_series memory_series; // In time.
+  size_t series_capacity;  // For a merge.
   kp_growth growth;
 } kp_profile;
+
+static inline void kp_profile_init(kp_profile *profile, kp_arena *arena) {
+  *profile = (kp_profile){.arena = arena, .rows.arena = arena};
+}
+
+static inline size_t kp_profile_rank_count(const kp_profile *profile) {
+  return kp_list_count(&profile->ranks);
+}
 
 // `text` must outlive the profile.
 static inline kp_name *kp_profile_name(kp_profile *profile, const char *text) {
@@ -178,6 +217,14 @@ static inline kp_name *kp_profile_name(kp_profile *profile, const char *text) {
 static inline kp_name *kp_profile_copy_name(kp_profile *profile, const char *text) {
   return kp_names_copy(&profile->names, profile->arena, text);
 }
+
+// This profile's name with the text of another's.
+static inline kp_name *kp_profile_import_name(kp_profile *profile, const kp_name *name) {
+  return kp_profile_copy_name(profile, kp_name_text(name));
+}
+
+// The path of at most KP_LONGEST_PATH of this profile's names.
+const kp_path *kp_profile_path_of(kp_profile *profile, const kp_name *const *names, size_t length);
 
 // The regions down to `row`, or the innermost KP_LONGEST_PATH of them. Equal paths are equal
 // pointers.
@@ -193,14 +240,18 @@ bool kp_site_is_leak(const kp_profile *profile, const kp_site *site);
 void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,
                           const double *metrics);
 
-// Counts a warning. The first message of a code and subject stays. `subject` may be NULL.
-void kp_profile_warn(kp_profile *profile, const char *code, const char *subject,
-                     const char *message, double count);
+// Counts a warning, under the first message of its code unless it stands `apart`.
+void kp_profile_warn(kp_profile *profile, const char *code, const char *message, bool apart,
+                     double count);
 
 // The value of what Kokkos declared under `key`, or NULL.
 const char *kp_profile_metadata(const kp_profile *profile, const char *key);
 
-// Once everything is in: derives the statistics and puts each table in its order.
+// Once all that one process has recorded is in: what needs the whole, then the next two.
 void kp_profile_complete(kp_profile *profile);
+// Marks every figure as that of the run's one rank, so that it can be merged.
+void kp_profile_claim(kp_profile *profile);
+// Derives the statistics, and puts each table in its order.
+void kp_profile_order(kp_profile *profile);
 
 const char *kp_status_name(kp_status status);

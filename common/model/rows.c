@@ -4,9 +4,22 @@
 
 #include <math.h>
 
-bool kp_rows_create(kp_rows *rows, kp_arena *arena, size_t tree_rows, size_t section_rows) {
-  rows->arena = arena;
-  return kp_packed_create(&rows->packed, arena, 2 * tree_rows + section_rows);
+enum {
+  FIRST_ROWS = 64
+};
+
+bool kp_rows_reserve(kp_rows *rows, size_t count) {
+  const double *old_slots = rows->packed.slots;
+  if (count <= rows->packed.capacity_rows) {
+    return true;
+  }
+  if (!kp_packed_reserve(&rows->packed, rows->arena, count)) {
+    return false;
+  }
+  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
+    row->metrics = rows->packed.slots + (row->metrics - old_slots);
+  }
+  return true;
 }
 
 static kp_chain *flat_table(kp_rows *rows, kp_kind kind) {
@@ -22,15 +35,34 @@ static kp_chain *flat_table(kp_rows *rows, kp_kind kind) {
   }
 }
 
-kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device) {
+static uint64_t hash_of(const kp_row *parent, kp_kind kind, const kp_name *name,
+                        const kp_name *device) {
   uint64_t place = parent ? parent->entry.link.hash : 1;
-  uint64_t hash = kp_hash_mix(kp_hash_mix(place, name->entry.link.hash),
-                              (device ? device->entry.link.hash : 0) + kind);
+  return kp_hash_mix(kp_hash_mix(place, name->entry.link.hash),
+                     (device ? device->entry.link.hash : 0) + kind);
+}
+
+static kp_row *look_up(kp_rows *rows, const kp_row *parent, kp_kind kind, const kp_name *name,
+                       const kp_name *device) {
+  uint64_t hash = hash_of(parent, kind, name, device);
   KP_EACH_WITH_HASH (kp_row, row, &rows->index, hash) {
     if (row->parent == parent && row->kind == kind && row->name == name && row->device == device) {
       return row;
     }
   }
+  return NULL;
+}
+
+kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device) {
+  kp_row *known = look_up(rows, parent, kind, name, device);
+  if (known) {
+    return known;
+  }
+  size_t count = kp_packed_rows(&rows->packed);
+  if (count == rows->packed.capacity_rows) {
+    kp_rows_reserve(rows, KP_MAX(2 * count, FIRST_ROWS));
+  }
+  uint64_t hash = hash_of(parent, kind, name, device);
   kp_row *row = kp_arena_alloc(rows->arena, sizeof *row);
   double *metrics = row ? kp_packed_add_row(&rows->packed, hash) : NULL;
   if (!metrics) {
@@ -70,6 +102,29 @@ kp_row *kp_tree_next(const kp_row *row) {
   return row->children.first ? (kp_row *)row->children.first : next_outside(row);
 }
 
+kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row) {
+  bool in_tree = row->parent || row == &rows->root;
+  kp_row *next = in_tree ? kp_tree_next(row) : (kp_row *)row->entry.next;
+  const kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
+  bool passed = in_tree;
+  for (size_t i = 0; !next && i < KP_COUNT(tables); i++) {
+    next = passed ? (kp_row *)tables[i]->first : NULL;
+    passed |= tables[i]->last == &row->entry;
+  }
+  return next;
+}
+
+kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth) {
+  while (depth && last->depth >= depth) {
+    last = last->parent;
+  }
+  return depth ? last : NULL;
+}
+
+static double weight_of(const void *row) {
+  return kp_metrics_weight(((const kp_row *)row)->metrics);
+}
+
 static double total_of(const void *row) {
   return ((const kp_row *)row)->metrics[KP_TOTAL_NS];
 }
@@ -105,8 +160,6 @@ static void leave(kp_rows *rows, kp_row *row) {
     kp_row_add_allocations(row, child->metrics[KP_ALLOCATIONS], child->metrics[KP_ALLOCATED_BYTES],
                            child->metrics[KP_PEAK_BYTES]);
   }
-  kp_metrics_derive(row->metrics, &row->histogram);
-  kp_chain_sort(&row->children, total_of);
   if (row->flat) {
     double metrics[KP_METRIC_COUNT];
     memcpy(metrics, row->metrics, sizeof metrics);
@@ -134,10 +187,22 @@ static void complete_tree(kp_rows *rows) {
     }
     row = (kp_row *)row->entry.next;
   }
-  kp_chain_sort(&rows->root.children, total_of);
+}
+
+void kp_rows_order(kp_rows *rows) {
+  kp_chain *tables[] = {&rows->root.children, &rows->kernels, &rows->regions, &rows->fences,
+                        &rows->sections};
+  for (size_t i = 0; i < KP_COUNT(tables); i++) {
+    kp_chain_sort(tables[i], weight_of);
+  }
   uint32_t id = 0;
-  for (row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
+  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
+    kp_metrics_derive(row->metrics, &row->histogram);
+    kp_chain_sort(&row->children, weight_of);
     row->id = id++;
+    if (row->parent && !row->flat) {
+      row->flat = look_up(rows, NULL, row->kind, row->name, row->device);
+    }
   }
 }
 
@@ -146,13 +211,11 @@ void kp_rows_complete(kp_rows *rows) {
   KP_EACH (kp_row, section, rows->sections) {
     section->metrics[KP_SELF_NS] = total_of(section);
   }
-  kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
+  const kp_chain tables[] = {rows->kernels, rows->regions, rows->fences};
   for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    KP_EACH (kp_row, row, *tables[i]) {
+    KP_EACH (kp_row, row, tables[i]) {
       // A call that began inside another of its row may have outlasted it.
       row->metrics[KP_TOTAL_NS] = fmax(total_of(row), row->metrics[KP_SELF_NS]);
-      kp_metrics_derive(row->metrics, &row->histogram);
     }
-    kp_chain_sort(tables[i], total_of);
   }
 }

@@ -29,9 +29,11 @@ typedef struct {
   bool still_changing; // Read from running threads, so a parent may lag behind its children.
 } kp_rows;
 
-bool kp_rows_create(kp_rows *rows, kp_arena *arena, size_t tree_rows, size_t section_rows);
+// Makes room for this many rows in all, so that none has to move.
+bool kp_rows_reserve(kp_rows *rows, size_t count);
 
-// The row with this key, added if new; NULL without room. A NULL parent means a flat table.
+// The row with this key, added if new; NULL without memory. A NULL parent means a flat table.
+// Adding a row may move the metrics of all the others.
 kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);
 
 // Adds calls to a tree row. Their KP_SELF_NS is a correction only: kp_rows_complete works out
@@ -42,8 +44,18 @@ void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
 // Adds allocations made directly in a tree row. kp_rows_complete carries them up the tree.
 void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak_bytes);
 
-// Once all calls are in: self times, flat tables, derived statistics, and order by total time.
+// Once all calls are in: self times and the flat tables.
 void kp_rows_complete(kp_rows *rows);
+
+// Once the figures are whole: the derived statistics, and order by weight.
+void kp_rows_order(kp_rows *rows);
+
+// Walks the tree, and then the flat tables. Start from the root; NULL at the end.
+kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row);
+
+// The parent in `rows` for a row of this depth that comes after `last` in a walk of other rows.
+// `last` is the row found before, or the root. Depth 0 is that of a flat table.
+kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth);
 
 // Walks the tree, parents first, without recursion. Start from the root; NULL at the end.
 kp_row *kp_tree_next(const kp_row *row);

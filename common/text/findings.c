@@ -18,6 +18,45 @@ static void put_name(kp_out *out, const char *name) {
   kp_out_char(out, '"');
 }
 
+// The others wait for the busiest rank, so what it has above the mean is time that the job loses.
+static void find_imbalance(kp_out *out, const kp_profile *profile) {
+  double ranks = (double)kp_profile_rank_count(profile);
+  const kp_rank *busiest = NULL;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    busiest = busiest && !(rank->kernel_ns > busiest->kernel_ns) ? busiest : rank;
+  }
+  double mean_ns = profile->run.kernel_ns / ranks;
+  if (!busiest || profile->run.launch_times ||
+      !(busiest->kernel_ns - mean_ns >= fmax(0.1 * profile->run.wall_ns, NOTICEABLE_NS))) {
+    return;
+  }
+  kp_out_format(out, "Rank %s spends %s in kernels, %s times the mean",
+                kp_figure_fixed(busiest->key.rank, 0).text, kp_figure_ns(busiest->kernel_ns).text,
+                kp_figure_fixed(busiest->kernel_ns / mean_ns, 2).text);
+  const kp_row *worst = NULL;
+  double most_ns = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    const double *spread = row->metrics + KP_SPREAD;
+    double excess_ns = spread[KP_SPREAD_MAX] - spread[KP_SPREAD_SUM] / ranks;
+    if (spread[KP_SPREAD_MAX_RANK] == busiest->key.rank && excess_ns > most_ns) {
+      worst = row;
+      most_ns = excess_ns;
+    }
+  }
+  if (worst) {
+    kp_out_text(out, ", above all in ");
+    put_name(out, worst->name->brief);
+  }
+  kp_out_format(out, ". Even work would save up to %s.",
+                kp_figure_ns(busiest->kernel_ns - mean_ns).text);
+}
+
+static void put_rank(kp_out *out, const kp_profile *profile, double ranks, double first_rank) {
+  if (kp_text_has_ranks(profile)) {
+    kp_out_format(out, " on rank %s", kp_text_which_ranks(ranks, first_rank).text);
+  }
+}
+
 static void find_leak(kp_out *out, const kp_profile *profile) {
   const kp_site *largest = NULL;
   double objects = 0;
@@ -34,6 +73,7 @@ static void find_leak(kp_out *out, const kp_profile *profile) {
                   kp_figure_count(objects).text, kp_plural(objects),
                   largest->objects < objects ? "above all " : "");
     put_name(out, largest->key.label->text);
+    put_rank(out, profile, largest->ranks, largest->first_rank);
     kp_out_format(out, ". Free it before finalize%s.",
                   largest->key.function ? "" : "; KP_STACKS=on gives the line");
   }
@@ -51,6 +91,7 @@ static void find_growth(kp_out *out, const kp_profile *profile) {
   if (growth->loop) {
     put_name(out, growth->loop->brief);
   }
+  put_rank(out, profile, 1, growth->rank);
   kp_out_format(out, " (R^2 %s)", kp_figure_fixed(fit->r_squared, 2).text);
   const kp_grower *most = (const kp_grower *)growth->labels.rows.first;
   if (most) {
@@ -92,7 +133,7 @@ static void find_tiny_kernels(kp_out *out, const kp_profile *profile) {
   }
   // Launch times say nothing of a kernel's size.
   if (commonest && launches >= MANY_LAUNCHES && !profile->run.launch_times &&
-      launches * LAUNCH_COST_NS >= 0.1 * profile->run.wall_ns) {
+      launches * LAUNCH_COST_NS >= 0.1 * profile->run.summed_wall_ns) {
     kp_out_format(out, "%s launches are of kernels under 10 us, above all ",
                   kp_figure_count(launches).text);
     put_name(out, commonest->name->brief);
@@ -105,11 +146,11 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
   // The tool's own time lies in the gaps, and all of it may lie in this one.
   if (!gap || run->kernel_threads != 1 || run->launch_times ||
-      gap->total_ns - run->overhead_ns < fmax(0.3 * run->wall_ns, NOTICEABLE_NS)) {
+      gap->total_ns - run->overhead_ns < fmax(0.3 * run->summed_wall_ns, NOTICEABLE_NS)) {
     return;
   }
   kp_out_format(out, "%s (%s%%) passes outside kernels between ", kp_figure_ns(gap->total_ns).text,
-                kp_figure_percent(gap->total_ns, run->wall_ns).text);
+                kp_figure_percent(gap->total_ns, run->summed_wall_ns).text);
   if (gap->key.after) {
     put_name(out, gap->key.after->brief);
   }
@@ -127,12 +168,12 @@ static void find_copies(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_copy, copy, profile->copies.rows) {
     if (!kp_copy_is_fill(copy)) {
       longest = longest ? longest : copy;
-      total_ns += copy->total_ns;
+      total_ns += fmax(copy->total_ns, 0);
     }
   }
-  if (longest && total_ns >= fmax(0.25 * profile->run.wall_ns, NOTICEABLE_NS)) {
+  if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, NOTICEABLE_NS)) {
     kp_out_format(out, "Deep copies take %s (%s%%), above all into ", kp_figure_ns(total_ns).text,
-                  kp_figure_percent(total_ns, profile->run.wall_ns).text);
+                  kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
     put_name(out, longest->key.destination->text);
     kp_out_text(out, ". Keep data where it is used.");
   }
@@ -141,9 +182,10 @@ static void find_copies(kp_out *out, const kp_profile *profile) {
 static void find_contention(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   // Switches alone also come from short-lived neighbours, such as a terminal reading the trace.
-  bool waited = isnan(run->runqueue_ns) ? run->involuntary_switches >= 100 * run->wall_ns / 1e9
-                                        : run->runqueue_ns >= 0.2 * run->wall_ns;
-  if (waited && run->involuntary_switches >= 25 && run->wall_ns >= 10.0 * NOTICEABLE_NS) {
+  bool waited = isnan(run->runqueue_ns)
+                    ? run->involuntary_switches >= 100 * run->summed_wall_ns / 1e9
+                    : run->runqueue_ns >= 0.2 * run->summed_wall_ns;
+  if (waited && run->involuntary_switches >= 25 && run->summed_wall_ns >= 10.0 * NOTICEABLE_NS) {
     kp_out_format(out, "The process was preempted %s times",
                   kp_figure_count(run->involuntary_switches).text);
     if (!isnan(run->runqueue_ns)) {
@@ -158,13 +200,10 @@ void kp_text_findings(kp_out *out, const kp_profile *profile) {
     const char *lead;
     void (*find)(kp_out *, const kp_profile *);
   } rules[] = {
-      {"  leak", find_leak},
-      {"  growth", find_growth},
-      {"  churn", find_churn},
-      {"  tiny", find_tiny_kernels},
-      {"  gap", find_gap},
-      {"  copies", find_copies},
-      {"  contended", find_contention},
+      {"  imbalance", find_imbalance}, {"  leak", find_leak},
+      {"  growth", find_growth},       {"  churn", find_churn},
+      {"  tiny", find_tiny_kernels},   {"  gap", find_gap},
+      {"  copies", find_copies},       {"  contended", find_contention},
   };
   const char *heading = "\nFindings\n";
   for (size_t i = 0; i < KP_COUNT(rules); i++) {

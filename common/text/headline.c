@@ -43,7 +43,14 @@ static void write_title(kp_out *out, const kp_profile *profile) {
     kp_out_text(&setting, ", ");
   }
   put_devices(&setting, profile);
-  if (run->world_size > 1 || run->rank > 0) {
+  double ranks = (double)kp_profile_rank_count(profile);
+  if (ranks > 1) {
+    kp_out_text(&setting, kp_figure_count(ranks).text);
+    if (run->world_size > ranks) {
+      kp_out_format(&setting, " of %s", kp_figure_count(run->world_size).text);
+    }
+    kp_out_text(&setting, " ranks, ");
+  } else if (run->world_size > 1 || run->rank > 0) {
     kp_out_format(&setting, "rank %s", kp_figure_fixed(run->rank, 0).text);
     if (run->world_size > 1) {
       kp_out_format(&setting, " of %s", kp_figure_fixed(run->world_size, 0).text);
@@ -68,15 +75,18 @@ static void write_title(kp_out *out, const kp_profile *profile) {
 
 static void write_time(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
-  kp_out_format(out, "Wall %s%s kernels %s (%s%%", kp_figure_ns(run->wall_ns).text,
-                run->kernel_threads > 1 ? "," : " =", kp_figure_ns(run->kernel_ns).text,
-                kp_figure_percent(run->kernel_ns, fmax(run->wall_ns, 1)).text);
+  double ranks = fmax((double)kp_profile_rank_count(profile), 1);
+  double wall_ns = run->summed_wall_ns / ranks;
+  double kernel_ns = run->kernel_ns / ranks;
+  kp_out_format(out, "%s %s%s kernels %s (%s%%", ranks > 1 ? "Mean wall" : "Wall",
+                kp_figure_ns(wall_ns).text, run->kernel_threads > 1 ? "," : " =",
+                kp_figure_ns(kernel_ns).text, kp_figure_percent(kernel_ns, fmax(wall_ns, 1)).text);
   if (run->kernel_threads > 1) {
     kp_out_format(out, ", summed over %s threads)", kp_figure_count(run->kernel_threads).text);
   } else {
-    double outside_ns = fmax(run->wall_ns - run->kernel_ns, 0);
+    double outside_ns = fmax(wall_ns - kernel_ns, 0);
     kp_out_format(out, ") + outside %s (%s%%)", kp_figure_ns(outside_ns).text,
-                  kp_figure_percent(outside_ns, fmax(run->wall_ns, 1)).text);
+                  kp_figure_percent(outside_ns, fmax(wall_ns, 1)).text);
   }
   double launches = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
@@ -85,11 +95,14 @@ static void write_time(kp_out *out, const kp_profile *profile) {
   kp_out_format(out, "    %s launch%s", kp_figure_count(launches).text, launches == 1 ? "" : "es");
   if (profile->spaces.rows.first) {
     kp_out_format(out, "    peak %s", kp_figure_bytes(run->peak_bytes).text);
+    if (ranks > 1) {
+      kp_out_format(out, " on rank %s", kp_figure_fixed(run->peak_rank, 0).text);
+    }
   }
   kp_out_char(out, '\n');
 }
 
-static const char *signal_name(int number) {
+static const char *signal_name(double number) {
   static const struct {
     int number;
     const char *name;
@@ -106,10 +119,17 @@ static const char *signal_name(int number) {
 
 void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
   if (run->status == KP_STATUS_SIGNAL) {
-    kp_out_format(out, "%s (signal %d) arrived", signal_name(run->signal), run->signal);
+    kp_out_format(out, "%s (signal %s) arrived", signal_name(run->signal),
+                  kp_figure_fixed(run->signal, 0).text);
+  } else if (run->status == KP_STATUS_MPI_FINALIZE) {
+    kp_out_text(out, "The figures were taken at MPI_Finalize, before Kokkos::finalize, so what was "
+                     "still live is no leak");
   } else {
     kp_out_text(out, run->status == KP_STATUS_EXITED ? "exit() came before Kokkos::finalize"
                                                      : "Still running");
+  }
+  if (run->merged && run->status != KP_STATUS_MPI_FINALIZE) {
+    kp_out_format(out, " on rank %s", kp_figure_fixed(run->status_rank, 0).text);
   }
   size_t count = run->in_flight_count;
   kp_out_text(out, count ? ". In flight: " : ". Nothing was in flight.");
@@ -131,9 +151,9 @@ static void write_caveats(kp_out *out, const kp_run *run) {
     kp_summary_describe_ending(&ending, run);
     kp_paragraph(out, "", 0, kp_out_string(&ending));
   }
-  if (run->overhead_ns > 0.02 * run->wall_ns) {
-    kp_out_format(out, "The tool's own work, such as the trace, took %s%s\n",
-                  kp_figure_ns(run->overhead_ns).text,
+  if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
+    kp_out_format(out, "The tool's own work, such as the trace, took %s%s%s\n",
+                  kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
                   run->threads > 1 ? " over all threads. A worker's share slows its kernel."
                                    : ". It is kept out of the times of kernels and regions.");
   }
@@ -150,6 +170,9 @@ static void write_caveats(kp_out *out, const kp_run *run) {
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {
   write_title(out, profile);
+  if (kp_text_has_ranks(profile)) {
+    kp_text_rank_shares(out, profile);
+  }
   write_time(out, profile);
   write_caveats(out, &profile->run);
 }

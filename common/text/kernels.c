@@ -9,6 +9,7 @@ enum {
   TOP_ROWS = 15,
   // What the widest table needs besides its name, device and calls.
   FIXED_COLUMNS = 57,
+  SPREAD_COLUMNS = 79, // The same for the spread over ranks.
   FEWEST_NAME_COLUMNS = 32,
 };
 
@@ -30,6 +31,7 @@ size_t kp_text_name_columns(const kp_profile *profile) {
     calls = fmax(calls, row->metrics[KP_CALLS]);
   }
   size_t taken = FIXED_COLUMNS + device_columns(profile) + strlen(kp_figure_count(calls).text);
+  taken = kp_text_has_ranks(profile) ? KP_MAX(taken, SPREAD_COLUMNS) : taken;
   return KP_PAGE_COLUMNS - KP_MIN(taken, KP_PAGE_COLUMNS - FEWEST_NAME_COLUMNS);
 }
 
@@ -40,9 +42,9 @@ static void put_identity(kp_table *table, const char *name, const kp_row *row, b
 }
 
 static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
-  double total_ns = kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN;
+  double total_ns = kp_metrics_total_ns(metrics);
   kp_table_figure(table, kp_figure_ns(total_ns));
-  kp_table_figure(table, kp_figure_percent(total_ns, profile->run.wall_ns));
+  kp_table_figure(table, kp_figure_percent(total_ns, profile->run.summed_wall_ns));
   kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
   kp_table_figure(table, kp_figure_ns(metrics[KP_MEAN_NS]));
   kp_table_figure(table, kp_figure_ns(metrics[KP_STDDEV_NS]));
@@ -82,8 +84,14 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
       {"stddev", KP_FIGURES},
       {0},
   };
-  if (!kp_table_print(out, columns, fill_top, profile)) {
+  if (!profile->rows.kernels.first) {
     kp_out_text(out, "\nNo kernel was launched.\n");
+  }
+  if (kp_text_has_ranks(profile)) {
+    kp_text_row_spreads(out, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
+    kp_text_row_spreads(out, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
+  } else {
+    kp_table_print(out, columns, fill_top, profile);
   }
 }
 
@@ -92,8 +100,7 @@ static void fill_spread(kp_table *table, const void *context) {
   KP_EACH (const kp_row, row, *(const kp_chain *)context) {
     const double *metrics = row->metrics;
     put_identity(table, row->name->brief, row, true);
-    kp_table_figure(table,
-                    kp_figure_ns(kp_metrics_have_time(metrics) ? metrics[KP_TOTAL_NS] : NAN));
+    kp_table_figure(table, kp_figure_ns(kp_metrics_total_ns(metrics)));
     kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
     for (size_t i = 0; i < KP_COUNT(spread); i++) {
       kp_table_figure(table, kp_figure_ns(metrics[spread[i]]));
@@ -118,8 +125,22 @@ static void write_spread(kp_out *out, const char *title, const kp_chain *rows, b
   kp_table_print(out, columns, fill_spread, rows);
 }
 
+static void write_spreads_if_cut(kp_out *out, const char *title, kp_chain rows) {
+  const kp_entry *entry = rows.first;
+  for (size_t i = 0; entry && i < TOP_ROWS; i++) {
+    entry = entry->next;
+  }
+  if (entry) {
+    kp_text_row_spreads(out, title, rows, SIZE_MAX);
+  }
+}
+
 void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
+  if (kp_text_has_ranks(profile)) {
+    write_spreads_if_cut(out, "All kernels, time per rank", rows->kernels);
+    write_spreads_if_cut(out, "All regions, time per rank", rows->regions);
+  }
   write_spread(out, "All kernels", &rows->kernels, true, device_columns(profile));
   write_spread(out, "All regions", &rows->regions, false, false);
   write_spread(out, "Sections", &rows->sections, false, false);

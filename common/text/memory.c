@@ -92,6 +92,7 @@ static void fill_sites(kp_table *table, const void *context) {
     kp_table_row(table, 0, site->key.label->text);
     kp_table_cell(table, site->key.space->text);
     put_amounts(table, view, site->objects, site->bytes, kp_site_base_bytes(site));
+    kp_table_figure(table, kp_text_which_ranks(site->ranks, site->first_rank));
     put_path(table, site->key.path);
     put_source(table, site);
   }
@@ -115,6 +116,7 @@ static void write_sites(kp_out *out, const char *title, site_view view) {
       {"count", KP_FIGURES},
       {"bytes", KP_FIGURES},
       {view.space ? "%peak" : "base (estimate)", KP_FIGURES},
+      {"on rank", !view.space && kp_text_has_ranks(view.profile) ? KP_WORDS : KP_HIDDEN},
       {"region", paths ? KP_WORDS : KP_HIDDEN},
       {"allocated at", sources ? KP_WORDS : KP_HIDDEN},
       {0},
@@ -196,9 +198,20 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
   if (kp_table_print(out, space_columns, fill_spaces, profile)) {
     write_peaks(out, &profile->run);
   }
+  if (kp_text_has_ranks(profile)) {
+    kp_out_text(out,
+                profile->spaces.rows.first
+                    ? "  Peaks are those of the highest rank, and the rest are sums over ranks.\n"
+                    : "");
+    kp_text_peak_spreads(out, profile);
+  }
   KP_EACH (const kp_space, space, profile->spaces.rows) {
     KP_LOCAL_OUT(title, 128);
     kp_out_format(&title, "Held at the %s peak", space->key.name->text);
+    if (kp_text_has_ranks(profile)) {
+      kp_out_format(&title, " of rank %s",
+                    kp_figure_fixed(space->peaks[KP_SPREAD_MAX_RANK], 0).text);
+    }
     write_sites(out, kp_out_string(&title), (site_view){profile, space, false});
   }
   write_sites(out, profile->run.status == KP_STATUS_FINALIZED ? "Leaks" : "Still live",

@@ -21,7 +21,7 @@ static const struct {
 };
 
 kp_group kp_group_of(const kp_row *row) {
-  kp_group group = {.members = 1, .first = row};
+  kp_group group = {.members = 1, .first = row, .weight_ns = kp_metrics_weight(row->metrics)};
   memcpy(group.metrics, row->metrics, sizeof group.metrics);
   return group;
 }
@@ -32,6 +32,7 @@ void kp_group_merge(kp_group *into, const kp_group *from) {
     return;
   }
   into->members += from->members;
+  into->weight_ns += from->weight_ns;
   into->mixed_devices |= from->mixed_devices || from->first->device != into->first->device;
   kp_metrics_merge(into->metrics, from->metrics);
   kp_metrics_derive(into->metrics, &(kp_histogram){0});
@@ -74,11 +75,11 @@ kp_ranking kp_ranking_of(kp_chain rows) {
 
 bool kp_ranking_next(kp_ranking *ranking, kp_ranked *next) {
   const kp_row *own = ranking->next_own;
-  double longest_ns = own ? own->metrics[KP_TOTAL_NS] : -1;
+  double longest_ns = own ? kp_metrics_weight(own->metrics) : -1;
   size_t chore = KP_CHORE_COUNT;
   for (size_t i = 0; i < KP_CHORE_COUNT; i++) {
-    if (ranking->chores[i].members && ranking->chores[i].metrics[KP_TOTAL_NS] > longest_ns) {
-      longest_ns = ranking->chores[i].metrics[KP_TOTAL_NS];
+    if (ranking->chores[i].members && ranking->chores[i].weight_ns > longest_ns) {
+      longest_ns = ranking->chores[i].weight_ns;
       chore = i;
     }
   }

@@ -13,6 +13,7 @@ typedef struct {
   size_t members;
   const kp_row *first;
   bool mixed_devices;
+  double weight_ns;                // The sum of its members' weights.
   double metrics[KP_METRIC_COUNT]; // Without percentiles.
 } kp_group;
 
@@ -29,7 +30,7 @@ typedef struct {
   kp_group chores[KP_CHORE_COUNT];
 } kp_ranking;
 
-// `rows` must be sorted by total time.
+// `rows` must be sorted by weight.
 kp_ranking kp_ranking_of(kp_chain rows);
 // False at the end.
 bool kp_ranking_next(kp_ranking *ranking, kp_ranked *next);

@@ -12,7 +12,7 @@ enum {
 
 static void put_gap_times(kp_table *table, const kp_profile *profile, const kp_gap *gap) {
   kp_table_figure(table, kp_figure_ns(gap->total_ns));
-  kp_table_figure(table, kp_figure_percent(gap->total_ns, profile->run.wall_ns));
+  kp_table_figure(table, kp_figure_percent(gap->total_ns, profile->run.summed_wall_ns));
   kp_table_figure(table, kp_figure_count(gap->calls));
 }
 
@@ -67,7 +67,7 @@ static void fill_phases(kp_table *table, const void *context) {
   KP_EACH (const kp_phase, phase, *(const kp_chain *)context) {
     if (count++ < MOST_ROWS) {
       KP_LOCAL_OUT(name, 1024);
-      kp_out_format(&name, "%s%s", phase->key.is_region ? "  " : "", phase->key.name->brief);
+      kp_out_format(&name, "%s%s", kp_phase_is_region(phase) ? "  " : "", phase->key.name->brief);
       put_usage(table, kp_out_string(&name), phase->metrics);
     }
   }

@@ -3,16 +3,34 @@
 #include "common/text/parts.h"
 #include "common/text/shorten.h"
 
-static void write_warnings(kp_out *out, const kp_profile *profile) {
-  if (profile->warnings.rows.first) {
-    kp_out_text(out, "\nWarnings\n");
+enum {
+  MOST_WARNINGS = 60,
+  MOST_RANKS = 64,
+};
+
+static void write_warning(kp_out *out, const kp_profile *profile, const kp_warning *warning) {
+  KP_LOCAL_OUT(lead, 48);
+  kp_out_format(&lead, "  %sx ", kp_figure_count(warning->count).text);
+  KP_LOCAL_OUT(text, 1024);
+  if (kp_text_has_ranks(profile)) {
+    kp_out_format(&text, "On rank %s. ",
+                  kp_text_which_ranks(warning->ranks, warning->first_rank).text);
   }
+  kp_out_format(&text, "%s%s", warning->count > warning->ranks ? "The first: " : "",
+                warning->key.message->text);
+  kp_paragraph(out, kp_out_string(&lead), 8, kp_out_string(&text));
+}
+
+void kp_text_warnings(kp_out *out, const kp_profile *profile) {
+  size_t count = 0;
   KP_EACH (const kp_warning, warning, profile->warnings.rows) {
-    KP_LOCAL_OUT(lead, 48);
-    kp_out_format(&lead, "  %sx ", kp_figure_count(warning->count).text);
-    KP_LOCAL_OUT(text, 1024);
-    kp_out_format(&text, "%s%s", warning->count > 1 ? "The first: " : "", warning->message->text);
-    kp_paragraph(out, kp_out_string(&lead), 8, kp_out_string(&text));
+    kp_out_text(out, count ? "" : "\nWarnings\n");
+    if (count++ < MOST_WARNINGS) {
+      write_warning(out, profile, warning);
+    }
+  }
+  if (count > MOST_WARNINGS) {
+    kp_out_format(out, "  %zu more in the profile\n", count - MOST_WARNINGS);
   }
 }
 
@@ -32,7 +50,10 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
   kp_text_top_kernels(out, profile);
   kp_text_tree(out, profile);
   kp_text_memory(out, profile);
-  write_warnings(out, profile);
+  kp_text_warnings(out, profile);
+  if (kp_text_has_ranks(profile)) {
+    kp_text_ranks(out, profile, MOST_RANKS);
+  }
   kp_text_resources(out, profile);
   kp_text_transfers(out, profile);
   kp_text_memory_details(out, profile);

@@ -39,6 +39,10 @@ static inline void kp_table_figure(kp_table *table, kp_figure figure) {
   kp_table_cell(table, figure.text);
 }
 
+static inline void kp_table_figure_if(kp_table *table, bool shown, kp_figure figure) {
+  kp_table_cell(table, shown ? figure.text : "");
+}
+
 // Prints a paragraph, escaped and wrapped to the page. `lead` starts its first line, and is
 // padded to `indent` columns like the later lines.
 void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text);

@@ -15,7 +15,7 @@ typedef struct {
 static void put_amounts(kp_table *table, const kp_copy *copy) {
   kp_table_figure(table, kp_figure_count(copy->calls));
   kp_table_figure(table, kp_figure_bytes(copy->bytes));
-  kp_table_figure(table, kp_figure_ns(copy->timed ? copy->total_ns : NAN));
+  kp_table_figure(table, kp_figure_ns(copy->total_ns));
   KP_LOCAL_OUT(rate, 40);
   kp_out_text(&rate, kp_figure_bytes(copy->bytes / copy->total_ns * 1e9).text);
   kp_out_text(&rate, copy->total_ns > 0 ? "/s" : "");
@@ -23,10 +23,9 @@ static void put_amounts(kp_table *table, const kp_copy *copy) {
 }
 
 static void add_amounts(kp_copy *sum, const kp_copy *copy) {
-  sum->timed |= copy->timed;
   sum->calls += copy->calls;
   sum->bytes += copy->bytes;
-  sum->total_ns += copy->total_ns;
+  sum->total_ns = kp_operator_apply(KP_ADD, sum->total_ns, copy->total_ns);
 }
 
 static bool in_view(const copy_view *view, const kp_copy *copy) {
@@ -39,7 +38,7 @@ static bool same_route(const kp_copy *a, const kp_copy *b) {
 
 // A row for the pair of spaces that `leader` copies between, then rows for the labels.
 static void put_route(kp_table *table, const copy_view *view, const kp_copy *leader) {
-  kp_copy all = {0};
+  kp_copy all = {.total_ns = NAN};
   KP_EACH (const kp_copy, copy, view->profile->copies.rows) {
     if (in_view(view, copy) && same_route(leader, copy)) {
       add_amounts(&all, copy);
@@ -54,7 +53,7 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
   kp_table_cell(table, "");
   put_amounts(table, &all);
 
-  kp_copy rest = {0};
+  kp_copy rest = {.total_ns = NAN};
   size_t shown = 0;
   KP_EACH (const kp_copy, copy, view->profile->copies.rows) {
     if (!in_view(view, copy) || !same_route(leader, copy)) {

@@ -17,21 +17,26 @@ typedef struct {
 } tree_view;
 
 static void put_row(tree_view *view, size_t level, const char *title, const char *kind,
-                    const double *metrics, bool with_self) {
+                    const kp_group *group, bool with_self) {
   view->rows++;
   if (!view->table) {
     return;
   }
-  double wall_ns = view->profile->run.wall_ns;
+  const double *metrics = group->metrics;
+  const double *spread = metrics + KP_SPREAD;
+  double wall_ns = view->profile->run.summed_wall_ns;
   double unknown = kp_metrics_have_time(metrics) ? 0 : NAN;
   kp_table_row(view->table, level, title);
   kp_table_cell(view->table, kind);
   kp_table_figure(view->table, kp_figure_count(metrics[KP_CALLS]));
   kp_table_figure(view->table, kp_figure_ns(metrics[KP_TOTAL_NS] + unknown));
   kp_table_figure(view->table, kp_figure_percent(metrics[KP_TOTAL_NS] + unknown, wall_ns));
-  if (with_self) {
-    kp_table_figure(view->table, kp_figure_ns(metrics[KP_SELF_NS] + unknown));
-    kp_table_figure(view->table, kp_figure_percent(metrics[KP_SELF_NS] + unknown, wall_ns));
+  kp_table_figure_if(view->table, with_self, kp_figure_ns(metrics[KP_SELF_NS] + unknown));
+  kp_table_figure_if(view->table, with_self,
+                     kp_figure_percent(metrics[KP_SELF_NS] + unknown, wall_ns));
+  if (group->members == 1) {
+    kp_table_figure(view->table, kp_figure_ns(spread[KP_SPREAD_MAX] + unknown));
+    kp_table_figure(view->table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
   }
 }
 
@@ -41,13 +46,13 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   kp_group rest = {0};
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     const kp_row *row = next.group.first;
-    if (next.group.metrics[KP_TOTAL_NS] < view->least_ns || level == MOST_LEVELS) {
+    if (next.group.weight_ns < view->least_ns || level == MOST_LEVELS) {
       kp_group_merge(&rest, &next.group);
       continue;
     }
     // What happens inside a copy or a chore is Kokkos's business.
     bool opened = !*next.chore_title && row->kind != KP_COPY;
-    put_row(view, level, kp_ranked_title(&next), kp_kind_name(row->kind), next.group.metrics,
+    put_row(view, level, kp_ranked_title(&next), kp_kind_name(row->kind), &next.group,
             opened && (row->kind == KP_REGION || row->children.first));
     if (opened) {
       put_children(view, row, level + 1);
@@ -56,7 +61,7 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   if (rest.members) {
     KP_LOCAL_OUT(title, 64);
     kp_out_format(&title, "%s more", kp_figure_count((double)rest.members).text);
-    put_row(view, level, kp_out_string(&title), "", rest.metrics, false);
+    put_row(view, level, kp_out_string(&title), "", &rest, false);
   }
 }
 
@@ -67,9 +72,18 @@ static void fill(kp_table *table, const void *context) {
 }
 
 void kp_text_tree(kp_out *out, const kp_profile *profile) {
-  static const kp_column columns[] = {
-      {"Region tree", KP_WORDS}, {"kind", KP_WORDS},   {"calls", KP_FIGURES}, {"total", KP_FIGURES},
-      {"%wall", KP_FIGURES},     {"self", KP_FIGURES}, {"%wall", KP_FIGURES}, {0},
+  bool ranks = kp_text_has_ranks(profile);
+  const kp_column columns[] = {
+      {ranks ? "Region tree, summed over ranks" : "Region tree", KP_WORDS},
+      {"kind", KP_WORDS},
+      {"calls", KP_FIGURES},
+      {"total", KP_FIGURES},
+      {"%wall", KP_FIGURES},
+      {"self", KP_FIGURES},
+      {"%wall", KP_FIGURES},
+      {"max", ranks ? KP_FIGURES : KP_HIDDEN},
+      {"on rank", ranks ? KP_FIGURES : KP_HIDDEN},
+      {0},
   };
   if (!profile->rows.regions.first) {
     return;

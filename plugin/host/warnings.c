@@ -91,7 +91,7 @@ void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const c
   va_start(arguments, format);
   kp_out_vformat(&message, format, arguments);
   va_end(arguments);
-  kp_profile_warn(profile, code_names[code], NULL, kp_out_string(&message), count);
+  kp_profile_warn(profile, code_names[code], kp_out_string(&message), false, count);
 }
 
 void kp_warnings_collect(kp_profile *profile) {
@@ -99,8 +99,8 @@ void kp_warnings_collect(kp_profile *profile) {
     const slot *s = &slots[i];
     if (KP_PEEK(s->ready)) {
       bool of_option = i >= KP_WARNING_CODES;
-      kp_profile_warn(profile, code_names[of_option ? KP_WARN_BAD_OPTION : i],
-                      of_option ? s->message : NULL, s->message, (double)KP_PEEK(s->count));
+      kp_profile_warn(profile, code_names[of_option ? KP_WARN_BAD_OPTION : i], s->message,
+                      of_option, (double)KP_PEEK(s->count));
       profile->run.partial |= !of_option && i >= KP_WARN_NAME_LIMIT;
     }
   }

@@ -112,9 +112,9 @@ static void add_copy(kp_profile *profile, const kp_node *node, const double *met
   kp_copy *copy =
       KP_LIST_ROW(kp_copy, &profile->copies, profile->arena, from, to, source, destination);
   if (copy) {
+    copy->total_ns = kp_operator_apply(KP_ADD, copy->calls > 0 ? copy->total_ns : NAN,
+                                       kp_metrics_total_ns(metrics));
     copy->calls += metrics[KP_CALLS];
-    copy->timed |= kp_metrics_have_time(metrics);
-    copy->total_ns += metrics[KP_TOTAL_NS];
     copy->bytes += (double)KP_PEEK(node->copied_bytes);
   }
 }
@@ -278,7 +278,7 @@ void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
   c.now = kp_clock_ticks();
   kp_snapshot_collect_process(profile, c.now, ns_per_tick, thorough);
   size_t section_count = kp_sections_count();
-  kp_rows_create(&profile->rows, profile->arena, node_count, section_count);
+  kp_rows_reserve(&profile->rows, 2 * node_count + section_count);
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
   for (const thread_view *view = c.threads; view; view = view->next) {
     collect_thread(&c, view);

@@ -44,6 +44,8 @@ static void describe_run(kp_run *run) {
   run->label = kp_options.label;
   run->fence = kp_options_fence_name();
   run->launch_times = kp_fence_gave_launch_times();
+  run->sample = 1;
+  run->tool_fences = run->tool_fence_ns = run->skipped_fences = NAN;
   run->clock = kp_clock_name();
   run->tool_bytes = (double)kp_pool_bytes();
 }
@@ -100,7 +102,7 @@ static void announce(report *r) {
   for (const kp_entry *entry = r->last_printed ? r->last_printed->next
                                                : profile->warnings.rows.first;
        entry; entry = entry->next) {
-    kp_console_say("warning: %s", ((const kp_warning *)entry)->message->text);
+    kp_console_say("warning: %s", ((const kp_warning *)entry)->key.message->text);
   }
   if (r->has_summary) {
     announce_file("the summary", r->summary_path, r->has_json ? ", with the profile (.json)" : "");
@@ -137,8 +139,10 @@ void kp_report_write(kp_status status, int signal_number) {
   sigset_t mask;
   hold_requests_to_stop(&mask);
 
-  report r = {.profile = {.arena = kp_pool_borrow_reserve(),
-                          .run = {.status = status, .signal = signal_number}}};
+  report r = {0};
+  kp_profile_init(&r.profile, kp_pool_borrow_reserve());
+  r.profile.run.status = status;
+  r.profile.run.signal = signal_number ? (double)signal_number : NAN;
   kp_sink_flush(status == KP_STATUS_EXITED);
   collect(&r);
   r.has_json = write_file(&r.profile, r.json_path, ".json", write_json);

@@ -228,6 +228,7 @@ static void add_process_phase(kp_profile *profile, const char *name, point sums,
   kp_metrics_clear(metrics);
   metrics[KP_CALLS] = 1;
   put_usage(metrics, sums, ns_per_tick);
+  metrics[KP_TOTAL_NS] = metrics[KP_USAGE + KP_USAGE_WALL_NS];
   kp_profile_add_phase(profile, name, false, metrics);
 }
 

@@ -84,8 +84,8 @@ TEST(a_row_without_calls_has_no_statistics) {
 }
 
 static const double *pack_two(kp_arena *arena, uint64_t first_key, uint64_t second_key) {
-  kp_packed packed;
-  assert_true(kp_packed_create(&packed, arena, 2));
+  kp_packed packed = {0};
+  assert_true(kp_packed_reserve(&packed, arena, 2));
   assert_ptr_equal(kp_packed_add_row(&packed, first_key), packed.slots + KP_PACKED_HEADER);
   assert_ptr_equal(kp_packed_add_row(&packed, second_key),
                    packed.slots + KP_PACKED_HEADER + KP_METRIC_COUNT);

@@ -29,6 +29,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return remove(path);
 }
 
+void remove_tree(const char *path) {
+  nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 static void forget_run(void) {
   if (getpid() != owner) {
     return;
@@ -39,7 +43,7 @@ static void forget_run(void) {
   while (document_count) {
     json_decref(documents[--document_count]);
   }
-  nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  remove_tree(root);
 }
 
 // Settings from the developer's shell, or from a batch system, must not reach the tests.

@@ -35,6 +35,8 @@ const json_t *run_json(const char *name);
 const char *run_listing(void);
 pid_t run_pid(void);
 
+void remove_tree(const char *path);
+
 #define assert_killed_by(o, number)                                                                \
   assert_int_equal(WIFSIGNALED((o).status) ? WTERMSIG((o).status) : -1, number)
 #define assert_exited_with(o, code)                                                                \

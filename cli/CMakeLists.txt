@@ -1,0 +1,15 @@
+if(NOT TARGET kp_jansson)
+  message(STATUS "kp: the kp command is skipped: it needs Jansson (Debian package libjansson-dev)")
+  return()
+endif()
+
+# All but main, so that tests and fuzzers can link to it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
+add_library(kp_cli STATIC ${sources})
+target_link_libraries(kp_cli PUBLIC kp_common kp_jansson)
+
+add_executable(kp main.c)
+add_executable(kp::kp ALIAS kp)
+target_link_libraries(kp PRIVATE kp_cli)
+set_target_properties(kp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,46 @@
+#include "cli/command.h"
+
+#include "cli/io/message.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  MOST_OPTIONS = 48
+};
+
+int kp_bad_usage(const kp_command *command, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  kp_vsay("", format, arguments);
+  va_end(arguments);
+  (void)fprintf(stderr, "%.*s\nRun 'kp %s --help' for more.\n", (int)strcspn(command->help, "\n"),
+                command->help, command->name);
+  return KP_EXIT_TROUBLE;
+}
+
+int kp_next_option(const kp_command *command, int argc, char **argv, const char *short_options,
+                   const struct option *long_options) {
+  struct option all[MOST_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+  for (size_t i = 0; i < MOST_OPTIONS && long_options[i].name; i++) {
+    all[i + 1] = long_options[i];
+  }
+  bool in_order = *short_options == '+';
+  char letters[2 * MOST_OPTIONS];
+  (void)snprintf(letters, sizeof letters, "%s:h%s", in_order ? "+" : "", short_options + in_order);
+  int option = getopt_long(argc, argv, letters, all, NULL);
+  if (option == 'h') {
+    exit(fputs(command->help, stdout) < 0 || fflush(stdout) ? KP_EXIT_TROUBLE : KP_EXIT_DONE);
+  }
+  if (option == ':') {
+    exit(kp_bad_usage(command, "%s needs a value", argv[optind - 1]));
+  }
+  if (option == '?') {
+    char letter[] = {'-', (char)optopt, '\0'};
+    bool is_long = !optopt || strncmp(argv[optind - 1], "--", 2) == 0;
+    exit(kp_bad_usage(command, "%s is not an option of kp %s", is_long ? argv[optind - 1] : letter,
+                      command->name));
+  }
+  return option;
+}

@@ -1,0 +1,29 @@
+// What a command of kp is, and how it takes its arguments.
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+
+enum {
+  KP_EXIT_DONE = 0,
+  KP_EXIT_REGRESSION = 1,
+  KP_EXIT_TROUBLE = 2, // Bad usage, or unreadable input.
+};
+
+typedef struct {
+  const char *name;
+  const char *summary;               // One line, for kp's own help.
+  const char *help;                  // Starts with "usage: ".
+  int (*run)(int argc, char **argv); // argv[0] is the command's name.
+} kp_command;
+
+extern const kp_command kp_merge_command;
+
+// Like getopt_long, but -h and --help print the help and exit, and so does a bad option, with a
+// message. `short_options` may start with "+", to stop at the first operand.
+int kp_next_option(const kp_command *command, int argc, char **argv, const char *short_options,
+                   const struct option *long_options);
+
+// Prints the problem and where to find help, and returns KP_EXIT_TROUBLE.
+int kp_bad_usage(const kp_command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

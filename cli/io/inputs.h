@@ -1,0 +1,28 @@
+// The files that a command's operands stand for.
+#pragma once
+
+#include "common/base/arena.h"
+
+typedef struct {
+  const char *path;
+  bool from_folder; // Found there rather than named, so it may be another tool's.
+} kp_input;
+
+typedef struct {
+  kp_input *files;
+  size_t count;
+} kp_inputs;
+
+// A folder stands for its files that end in `extension`, in the order of their names. The list
+// lives in `arena`. Says why if it fails.
+bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
+                    const char *extension);
+
+// A buffer that is used again for each file. Zeroed, it is empty; `data` is freed with free.
+typedef struct {
+  char *data;
+  size_t bytes, capacity;
+} kp_contents;
+
+// Reads a whole file of at most `most_bytes`, or a pipe. Returns 0 or the error number.
+int kp_contents_read(kp_contents *contents, const char *path, size_t most_bytes);

@@ -1,0 +1,21 @@
+// Where a command's result goes: stdout, or a file that changes only if all went well.
+#pragma once
+
+#include "common/base/out.h"
+
+#include <limits.h>
+
+typedef struct {
+  kp_out out;
+  const char *path; // NULL for stdout.
+  int descriptor, error;
+  char target[PATH_MAX]; // What the temporary file is renamed to; empty if there is none.
+  char buffer[64 << 10];
+} kp_output;
+
+// `path` may be NULL or "-" for stdout. One output at a time. Says why if it fails.
+bool kp_output_open(kp_output *output, const char *path);
+// Puts the file in place. Says why if that, or any write, failed.
+bool kp_output_commit(kp_output *output);
+// Leaves an existing file as it was.
+void kp_output_discard(kp_output *output);

@@ -1,0 +1,108 @@
+#include "cli/read/load.h"
+
+#include "cli/io/inputs.h"
+#include "cli/io/message.h"
+#include "cli/read/reader.h"
+#include "cli/read/roll_call.h"
+#include "common/model/merge.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+typedef enum {
+  READ,
+  SKIPPED,
+  FAILED,
+} outcome;
+
+static void prepare(kp_loaded *loaded) {
+  kp_scratch_init(&loaded->memory);
+  kp_profile_init(&loaded->profile, &loaded->memory.arena);
+}
+
+void kp_unload(kp_loaded *loaded) {
+  kp_scratch_release(&loaded->memory);
+}
+
+static outcome read_file(kp_profile *profile, kp_input input, kp_contents *contents) {
+  int error = kp_contents_read(contents, input.path, KP_LARGEST_PROFILE_BYTES);
+  if (error) {
+    kp_say("%s: %s", input.path,
+           error == EFBIG ? "it is larger than the 2,000 MiB that kp reads" : strerror(error));
+    return FAILED;
+  }
+  kp_problem problem;
+  if (kp_profile_read(profile, contents->data, contents->bytes, &problem)) {
+    return READ;
+  }
+  if (problem.foreign && input.from_folder) {
+    kp_say_warning("%s is not a kp profile, and is left out", input.path);
+    return SKIPPED;
+  }
+  kp_say("%s: %s", input.path, problem.text);
+  return FAILED;
+}
+
+static void exclude(kp_inputs *inputs, const char *path) {
+  struct stat excluded;
+  if (!path || stat(path, &excluded)) {
+    return;
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < inputs->count; i++) {
+    struct stat status;
+    if (inputs->count == 1 || !inputs->files[i].from_folder ||
+        stat(inputs->files[i].path, &status) || status.st_dev != excluded.st_dev ||
+        status.st_ino != excluded.st_ino) {
+      inputs->files[kept++] = inputs->files[i];
+    }
+  }
+  inputs->count = kept;
+}
+
+static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *contents) {
+  kp_roll_call roll = {.arena = merged->arena};
+  outcome last = READ;
+  for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
+    kp_show_progress("merging", i, inputs.count);
+    kp_loaded one;
+    prepare(&one);
+    last = read_file(&one.profile, inputs.files[i], contents);
+    if (last == READ && kp_roll_call_add(&roll, &one.profile, inputs.files[i].path)) {
+      kp_profile_merge(merged, &one.profile);
+    } else if (last == READ) {
+      last = FAILED;
+    }
+    kp_unload(&one);
+  }
+  kp_show_progress("merging", inputs.count, inputs.count);
+  if (last == FAILED || !merged->run.merged) {
+    return last == FAILED ? FAILED : SKIPPED;
+  }
+  if (merged->arena->failed) {
+    kp_say("there is not enough memory to merge the profiles");
+    return FAILED;
+  }
+  kp_profile_order(merged);
+  kp_roll_call_finish(&roll, merged);
+  return READ;
+}
+
+bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_options options) {
+  prepare(loaded);
+  kp_inputs inputs;
+  if (!kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
+    return false;
+  }
+  exclude(&inputs, options.excluded);
+  kp_contents contents = {0};
+  outcome result = inputs.count == 1 && !options.merge_one
+                       ? read_file(&loaded->profile, inputs.files[0], &contents)
+                       : merge_files(&loaded->profile, inputs, &contents);
+  free(contents.data);
+  if (result == SKIPPED) {
+    kp_say("%s: there is no kp profile here", count ? operands[0] : "");
+  }
+  return result == READ;
+}

@@ -1,0 +1,21 @@
+// From a command's operands to one profile.
+#pragma once
+
+#include "common/base/scratch.h"
+#include "common/model/profile.h"
+
+// Must not move once in use.
+typedef struct {
+  kp_scratch memory;
+  kp_profile profile;
+} kp_loaded;
+
+typedef struct {
+  bool merge_one;       // A single file becomes a merged profile too.
+  const char *excluded; // A file that folders do not count: the command's own output. May be NULL.
+} kp_load_options;
+
+// Reads profiles and folders of them, one file at a time, and merges them if there are several.
+// Says why if it fails. Either way, kp_unload frees it.
+bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_options options);
+void kp_unload(kp_loaded *loaded);

@@ -1,0 +1,224 @@
+#include "cli/read/reader.h"
+
+#include "cli/read/values.h"
+#include "common/json/profile_json.h"
+
+#include <stdio.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void say(kp_problem *problem, const char *text) {
+  (void)snprintf(problem->text, sizeof problem->text, "%s", text);
+}
+
+static void explain(kp_problem *problem, const json_error_t *error, size_t bytes) {
+  enum json_error_code code = json_error_code(error);
+  if (code == json_error_stack_overflow) {
+    say(problem, "its lists and objects nest more than 2,048 deep, so it is not a profile");
+  } else if (code == json_error_premature_end_of_input || (size_t)error->position >= bytes) {
+    (void)snprintf(problem->text, sizeof problem->text,
+                   "it is cut short: the JSON breaks off at line %d", error->line);
+  } else {
+    (void)snprintf(problem->text, sizeof problem->text,
+                   "it is not valid JSON: line %d, column %d: %s", error->line, error->column,
+                   error->text);
+  }
+}
+
+static json_t *parse(const char *text, size_t bytes, kp_problem *problem) {
+  if (bytes >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0) {
+    text += 3;
+    bytes -= 3;
+  }
+  while (bytes && text[bytes - 1] && strchr(" \t\r\n", text[bytes - 1])) {
+    bytes--;
+  }
+  size_t start = 0;
+  while (start < bytes && text[start] && strchr(" \t\r\n", text[start])) {
+    start++;
+  }
+  if (start == bytes || (text[start] != '{' && text[start] != '[')) {
+    say(problem, bytes ? "it is not a kp profile, nor any JSON object. Profiles end in .json"
+                       : "it is empty");
+    return NULL;
+  }
+  json_error_t error;
+  json_t *document = json_loadb(text, bytes, 0, &error);
+  // Another program may have written a large sum of squares without an exponent.
+  if (!document && json_error_code(&error) == json_error_numeric_overflow) {
+    document = json_loadb(text, bytes, JSON_DECODE_INT_AS_REAL, &error);
+  }
+  if (!document) {
+    explain(problem, &error, text[bytes - 1] == '}' ? SIZE_MAX : bytes);
+  }
+  return document;
+}
+
+static void check_format(kp_reader *reader, const json_t *document) {
+  const char *format = json_string_value(json_object_get(document, "format"));
+  if (!format || strcmp(format, KP_PROFILE_FORMAT) != 0) {
+    say(reader->problem, "it is not a kp profile: it lacks \"format\": \"" KP_PROFILE_FORMAT "\"");
+    reader->problem->foreign = true;
+  }
+  double version = kp_read_number(reader, document, "version", true);
+  if (version > KP_PROFILE_VERSION) {
+    kp_reader_fail(reader, "version",
+                   "is %g, which is newer than the %d that kp " KP_VERSION " reads. Use a newer kp",
+                   version, KP_PROFILE_VERSION);
+  } else if (version != KP_PROFILE_VERSION) {
+    kp_reader_fail(reader, "version", "is %g, which no kp has written", version);
+  }
+}
+
+static const json_t *enter(kp_reader *reader, const json_t *document, const char *key,
+                           bool required) {
+  reader->table = NULL;
+  const json_t *object = kp_read_member(reader, document, key, JSON_OBJECT, required);
+  reader->table = key;
+  reader->row = SIZE_MAX;
+  return object;
+}
+
+static void read_settings(kp_reader *reader, const json_t *run, const char *key,
+                          kp_list *settings) {
+  json_t *object = (json_t *)kp_read_member(reader, run, key, JSON_OBJECT, false);
+  for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+    kp_record record = {.setting.value =
+                            kp_read_name(reader, object, json_object_iter_key(at), false)};
+    record.setting.key.name = kp_profile_copy_name(reader->profile, json_object_iter_key(at));
+    if (record.setting.value) {
+      kp_record_add(reader->profile, settings, &kp_setting_layout, &record);
+    }
+  }
+}
+
+static void read_run(kp_reader *reader, const json_t *document) {
+  kp_run *run = &reader->profile->run;
+  const json_t *object = enter(reader, document, "run", true);
+  kp_read_record(reader, object, &kp_run_layout, run, NULL);
+  run->rank = isnan(run->rank) ? 0 : run->rank;
+  run->merged |= json_array_size(json_object_get(document, "ranks")) > 1;
+  const json_t *names = kp_read_member(reader, object, "in_flight", JSON_ARRAY, false);
+  run->in_flight =
+      kp_arena_alloc(reader->profile->arena, json_array_size(names) * sizeof(kp_name *));
+  if (run->in_flight) {
+    run->in_flight_count = json_array_size(names);
+    kp_read_names(reader, names, "in_flight", run->in_flight);
+  }
+  read_settings(reader, object, "environment", &run->environment);
+  read_settings(reader, object, "metadata", &run->metadata);
+}
+
+static void *add_record(kp_reader *reader, const json_t *object, const kp_layout *layout,
+                        kp_list *list) {
+  kp_record record;
+  memset(&record, 0, layout->record_bytes);
+  kp_read_record(reader, object, layout, &record, NULL);
+  return kp_reader_failed(reader) ? NULL : kp_record_add(reader->profile, list, layout, &record);
+}
+
+static void read_list(kp_reader *reader, const json_t *parent, const char *key,
+                      const kp_layout *layout, kp_list *list) {
+  const json_t *table = kp_read_table(reader, parent, key, false);
+  const json_t *object;
+  for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
+    add_record(reader, object, layout, list);
+  }
+}
+
+static void read_holders(kp_reader *reader, const json_t *space, const kp_name *name) {
+  const json_t *table = kp_read_member(reader, space, "at_peak", JSON_ARRAY, false);
+  char place[64];
+  (void)snprintf(place, sizeof place, "spaces[%zu].at_peak", reader->row);
+  reader->table = place;
+  const json_t *object;
+  for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
+    kp_record record = {.site.key.space = name};
+    kp_read_record(reader, object, &kp_site_layout, &record, "space");
+    if (!kp_reader_failed(reader)) {
+      kp_record_add(reader->profile, &reader->profile->holders, &kp_site_layout, &record);
+    }
+  }
+  reader->table = "spaces";
+}
+
+static void read_spaces(kp_reader *reader, const json_t *document) {
+  const json_t *table = kp_read_table(reader, document, "spaces", false);
+  if (json_array_size(table) > KP_MOST_SPACES) {
+    reader->row = SIZE_MAX;
+    kp_reader_fail(reader, NULL, "has more than %d rows", KP_MOST_SPACES);
+  }
+  const json_t *object;
+  for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
+    const kp_space *space = add_record(reader, object, &kp_space_layout, &reader->profile->spaces);
+    if (space) {
+      read_holders(reader, object, space->key.name);
+    }
+  }
+}
+
+static void read_growth(kp_reader *reader, const json_t *document) {
+  kp_growth *growth = &reader->profile->growth;
+  const json_t *object = enter(reader, document, "growth", false);
+  kp_read_record(reader, object, &kp_growth_layout, growth, NULL);
+  kp_read_record(reader, kp_read_member(reader, object, "tracked", JSON_OBJECT, false),
+                 &kp_fit_layout, &growth->tracked, NULL);
+  kp_read_record(reader, kp_read_member(reader, object, "rss", JSON_OBJECT, false), &kp_fit_layout,
+                 &growth->rss, NULL);
+  read_list(reader, object, "labels", &kp_grower_layout, &growth->labels);
+}
+
+static void read_series(kp_reader *reader, const json_t *document) {
+  kp_series *series = &reader->profile->memory_series;
+  const json_t *table = kp_read_table(reader, document, "memory_series", false);
+  series->samples =
+      kp_arena_alloc(reader->profile->arena, json_array_size(table) * sizeof(kp_sample));
+  for (const json_t *object; (object = kp_read_row(reader, table, series->count));) {
+    kp_read_record(reader, object, &kp_sample_layout, &series->samples[series->count++], NULL);
+  }
+}
+
+static void read_ranks(kp_reader *reader, const json_t *document) {
+  kp_profile *profile = reader->profile;
+  read_list(reader, document, "ranks", &kp_rank_layout, &profile->ranks);
+  if (!profile->run.merged) {
+    kp_profile_claim(profile);
+    return;
+  }
+  reader->row = SIZE_MAX;
+  if (!profile->ranks.rows.first) {
+    kp_reader_fail(reader, NULL, "is empty, in a merged profile");
+  }
+  profile->run.summed_wall_ns = 0;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    profile->run.summed_wall_ns += rank->key.wall_ns;
+  }
+}
+
+bool kp_profile_read(kp_profile *profile, const char *text, size_t bytes, kp_problem *problem) {
+  *problem = (kp_problem){0};
+  json_t *document = parse(text, bytes, problem);
+  if (!document) {
+    return false;
+  }
+  kp_reader reader = {.profile = profile, .problem = problem};
+  check_format(&reader, document);
+  read_run(&reader, document);
+  kp_read_rows(&reader, document);
+  read_spaces(&reader, document);
+  read_list(&reader, document, "live", &kp_site_layout, &profile->live);
+  read_growth(&reader, document);
+  read_series(&reader, document);
+  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
+    read_list(&reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
+  }
+  read_ranks(&reader, document);
+  json_decref(document);
+  if (profile->arena->failed) {
+    say(problem, "there is not enough memory to read it");
+  }
+  if (!kp_reader_failed(&reader)) {
+    kp_profile_order(profile);
+  }
+  return !kp_reader_failed(&reader);
+}

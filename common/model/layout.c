@@ -1,0 +1,236 @@
+#include "common/model/layout.h"
+
+#include <stddef.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a member cannot take any.
+#define FIELD(key, member, type, merge, presence)                                                  \
+  { key, offsetof(RECORD, member), KP_AS_##type, KP_##merge, KP_##presence }
+#define KEYED(fields)                                                                              \
+  { fields, sizeof(RECORD), sizeof((RECORD *)0)->key }
+// NOLINTEND(bugprone-macro-parentheses)
+#define NAME(key, member) FIELD(key, member, NAME, KEEP, REQUIRED)
+#define TEXT(member) FIELD(#member, member, TEXT, KEEP, OPTIONAL)
+#define NUMBER(member, merge) FIELD(#member, member, NUMBER, merge, OPTIONAL)
+#define SUM(key, member) FIELD(key, member, NUMBER, ADD, REQUIRED)
+#define FLAG(member, merge) FIELD(#member, member, FLAG, merge, OPTIONAL)
+#define ON_RANKS                                                                                   \
+  FIELD("ranks", ranks, NUMBER, ADD, MERGED_ONLY),                                                 \
+      FIELD("first_rank", first_rank, NUMBER, LEAST, MERGED_ONLY)
+
+#define RECORD kp_run
+static const kp_field run_fields[] = {
+    TEXT(program),
+    TEXT(command),
+    TEXT(label),
+    TEXT(start_time),
+    TEXT(job),
+    TEXT(launch),
+    NUMBER(world_size, GREATEST),
+    FLAG(merged, GREATEST),
+    NUMBER(rank, KEEP),
+    TEXT(host),
+    NUMBER(pid, KEEP),
+    FIELD("status", status, STATUS, KEEP, REQUIRED),
+    NUMBER(signal, KEEP),
+    FIELD("status_rank", status_rank, NUMBER, KEEP, MERGED_ONLY),
+    FIELD("wall_ns", wall_ns, NUMBER, GREATEST, REQUIRED),
+    FIELD("summed_wall_ns", summed_wall_ns, NUMBER, ADD, MERGED_ONLY),
+    NUMBER(kernel_ns, ADD),
+    NUMBER(threads, GREATEST),
+    NUMBER(kernel_threads, GREATEST),
+    NUMBER(openmp_threads, GREATEST),
+    NUMBER(cpu_ns, ADD),
+    NUMBER(overhead_ns, ADD),
+    NUMBER(involuntary_switches, ADD),
+    NUMBER(runqueue_ns, ADD),
+    NUMBER(peak_bytes, GREATEST),
+    FIELD("peak_rank", peak_rank, NUMBER, KEEP, MERGED_ONLY),
+    NUMBER(host_peak_bytes, GREATEST),
+    NUMBER(peak_rss_bytes, GREATEST),
+    TEXT(fence),
+    FLAG(launch_times, GREATEST),
+    NUMBER(tool_fences, ADD),
+    NUMBER(tool_fence_ns, ADD),
+    NUMBER(skipped_fences, ADD),
+    NUMBER(sample, GREATEST),
+    NUMBER(filtered_launches, ADD),
+    TEXT(clock),
+    FLAG(partial, GREATEST),
+    NUMBER(tool_bytes, GREATEST),
+    {0},
+};
+const kp_layout kp_run_layout = {run_fields, sizeof(RECORD), 0};
+#undef RECORD
+
+#define RECORD kp_growth
+static const kp_field growth_fields[] = {
+    FIELD("region", loop, NAME, KEEP, OPTIONAL),
+    NUMBER(samples, KEEP),
+    FIELD("rank", rank, NUMBER, KEEP, MERGED_ONLY),
+    {0},
+};
+const kp_layout kp_growth_layout = {growth_fields, sizeof(RECORD), 0};
+#undef RECORD
+
+#define RECORD kp_fit
+static const kp_field fit_fields[] = {
+    FIELD("bytes_per_step", bytes_per_step, SIGNED, KEEP, OPTIONAL),
+    NUMBER(r_squared, KEEP),
+    FLAG(steady, KEEP),
+    {0},
+};
+const kp_layout kp_fit_layout = {fit_fields, sizeof(RECORD), 0};
+#undef RECORD
+
+#define RECORD kp_sample
+static const kp_field sample_fields[] = {
+    FIELD("time_ns", time_ns, NUMBER, KEEP, REQUIRED),
+    NUMBER(tracked_bytes, KEEP),
+    NUMBER(rss_bytes, KEEP),
+    {0},
+};
+const kp_layout kp_sample_layout = {sample_fields, sizeof(RECORD), 0};
+#undef RECORD
+
+#define RECORD kp_setting
+static const kp_field setting_fields[] = {NAME("name", key.name), NAME("value", value), {0}};
+const kp_layout kp_setting_layout = KEYED(setting_fields);
+#undef RECORD
+
+#define RECORD kp_rank
+static const kp_field rank_fields[] = {
+    FIELD("rank", key.rank, NUMBER, KEEP, REQUIRED),
+    FIELD("host", key.host, NAME, KEEP, OPTIONAL),
+    FIELD("pid", key.pid, NUMBER, KEEP, OPTIONAL),
+    FIELD("status", status, STATUS, KEEP, REQUIRED),
+    FIELD("signal", signal, NUMBER, KEEP, IF_PRESENT),
+    FIELD("wall_ns", key.wall_ns, NUMBER, KEEP, REQUIRED),
+    NUMBER(kernel_ns, KEEP),
+    NUMBER(peak_bytes, KEEP),
+    {0},
+};
+const kp_layout kp_rank_layout = KEYED(rank_fields);
+#undef RECORD
+
+#define RECORD kp_space
+static const kp_field space_fields[] = {
+    NAME("name", key.name),
+    SUM("count", count),
+    NUMBER(largest_bytes, GREATEST),
+    NUMBER(smallest_bytes, LEAST),
+    SUM("total_bytes", total_bytes),
+    SUM("live_objects", live_objects),
+    SUM("live_bytes", live_bytes),
+    FIELD("peak_bytes", peak_bytes, NUMBER, GREATEST, REQUIRED),
+    FIELD("ranks", peaks, SPREAD, KEEP, MERGED_ONLY),
+    {0},
+};
+const kp_layout kp_space_layout = KEYED(space_fields);
+#undef RECORD
+
+#define RECORD kp_site
+static const kp_field site_fields[] = {
+    NAME("space", key.space),
+    NAME("label", key.label),
+    FIELD("path", key.path, PATH, KEEP, OPTIONAL),
+    SUM("count", objects),
+    SUM("bytes", bytes),
+    FLAG(internal, GREATEST),
+    FIELD("function", key.function, NAME, KEEP, OPTIONAL),
+    FIELD("file", key.file, NAME, KEEP, OPTIONAL),
+    FIELD("line", key.line, LINE, KEEP, OPTIONAL),
+    ON_RANKS,
+    {0},
+};
+const kp_layout kp_site_layout = KEYED(site_fields);
+#undef RECORD
+
+#define RECORD kp_grower
+static const kp_field grower_fields[] = {
+    NAME("space", key.space),
+    NAME("label", key.label),
+    SUM("from_bytes", from_bytes),
+    SUM("to_bytes", to_bytes),
+    {0},
+};
+const kp_layout kp_grower_layout = KEYED(grower_fields);
+#undef RECORD
+
+#define RECORD kp_churn
+static const kp_field churn_fields[] = {
+    NAME("space", key.space),  NAME("label", key.label),
+    SUM("count", count),       SUM("bytes", bytes),
+    NUMBER(repeats, GREATEST), NUMBER(first_ns, LEAST),
+    NUMBER(last_ns, GREATEST), FLAG(ongoing, GREATEST),
+    FLAG(late, LEAST),         {0},
+};
+static const kp_layout churn_layout = KEYED(churn_fields);
+#undef RECORD
+
+#define RECORD kp_gap
+static const kp_field gap_fields[] = {
+    FIELD("after", key.after, NAME, KEEP, OPTIONAL),
+    FIELD("before", key.before, NAME, KEEP, OPTIONAL),
+    SUM("calls", calls),
+    SUM("total_ns", total_ns),
+    {0},
+};
+static const kp_layout gap_layout = KEYED(gap_fields);
+#undef RECORD
+
+#define RECORD kp_phase
+static const kp_field phase_fields[] = {
+    NAME("name", key.name),
+    FIELD("kind", key.kind, NAME, KEEP, OPTIONAL),
+    FIELD("calls", metrics[KP_CALLS], NUMBER, ADD, OPTIONAL),
+    FIELD("total_ns", metrics[KP_TOTAL_NS], NUMBER, ADD, OPTIONAL),
+    FIELD("usage", metrics[KP_USAGE], USAGE, ADD, IF_PRESENT),
+    {0},
+};
+static const kp_layout phase_layout = KEYED(phase_fields);
+#undef RECORD
+
+#define RECORD kp_copy
+static const kp_field copy_fields[] = {
+    NAME("from", key.from),     NAME("to", key.to),
+    NAME("source", key.source), NAME("destination", key.destination),
+    SUM("calls", calls),        SUM("bytes", bytes),
+    NUMBER(total_ns, ADD),      {0},
+};
+static const kp_layout copy_layout = KEYED(copy_fields);
+#undef RECORD
+
+#define RECORD kp_dual_view
+static const kp_field dual_view_fields[] = {
+    NAME("label", key.label),
+    SUM("syncs_to_host", counts[KP_SYNC_TO_HOST]),
+    SUM("syncs_to_device", counts[KP_SYNC_TO_DEVICE]),
+    SUM("host_modifies", counts[KP_MODIFY_ON_HOST]),
+    SUM("device_modifies", counts[KP_MODIFY_ON_DEVICE]),
+    {0},
+};
+static const kp_layout dual_view_layout = KEYED(dual_view_fields);
+#undef RECORD
+
+#define RECORD kp_mark
+static const kp_field mark_fields[] = {NAME("name", key.name), SUM("count", count), {0}};
+static const kp_layout mark_layout = KEYED(mark_fields);
+#undef RECORD
+
+#define RECORD kp_warning
+static const kp_field warning_fields[] = {
+    NAME("code", key.code), SUM("count", count), NAME("message", key.message), ON_RANKS, {0},
+};
+static const kp_layout warning_layout = KEYED(warning_fields);
+#undef RECORD
+
+const kp_plain_list kp_plain_lists[] = {
+    {"gaps", offsetof(kp_profile, gaps), &gap_layout},
+    {"phases", offsetof(kp_profile, phases), &phase_layout},
+    {"churn", offsetof(kp_profile, churn), &churn_layout},
+    {"copies", offsetof(kp_profile, copies), &copy_layout},
+    {"dual_views", offsetof(kp_profile, dual_views), &dual_view_layout},
+    {"marks", offsetof(kp_profile, marks), &mark_layout},
+    {"warnings", offsetof(kp_profile, warnings), &warning_layout},
+    {0},
+};

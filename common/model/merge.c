@@ -1,0 +1,175 @@
+#include "common/model/merge.h"
+
+#include "common/model/layout.h"
+
+#include <signal.h>
+
+void kp_profile_merge_rows(kp_profile *into, const kp_profile *from, bool with_figures) {
+  kp_row *last = &into->rows.root;
+  for (const kp_row *row = kp_rows_next(&from->rows, &from->rows.root); row && last;
+       row = kp_rows_next(&from->rows, row)) {
+    last = kp_rows_find(&into->rows, kp_rows_parent_after(last, row->depth), row->kind,
+                        kp_profile_import_name(into, row->name),
+                        kp_profile_import_name(into, row->device));
+    if (last && with_figures) {
+      kp_rows_merge(&into->rows, last, row->metrics, &row->histogram);
+    }
+  }
+}
+
+static void add_record(kp_profile *into, kp_list *list, const kp_layout *layout, const void *from) {
+  kp_record record;
+  memset(&record, 0, layout->record_bytes);
+  kp_record_import(into, layout, &record, from);
+  kp_record_add(into, list, layout, &record);
+}
+
+static void add_all(kp_profile *into, kp_list *list, const kp_layout *layout, const kp_list *from) {
+  for (const kp_entry *entry = from->rows.first; entry; entry = entry->next) {
+    add_record(into, list, layout, entry);
+  }
+}
+
+static void replace_all(kp_profile *into, kp_list *list, const kp_layout *layout,
+                        const kp_list *from) {
+  kp_list_remove(list, NULL, NULL);
+  add_all(into, list, layout, from);
+}
+
+static bool is_in_space(const void *site, const void *space_name) {
+  return ((const kp_site *)site)->key.space == space_name;
+}
+
+// A space keeps the holders of the rank with the highest peak.
+static void merge_space(kp_profile *into, const kp_profile *from, const kp_space *space) {
+  kp_record record = {.space = {.count = 0}};
+  kp_record_import(into, &kp_space_layout, &record, space);
+  const kp_name *name = record.space.key.name;
+  bool is_worst = true;
+  KP_EACH (const kp_space, known, into->spaces.rows) {
+    if (known->key.name == name) {
+      is_worst = kp_outranks(space->peak_bytes, space->peaks[KP_SPREAD_MAX_RANK], known->peak_bytes,
+                             known->peaks[KP_SPREAD_MAX_RANK]);
+    }
+  }
+  kp_record_add(into, &into->spaces, &kp_space_layout, &record);
+  if (is_worst) {
+    kp_list_remove(&into->holders, is_in_space, name);
+    KP_EACH (const kp_site, site, from->holders.rows) {
+      if (is_in_space(site, space->key.name)) {
+        add_record(into, &into->holders, &kp_site_layout, site);
+      }
+    }
+  }
+}
+
+static void take_series(kp_profile *into, kp_series series) {
+  if (series.count > into->series_capacity) {
+    kp_sample *larger = kp_arena_alloc(into->arena, 2 * series.count * sizeof *larger);
+    if (!larger) {
+      return;
+    }
+    into->memory_series.samples = larger;
+    into->series_capacity = 2 * series.count;
+  }
+  for (size_t i = 0; i < series.count; i++) {
+    into->memory_series.samples[i] = series.samples[i];
+  }
+  into->memory_series.count = series.count;
+}
+
+// Steady growth of Kokkos's memory counts for more than that of the RSS; then the steeper.
+static double growth_weight(const kp_growth *growth) {
+  if (growth->tracked.steady) {
+    return fmax(floor(growth->tracked.bytes_per_step), 1);
+  }
+  return growth->rss.steady ? -1 / fmax(floor(growth->rss.bytes_per_step), 1) : -2;
+}
+
+static void take_growth(kp_profile *into, const kp_growth *growth) {
+  kp_record_import(into, &kp_growth_layout, &into->growth, growth);
+  into->growth.tracked = growth->tracked;
+  into->growth.rss = growth->rss;
+  replace_all(into, &into->growth.labels, &kp_grower_layout, &growth->labels);
+}
+
+// When one rank crashes the launcher terminates the others, so a crash says more than they do.
+static double ending_weight(const kp_run *run) {
+  bool asked_to_stop = run->signal == SIGTERM || run->signal == SIGINT;
+  return run->status + (run->status == KP_STATUS_SIGNAL && !asked_to_stop ? 0.5 : 0);
+}
+
+static void take_ending(kp_profile *into, const kp_run *from) {
+  kp_run *run = &into->run;
+  run->status = from->status;
+  run->signal = from->signal;
+  run->status_rank = from->status_rank;
+  run->in_flight = kp_arena_alloc(into->arena, from->in_flight_count * sizeof(kp_name *));
+  run->in_flight_count = run->in_flight ? from->in_flight_count : 0;
+  for (size_t i = 0; i < run->in_flight_count; i++) {
+    run->in_flight[i] = kp_profile_import_name(into, from->in_flight[i]);
+  }
+}
+
+// The lowest rank says what ran.
+static void take_identity(kp_profile *into, const kp_run *from) {
+  kp_run *run = &into->run;
+  KP_EACH_FIELD (field, &kp_run_layout) {
+    if (field->type == KP_AS_TEXT) {
+      KP_FIELD(const char *, run, field) =
+          kp_name_text(kp_profile_copy_name(into, KP_FIELD(const char *, from, field)));
+    }
+  }
+  run->rank = from->rank;
+  run->pid = from->pid;
+  replace_all(into, &run->environment, &kp_setting_layout, &from->environment);
+  replace_all(into, &run->metadata, &kp_setting_layout, &from->metadata);
+}
+
+static void merge_run(kp_profile *into, const kp_profile *from) {
+  kp_run *run = &into->run;
+  const kp_run *other = &from->run;
+  bool first = !run->merged;
+  if (first || kp_outranks(-other->rank, other->pid, -run->rank, run->pid)) {
+    take_identity(into, other);
+  }
+  if (first ||
+      kp_outranks(ending_weight(other), other->status_rank, ending_weight(run), run->status_rank)) {
+    take_ending(into, other);
+  }
+  if (first || kp_outranks(other->peak_bytes, other->peak_rank, run->peak_bytes, run->peak_rank)) {
+    run->peak_rank = other->peak_rank;
+    take_series(into, from->memory_series);
+  }
+  if (first || kp_outranks(growth_weight(&from->growth), from->growth.rank,
+                           growth_weight(&into->growth), into->growth.rank)) {
+    take_growth(into, &from->growth);
+  }
+  if (first) {
+    KP_EACH_FIELD (field, &kp_run_layout) {
+      if (field->merge != KP_KEEP) {
+        memcpy(&KP_FIELD(char, run, field), &KP_FIELD(char, other, field), kp_field_bytes(field));
+      }
+    }
+  } else {
+    kp_record_merge(&kp_run_layout, run, other);
+  }
+  run->merged = true;
+}
+
+void kp_profile_merge_records(kp_profile *into, const kp_profile *from) {
+  merge_run(into, from);
+  add_all(into, &into->ranks, &kp_rank_layout, &from->ranks);
+  KP_EACH (const kp_space, space, from->spaces.rows) {
+    merge_space(into, from, space);
+  }
+  add_all(into, &into->live, &kp_site_layout, &from->live);
+  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
+    add_all(into, kp_plain_list_in(into, plain), plain->layout, kp_plain_list_in(from, plain));
+  }
+}
+
+void kp_profile_merge(kp_profile *into, const kp_profile *from) {
+  kp_profile_merge_rows(into, from, true);
+  kp_profile_merge_records(into, from);
+}
