@@ -1,6 +1,13 @@
 kp_add_kokkos_program(first)
 kp_add_kokkos_program(cg)
 kp_add_kokkos_program(leaky -O2 -g) # For KP_STACKS, in any build type.
+if(KP_MPI_FLAVOURS AND NOT KP_SANITIZE)
+  list(GET KP_MPI_FLAVOURS 0 mpi)
+  kp_add_kokkos_program(halo)
+  foreach(flavour IN LISTS KP_KOKKOS_FLAVOURS)
+    target_link_libraries(halo_${flavour} PRIVATE kp_${mpi})
+  endforeach()
+endif()
 
 # For cmake/quickstart: the best flavour's variable and solver.
 add_custom_target(demo_programs DEPENDS kp_plugin)

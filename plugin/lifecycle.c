@@ -7,8 +7,11 @@
 #include "plugin/host/guest.h"
 #include "plugin/host/io.h"
 #include "plugin/host/process.h"
+#include "plugin/host/warnings.h"
+#include "plugin/mpi/job.h"
 #include "plugin/record/notes.h"
 #include "plugin/record/threads.h"
+#include "plugin/report/publish.h"
 #include "plugin/report/report.h"
 #include "plugin/watch/series.h"
 #include "plugin/watch/snapshot.h"
@@ -53,6 +56,9 @@ bool kp_lifecycle_is_active(void) {
 static void start_recording(void *unused) {
   (void)unused;
   kp_options_finish();
+  if (kp_options.mpi) {
+    kp_warnings_leave_to_rank_0();
+  }
   kp_pool_set_cap(kp_options.max_memory_bytes);
   kp_clock_start(kp_options.clock == KP_CLOCK_AUTO);
   kp_threads_start();
@@ -93,18 +99,36 @@ static bool has_run(void) {
   return KP_PEEK(gave_help) ? KP_PEEK(current) == RECORDING : kp_lifecycle_ensure_recording();
 }
 
-static void report(kp_status status) {
-  if (kp_report_lock(KP_ENDLESS_PATIENCE_MS)) {
-    kp_report_write(status, 0);
-    kp_report_unlock();
+static void reduce_ranks(void) {
+  if (has_run()) {
+    kp_report_hold(KP_STATUS_MPI_FINALIZE);
+  }
+  kp_job_reduce();
+  if (KP_PEEK(current) == OVER) {
+    kp_signals_remove();
   }
 }
 
 // Recording goes on: Views may yet be freed, and a later exit handler may yet finalize.
-static void report_at_exit(void) {
-  if (has_run()) {
+static void report_exit(void (*report)(kp_status)) {
+  if (has_run() || (kp_job_is_waiting() && kp_report_held())) {
     kp_interval_stop();
     report(KP_STATUS_EXITED);
+  }
+}
+
+// A later exit handler may also yet call MPI_Finalize.
+static void report_at_exit(void) {
+  report_exit(kp_job_is_waiting() ? kp_report_in_case : kp_report_end);
+}
+
+static void report_at_quick_exit(void) {
+  report_exit(kp_report_end);
+}
+
+__attribute__((destructor)) static void report_without_mpi_finalize(void) {
+  if (kp_job_is_waiting()) {
+    report_exit(kp_report_end);
   }
 }
 
@@ -121,7 +145,9 @@ static void init(void *unused) {
   // These fail only for lack of memory, and then the pid still keeps a child from reporting.
   (void)pthread_atfork(NULL, NULL, leave_to_parent);
   (void)atexit(report_at_exit);
-  (void)at_quick_exit(report_at_exit);
+  (void)at_quick_exit(report_at_quick_exit);
+  kp_publish_presence();
+  kp_job_attach(reduce_ranks);
   KP_POKE(current, TAKING_OPTIONS);
 }
 
@@ -137,6 +163,9 @@ typedef struct {
 static void read_arguments(void *given) {
   const arguments *a = given;
   kp_options_read_arguments(a->argc, a->argv, current == RECORDING);
+  if (current == TAKING_OPTIONS) {
+    kp_job_attach(reduce_ranks);
+  }
 }
 
 void kp_lifecycle_take_arguments(int argc, char **argv) {
@@ -165,10 +194,17 @@ static void finalize(void *unused) {
   (void)unused;
   bool recorded = current == RECORDING;
   stop_recording();
-  if (recorded) {
-    report(KP_STATUS_FINALIZED);
-    kp_signals_remove();
+  if (!recorded) {
+    return;
   }
+  kp_job_attach(reduce_ranks);
+  if (kp_job_is_waiting()) {
+    kp_report_hold(KP_STATUS_FINALIZED);
+    return;
+  }
+  kp_job_explain();
+  kp_report_end(KP_STATUS_FINALIZED);
+  kp_signals_remove();
 }
 
 void kp_lifecycle_finalize(void) {

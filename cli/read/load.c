@@ -25,7 +25,12 @@ void kp_unload(kp_loaded *loaded) {
   kp_scratch_release(&loaded->memory);
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, kp_contents *contents) {
+static bool is_of_job(const kp_run *run, const char *job) {
+  return !job || (run->job && !strcmp(run->job, job)) || (run->launch && !strcmp(run->launch, job));
+}
+
+static outcome read_file(kp_profile *profile, kp_input input, kp_contents *contents,
+                         const char *job) {
   int error = kp_contents_read(contents, input.path, KP_LARGEST_PROFILE_BYTES);
   if (error) {
     kp_say("%s: %s", input.path,
@@ -34,7 +39,7 @@ static outcome read_file(kp_profile *profile, kp_input input, kp_contents *conte
   }
   kp_problem problem;
   if (kp_profile_read(profile, contents->data, contents->bytes, &problem)) {
-    return READ;
+    return is_of_job(&profile->run, job) ? READ : SKIPPED;
   }
   if (problem.foreign && input.from_folder) {
     kp_say_warning("%s is not a kp profile, and is left out", input.path);
@@ -61,14 +66,15 @@ static void exclude(kp_inputs *inputs, const char *path) {
   inputs->count = kept;
 }
 
-static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *contents) {
+static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *contents,
+                           const char *job) {
   kp_roll_call roll = {.arena = merged->arena};
   outcome last = READ;
   for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
     prepare(&one);
-    last = read_file(&one.profile, inputs.files[i], contents);
+    last = read_file(&one.profile, inputs.files[i], contents, job);
     if (last == READ && kp_roll_call_add(&roll, &one.profile, inputs.files[i].path)) {
       kp_profile_merge(merged, &one.profile);
     } else if (last == READ) {
@@ -98,10 +104,12 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   exclude(&inputs, options.excluded);
   kp_contents contents = {0};
   outcome result = inputs.count == 1 && !options.merge_one
-                       ? read_file(&loaded->profile, inputs.files[0], &contents)
-                       : merge_files(&loaded->profile, inputs, &contents);
+                       ? read_file(&loaded->profile, inputs.files[0], &contents, options.job)
+                       : merge_files(&loaded->profile, inputs, &contents, options.job);
   free(contents.data);
-  if (result == SKIPPED) {
+  if (result == SKIPPED && options.job) {
+    kp_say("none of the profiles is of job %s", options.job);
+  } else if (result == SKIPPED) {
     kp_say("%s: there is no kp profile here", count ? operands[0] : "");
   }
   return result == READ;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
   bool merge_one;       // A single file becomes a merged profile too.
   const char *excluded; // A file that folders do not count: the command's own output. May be NULL.
+  const char *job;      // Only the files of this job or launch count. May be NULL.
 } kp_load_options;
 
 // Reads profiles and folders of them, one file at a time, and merges them if there are several.

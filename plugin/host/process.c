@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,8 +33,9 @@ static const struct {
     {"SLURM_PROCID", "SLURM_NTASKS"},
 };
 
-static const char *const job_variables[] = {"SLURM_JOB_ID", "PBS_JOBID",    "LSB_JOBID",
-                                            "FLUX_JOB_ID",  "COBALT_JOBID", "PMIX_NAMESPACE"};
+static const char *const job_variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
+                                            "COBALT_JOBID"};
+static const char *const launch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID"};
 
 static void set_text(char *field, size_t capacity, const char *text) {
   kp_out out = kp_out_over(field, capacity);
@@ -51,6 +53,51 @@ static int number_in(const char *variable) {
   return *end || value > INT_MAX ? -1 : (int)value;
 }
 
+static void set_from_first(char *field, size_t capacity, const char *const *variables,
+                           size_t count) {
+  for (size_t i = 0; i < count && !*field; i++) {
+    const char *text = getenv(variables[i]);
+    set_text(field, capacity, text ? text : "");
+  }
+}
+
+// MPICH's launcher names no job. But its proxy on each host, at the other end of PMI_FD, was given
+// the address at which that one mpirun listens.
+static void read_hydra_launch(void) {
+  struct ucred proxy;
+  socklen_t bytes = sizeof proxy;
+  if (getsockopt(number_in("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &bytes)) {
+    return;
+  }
+  KP_LOCAL_OUT(path, 64);
+  kp_out_format(&path, "/proc/%d/cmdline", proxy.pid);
+  char command[1024];
+  const char *end = command + kp_io_read_file(kp_out_string(&path), command, sizeof command);
+  for (const char *word = command, *next; word < end; word = next) {
+    next = word + strlen(word) + 1;
+    if (next < end && strcmp(word, "--control-port") == 0) {
+      set_text(kp_process.launch, sizeof kp_process.launch, next);
+    }
+  }
+}
+
+static void read_job(void) {
+  set_from_first(kp_process.job, sizeof kp_process.job, job_variables, KP_COUNT(job_variables));
+  set_from_first(kp_process.launch, sizeof kp_process.launch, launch_variables,
+                 KP_COUNT(launch_variables));
+  if (!*kp_process.launch && getenv("PMI_FD")) {
+    read_hydra_launch();
+  }
+  if (!*kp_process.launch && number_in("SLURM_STEP_ID") >= 0) {
+    kp_out launch = kp_out_over(kp_process.launch, sizeof kp_process.launch);
+    kp_out_format(&launch, "%s.%d", kp_process.job, number_in("SLURM_STEP_ID"));
+    kp_out_string(&launch);
+  }
+  if (!*kp_process.job) {
+    set_text(kp_process.job, sizeof kp_process.job, kp_process.launch);
+  }
+}
+
 static void read_launcher(void) {
   kp_process.rank = -1;
   kp_process.world_size = 1;
@@ -60,10 +107,6 @@ static void read_launcher(void) {
       int size = number_in(launchers[i].size);
       kp_process.world_size = size > kp_process.rank ? size : -1;
     }
-  }
-  for (size_t i = 0; i < KP_COUNT(job_variables) && !*kp_process.job; i++) {
-    const char *job = getenv(job_variables[i]);
-    set_text(kp_process.job, sizeof kp_process.job, job ? job : "");
   }
 }
 
@@ -84,6 +127,7 @@ static void read_command(void) {
 void kp_process_init(void) {
   read_command();
   read_launcher();
+  read_job();
   kp_process.pid = getpid();
   gethostname(kp_process.host, sizeof kp_process.host - 1);
   if (!getcwd(kp_process.folder, sizeof kp_process.folder)) {
@@ -117,6 +161,7 @@ void kp_process_collect(kp_run *run) {
   run->command = kp_process.command;
   run->host = kp_process.host;
   run->job = *kp_process.job ? kp_process.job : NULL;
+  run->launch = *kp_process.launch ? kp_process.launch : NULL;
   run->start_time = kp_process.start_time;
   run->pid = kp_process.pid;
   run->rank = kp_process_rank();

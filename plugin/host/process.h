@@ -9,7 +9,8 @@ typedef struct {
   char program[NAME_MAX + 1];
   char command[4096];
   char host[256];
-  char job[128];         // Empty outside a batch job.
+  char job[128];         // The batch system's, or else the launch. Empty if there is neither.
+  char launch[128];      // What the ranks of this one run have in common. Empty if it is not known.
   char folder[PATH_MAX]; // The working directory; empty if it is gone.
   char start_time[32];
   int pid;

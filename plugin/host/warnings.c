@@ -2,6 +2,7 @@
 
 #include "common/base/escape.h"
 #include "plugin/host/console.h"
+#include "plugin/host/process.h"
 #include "plugin/host/sync.h"
 
 enum {
@@ -26,6 +27,7 @@ static const char *const code_names[KP_WARNING_CODES] = {
     [KP_WARN_TRACE_FILE] = "trace_file",
     [KP_WARN_OUTPUT] = "output",
     [KP_WARN_INTERVAL] = "interval",
+    [KP_WARN_MPI] = "mpi",
     [KP_WARN_BAD_OPTION] = "bad_option",
     [KP_WARN_NAME_LIMIT] = "name_limit",
     [KP_WARN_DEPTH_LIMIT] = "depth_limit",
@@ -41,6 +43,20 @@ typedef struct {
 } slot;
 
 static slot slots[KP_WARNING_CODES + MOST_OPTION_WARNINGS];
+
+static bool left_to_rank_0;
+
+void kp_warnings_leave_to_rank_0(void) {
+  KP_POKE(left_to_rank_0, true);
+}
+
+void kp_warnings_print(const char *message) {
+  if (!kp_process_rank()) {
+    kp_console_say("warning: %s", message);
+  } else if (!KP_PEEK(left_to_rank_0)) {
+    kp_console_say("warning: on rank %u, %s", kp_process_rank(), message);
+  }
+}
 
 // Options are read by one thread at a time. Kokkos hands over the arguments twice.
 static slot *option_slot(const char *message) {
@@ -70,7 +86,10 @@ void kp_warn(kp_warning_code code, const char *format, ...) {
   if (s && __atomic_fetch_add(&s->count, 1, __ATOMIC_RELAXED) == 0) {
     memcpy(s->message, message.data, message.used);
     KP_POKE(s->ready, true);
-    kp_console_say("warning: %s", s->message);
+    // Every rank has the same options.
+    if (code != KP_WARN_BAD_OPTION || !kp_process_rank()) {
+      kp_warnings_print(s->message);
+    }
   }
 }
 

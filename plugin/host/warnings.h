@@ -20,6 +20,7 @@ typedef enum {
   KP_WARN_TRACE_FILE,
   KP_WARN_OUTPUT,
   KP_WARN_INTERVAL,
+  KP_WARN_MPI,
   KP_WARN_BAD_OPTION, // Each different message is a warning of its own.
   // From here on, each also marks the profile as partial.
   KP_WARN_NAME_LIMIT,
@@ -38,3 +39,7 @@ void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const c
     KP_PRINTF(4, 5);
 
 void kp_warnings_collect(kp_profile *profile);
+
+void kp_warnings_print(const char *message);
+// From now on, other ranks only count their warnings.
+void kp_warnings_leave_to_rank_0(void);

@@ -1,35 +1,31 @@
 #include "plugin/report/report.h"
 
-#include "common/base/escape.h"
-#include "common/json/profile_json.h"
-#include "common/text/summary.h"
 #include "plugin/host/console.h"
 #include "plugin/host/guest.h"
-#include "plugin/host/io.h"
 #include "plugin/host/process.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/notes.h"
 #include "plugin/report/collect.h"
-#include "plugin/report/files.h"
-#include "plugin/setup/pattern.h"
+#include "plugin/report/publish.h"
 #include "plugin/trace/sink.h"
 #include "plugin/watch/series.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-#define CANNOT_WRITE "cannot write %s: %s. KP_OUTPUT sets another place."
+// A file from each of more ranks is the burden that KP_MPI=on is there to avoid.
+enum {
+  MOST_RANKS_WITH_INTERIM_FILES = 512
+};
 
-typedef struct {
-  kp_profile profile;
-  const kp_entry *last_printed; // The warnings after this one are the report's own.
-  char json_path[PATH_MAX + 1], summary_path[PATH_MAX + 1];
-  bool has_json, has_summary;
-} report;
-
+// All of this belongs to the holder of the lock.
 static kp_lock lock;
-static bool finalized, signalled;
+static kp_profile profile;
+static const kp_entry *last_printed; // The warnings after this one are the report's own.
+static kp_publication own_files, job_files;
+static bool held, merged, signalled;
+static bool closed; // The last word has been written.
 
 bool kp_report_lock(unsigned patience_ms) {
   return kp_lock_acquire_within(&lock, patience_ms);
@@ -50,69 +46,24 @@ static void describe_run(kp_run *run) {
   run->tool_bytes = (double)kp_pool_bytes();
 }
 
-static void collect(report *r) {
-  kp_profile *profile = &r->profile;
-  kp_status status = profile->run.status;
+// The profile lasts until the reserve is returned.
+static void collect(kp_status status, int signal_number) {
+  kp_sink_flush(status == KP_STATUS_EXITED);
+  kp_profile_init(&profile, kp_pool_borrow_reserve());
+  profile.run.status = status;
+  profile.run.signal = signal_number ? (double)signal_number : NAN;
   // An exit after a signal may come from its handler, with malloc half-way through a call.
-  bool thorough = status == KP_STATUS_FINALIZED || (status == KP_STATUS_EXITED && !signalled);
-  profile->rows.still_changing = status != KP_STATUS_FINALIZED;
-  kp_warnings_collect(profile);
-  r->last_printed = profile->warnings.rows.last;
+  bool thorough = status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !signalled);
+  profile.rows.still_changing = status != KP_STATUS_FINALIZED;
+  kp_warnings_collect(&profile);
+  last_printed = profile.warnings.rows.last;
   double ns_per_tick = kp_clock_ns_per_tick();
-  kp_collect_calls(profile, ns_per_tick, thorough);
-  kp_series_collect(profile, ns_per_tick);
-  kp_collect_memory(profile, ns_per_tick, thorough);
-  kp_notes_collect(profile);
-  describe_run(&profile->run);
-  kp_profile_complete(profile);
-}
-
-static void write_json(kp_out *out, kp_profile *profile) {
-  kp_profile_write_json(out, profile);
-}
-
-static bool write_file(kp_profile *profile, char *path, const char *extension,
-                       kp_format_writer *write_format) {
-  kp_out out = kp_out_over(path, PATH_MAX + 1);
-  kp_pattern_expand(&out, kp_options.output, "");
-  kp_out_text(&out, extension);
-  int error = kp_files_write(kp_out_string(&out), write_format, profile);
-  if (error && profile->run.status == KP_STATUS_RUNNING) {
-    kp_warn(KP_WARN_INTERVAL, CANNOT_WRITE, kp_excerpt_of(path).text, kp_io_error_text(error));
-  } else if (error) {
-    kp_warn_in(profile, KP_WARN_OUTPUT, 1, CANNOT_WRITE, kp_excerpt_of(path).text,
-               kp_io_error_text(error));
-  }
-  return !error;
-}
-
-static void announce_file(const char *what, const char *path, const char *more) {
-  KP_LOCAL_OUT(escaped, PATH_MAX);
-  kp_escape(&escaped, path, strlen(path));
-  kp_console_say("%s is in %s%s", what, kp_out_string(&escaped), more);
-}
-
-static void announce(report *r) {
-  kp_profile *profile = &r->profile;
-  if (profile->run.status != KP_STATUS_FINALIZED) {
-    KP_LOCAL_OUT(ending, 2048);
-    kp_summary_describe_ending(&ending, &profile->run);
-    kp_console_say("%s", kp_out_string(&ending));
-  }
-  for (const kp_entry *entry = r->last_printed ? r->last_printed->next
-                                               : profile->warnings.rows.first;
-       entry; entry = entry->next) {
-    kp_console_say("warning: %s", ((const kp_warning *)entry)->key.message->text);
-  }
-  if (r->has_summary) {
-    announce_file("the summary", r->summary_path, r->has_json ? ", with the profile (.json)" : "");
-    return;
-  }
-  if (r->has_json) {
-    announce_file("the profile", r->json_path, "");
-  }
-  kp_console_say("the summary follows here instead.");
-  kp_files_write_to_stderr(kp_summary_write, profile);
+  kp_collect_calls(&profile, ns_per_tick, thorough);
+  kp_series_collect(&profile, ns_per_tick);
+  kp_collect_memory(&profile, ns_per_tick, thorough);
+  kp_notes_collect(&profile);
+  describe_run(&profile.run);
+  kp_profile_complete(&profile);
 }
 
 // A request to stop that came on this thread would find the lock taken, and end the process
@@ -126,33 +77,128 @@ static void hold_requests_to_stop(sigset_t *mask) {
   pthread_sigmask(SIG_BLOCK, &requests, mask);
 }
 
-void kp_report_write(kp_status status, int signal_number) {
+// Once the job's profile is written, only a crash has anything to add.
+static bool is_wanted(kp_status status) {
+  if (merged && status != KP_STATUS_SIGNAL) {
+    kp_sink_flush(status == KP_STATUS_EXITED);
+    return false;
+  }
+  return !closed && !(held && status == KP_STATUS_RUNNING);
+}
+
+static void write_report(kp_status status, int signal_number, bool aloud) {
   // A child made by vfork or clone has not been through the fork handler.
-  if (finalized || getpid() != kp_process.pid) {
+  if (getpid() != kp_process.pid || !is_wanted(status)) {
     return;
   }
-  finalized = status == KP_STATUS_FINALIZED;
+  closed = status == KP_STATUS_FINALIZED && aloud;
   signalled |= status == KP_STATUS_SIGNAL;
   kp_guest guest;
   kp_guest_enter(&guest);
   kp_console_hurry(status == KP_STATUS_SIGNAL);
   sigset_t mask;
   hold_requests_to_stop(&mask);
-
-  report r = {0};
-  kp_profile_init(&r.profile, kp_pool_borrow_reserve());
-  r.profile.run.status = status;
-  r.profile.run.signal = signal_number ? (double)signal_number : NAN;
-  kp_sink_flush(status == KP_STATUS_EXITED);
-  collect(&r);
-  r.has_json = write_file(&r.profile, r.json_path, ".json", write_json);
-  r.has_summary = write_file(&r.profile, r.summary_path, ".txt", kp_summary_write);
-  pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  if (status != KP_STATUS_RUNNING) {
-    announce(&r);
+  if (!held) {
+    collect(status, signal_number);
   }
-  kp_pool_return_reserve();
-
+  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK);
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  if (aloud) {
+    kp_publish_ending(&profile);
+    kp_publish_warnings(&profile, last_printed);
+    kp_publish_places(&own_files, &profile);
+  }
+  if (!held) {
+    kp_pool_return_reserve();
+  }
   kp_console_hurry(false);
   kp_guest_leave(&guest);
+}
+
+void kp_report_write(kp_status status, int signal_number) {
+  write_report(status, signal_number, status != KP_STATUS_RUNNING);
+}
+
+static void write_with_lock(kp_status status, bool aloud) {
+  if (kp_report_lock(KP_ENDLESS_PATIENCE_MS)) {
+    write_report(status, 0, aloud);
+    kp_report_unlock();
+  }
+}
+
+void kp_report_end(kp_status status) {
+  write_with_lock(status, true);
+}
+
+void kp_report_in_case(kp_status status) {
+  write_with_lock(status, false);
+}
+
+// Takes the lock for a step that a request to stop must not find half done.
+static bool begin_step(sigset_t *mask) {
+  hold_requests_to_stop(mask);
+  bool locked = kp_report_lock(KP_ENDLESS_PATIENCE_MS);
+  if (!locked) {
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+  }
+  return locked;
+}
+
+static void end_step(const sigset_t *mask) {
+  kp_report_unlock();
+  pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+void kp_report_hold(kp_status status) {
+  sigset_t mask;
+  if (!begin_step(&mask)) {
+    return;
+  }
+  if (!held && !closed) {
+    collect(status, 0);
+    KP_POKE(held, true);
+    // MPI_Abort, or the launcher's SIGKILL when another rank dies, would leave nothing.
+    if (kp_process.world_size <= MOST_RANKS_WITH_INTERIM_FILES || kp_options.interval_seconds > 0) {
+      write_report(status, 0, false);
+    }
+  }
+  end_step(&mask);
+}
+
+const kp_profile *kp_report_held(void) {
+  return KP_PEEK(held) ? &profile : NULL;
+}
+
+bool kp_report_publish_merged(kp_profile *job) {
+  sigset_t mask;
+  if (!begin_step(&mask)) {
+    return false;
+  }
+  kp_publish_files(&job_files, job, KP_FOR_JOB);
+  merged = job_files.has_json;
+  closed |= merged && profile.run.status == KP_STATUS_FINALIZED;
+  if (merged) {
+    kp_publish_ending(job);
+    kp_publish_warnings(&profile, last_printed);
+    kp_publish_places(&job_files, job);
+  }
+  end_step(&mask);
+  return job_files.has_json;
+}
+
+void kp_report_release(bool was_merged) {
+  sigset_t mask;
+  if (!kp_report_held() || !begin_step(&mask)) {
+    return;
+  }
+  merged = was_merged;
+  if (merged) {
+    kp_publish_withdraw(&own_files, &job_files);
+  } else {
+    write_report(profile.run.status, 0, profile.run.status == KP_STATUS_FINALIZED);
+  }
+  closed |= profile.run.status == KP_STATUS_FINALIZED;
+  KP_POKE(held, false);
+  kp_pool_return_reserve();
+  end_step(&mask);
 }

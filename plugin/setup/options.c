@@ -54,6 +54,9 @@ static const option options[] = {
      "Rewrite the summary and the profile this often, so that even SIGKILL leaves them."},
     {"SIGNALS", "on", kp_parse_keyword, &kp_options.signals, "off|on",
      "Save the profile when a fatal signal arrives."},
+    {"MPI", "off", kp_parse_keyword, &kp_options.mpi, "off|on",
+     "on is your word that every rank loads the tool: the ranks then write one profile, inside "
+     "MPI_Finalize. off sends no MPI message."},
     {"MAX_MEMORY", "256M", kp_parse_memory_size, &kp_options.max_memory_bytes, "SIZE",
      "The cap on the tool's own memory."},
 };

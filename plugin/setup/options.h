@@ -55,6 +55,7 @@ typedef struct {
   unsigned fence;
   unsigned clock;
   unsigned signals;
+  unsigned mpi;
   double interval_seconds; // 0 for off.
   size_t max_memory_bytes;
 } kp_settings;

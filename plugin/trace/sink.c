@@ -75,7 +75,7 @@ void kp_sink_open(const char *target) {
     return;
   }
   kp_out path = kp_out_over(file.path, sizeof file.path);
-  kp_pattern_expand(&path, target, ".log");
+  kp_pattern_expand(&path, target, ".log", KP_RANK_IF_NEEDED);
   int error = kp_io_make_folders(kp_out_string(&path));
   if (!error) {
     file.descriptor = kp_io_open(file.path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);

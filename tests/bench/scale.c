@@ -1,20 +1,14 @@
 // How the tool's time and memory scale with the size of a run. Each run is a process of its own,
 // from loading the library to the end of its report.
+#include "tests/bench/child.h"
 #include "tests/support/tool.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
   ROUNDS = 5
 };
-
-typedef struct {
-  double ms, peak_rss_mib;
-} cost;
 
 static kokkos_tool tool;
 
@@ -46,33 +40,26 @@ static void distinct_labels(size_t count) {
   }
 }
 
-static cost run_once(void (*events)(size_t), size_t count) {
-  double start = now_ns();
-  (void)fflush(stdout);
-  pid_t child = fork();
-  if (child == 0) {
-    if (!freopen("/dev/null", "w", stderr) || !tool_load(&tool, KP_LIBRARY)) {
-      _exit(2);
-    }
-    tool_start(&tool, NULL);
-    events(count);
-    tool.finalize();
-    _exit(0);
+typedef struct {
+  void (*events)(size_t count);
+  size_t count;
+} whole_run;
+
+static void play(const void *context) {
+  const whole_run *run = context;
+  if (!tool_load(&tool, KP_LIBRARY)) {
+    abort();
   }
-  int status = -1;
-  struct rusage usage = {0};
-  if (child < 0 || wait4(child, &status, 0, &usage) != child || status) {
-    (void)fputs("a run failed\n", stderr);
-    exit(2);
-  }
-  return (cost){(now_ns() - start) / 1e6, (double)usage.ru_maxrss / 1024};
+  tool_start(&tool, NULL);
+  run->events(run->count);
+  tool.finalize();
 }
 
 static void compare(const char *title, void (*events)(size_t), size_t few, size_t many) {
-  cost best[2];
+  cost best[2] = {0};
   for (int round = 0; round < ROUNDS; round++) {
     for (size_t i = 0; i < 2; i++) {
-      cost c = run_once(events, i ? many : few);
+      cost c = cost_of(play, &(whole_run){events, i ? many : few});
       best[i] = round && best[i].ms < c.ms ? best[i] : c;
     }
   }
@@ -82,6 +69,7 @@ static void compare(const char *title, void (*events)(size_t), size_t few, size_
 }
 
 int main(void) {
+  enter_scratch_folder();
   setenv("KP_LOG", "off", 0);
   setenv("KP_OUTPUT", "kp-bench", 0);
   printf("\nwhole runs, with their peak RSS\n");

@@ -10,6 +10,8 @@
 static const char *trace_of(outcome o) {
   static char trace[8192];
   const char *message = strstr(o.err, "kp: the summary is in ");
+  message = message ? message : strstr(o.err, "kp: rank 0's summary is in ");
+  message = message || o.summary ? message : strchr(o.err, '\0'); // Other ranks have none.
   assert_non_null(message);
   (void)snprintf(trace, sizeof trace, "%.*s", (int)(message - o.err), o.err);
   return trace;

@@ -28,7 +28,11 @@ static void find_real(void *function, const char *name) {
   memcpy(function, &address, sizeof address);
 }
 
+// Also on first use, since another library's constructor may come before this one.
 __attribute__((constructor)) static void find_real_functions(void) {
+  if (real_open) {
+    return;
+  }
   find_real(&real_clock_gettime, "clock_gettime");
   find_real(&real_write, "write");
   find_real(&real_open, "open");
@@ -41,6 +45,7 @@ void advance(uint64_t ns) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
 int clock_gettime(clockid_t clock, struct timespec *time) {
+  find_real_functions();
   if (!fake.clock || clock != CLOCK_MONOTONIC) {
     return real_clock_gettime(clock, time);
   }
@@ -50,6 +55,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
 }
 
 ssize_t write(int descriptor, const void *data, size_t bytes) {
+  find_real_functions();
   int number = __atomic_exchange_n(&fake.write_signal, 0, __ATOMIC_RELAXED);
   if (number) {
     (void)raise(number);
@@ -67,6 +73,7 @@ static const char *replacement(const char *path) {
 }
 
 int open(const char *path, int flags, ...) {
+  find_real_functions();
   va_list arguments;
   va_start(arguments, flags);
   mode_t mode = flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
@@ -83,13 +90,19 @@ int open(const char *path, int flags, ...) {
   return real_open(replacement(path), flags, mode);
 }
 
+static bool is_in_library(const void *address) {
+  Dl_info module;
+  return dladdr(address, &module) && strstr(module.dli_fname, "libkp.so");
+}
+
 void *mmap(void *address, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
   if (!real_mmap) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a sanitizer that is starting up is this early.
     return (void *)syscall(SYS_mmap, address, bytes, protection, flags, descriptor, offset);
   }
   uint64_t count = __atomic_add_fetch(&fake.maps, 1, __ATOMIC_RELAXED);
-  if (count >= fake.first_failing_map && count <= fake.last_failing_map) {
+  if (count >= fake.first_failing_map && count <= fake.last_failing_map &&
+      (!fake.only_library || is_in_library(__builtin_return_address(0)))) {
     if (fake.map_signal) {
       (void)raise(fake.map_signal);
     }

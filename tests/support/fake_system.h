@@ -16,6 +16,7 @@ typedef struct {
   uint64_t pss_reads;
   uint64_t maps;                                // Calls of mmap by the library.
   uint64_t first_failing_map, last_failing_map; // Counted from 1.
+  bool only_library;                            // Other libraries' mappings never fail.
   int map_signal;                               // Raised in place of failing.
   const char *statm, *schedstat;                // Files to open in place of these two.
 } fake_system;

@@ -1,0 +1,47 @@
+set(programs "KP_PROGRAMS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+
+add_executable(test_foreign test_foreign.c)
+target_link_libraries(test_foreign PRIVATE kp_scenario)
+target_compile_definitions(test_foreign PRIVATE ${programs})
+add_test(NAME mpi.foreign COMMAND test_foreign)
+foreach(name mpi_foreign mpi_abi mpi_stub)
+  add_library(${name} MODULE foreign_mpi.c)
+  target_link_libraries(${name} PRIVATE kp_options)
+endforeach()
+target_compile_definitions(mpi_stub PRIVATE STUB)
+
+# MPI libraries are not clean under the sanitizers. The reduction has tests of its own that are.
+if(KP_SANITIZE)
+  return()
+endif()
+
+add_executable(test_mpi test_mpi.c)
+target_link_libraries(test_mpi PRIVATE kp_workspace)
+target_compile_definitions(test_mpi PRIVATE ${programs})
+add_executable(load_privately load_privately.c)
+target_link_libraries(load_privately PRIVATE kp_options ${CMAKE_DL_LIBS})
+
+foreach(flavour IN LISTS KP_MPI_FLAVOURS)
+  add_executable(program_${flavour} program.c)
+  set_target_properties(program_${flavour} PROPERTIES ENABLE_EXPORTS ON)
+  add_library(module_${flavour} MODULE program.c)
+  target_link_options(module_${flavour} PRIVATE LINKER:-Bsymbolic) # libc has an advance too.
+  foreach(target program_${flavour} module_${flavour})
+    target_link_libraries(${target} PRIVATE kp_scenario kp_${flavour})
+  endforeach()
+  add_test(NAME mpi.${flavour} COMMAND test_mpi "${KP_${flavour}_LAUNCHER}" ${flavour})
+  set_tests_properties(mpi.${flavour} PROPERTIES LABELS launcher TIMEOUT 400 PROCESSORS 2)
+endforeach()
+foreach(flavour openmpi mpich)
+  if(NOT flavour IN_LIST KP_MPI_FLAVOURS)
+    kp_add_skipped_test(mpi.${flavour} "Debian package lib${flavour}-dev is not there.")
+  endif()
+endforeach()
+
+if(KP_MPI_FLAVOURS AND KP_KOKKOS_FLAVOURS)
+  list(GET KP_MPI_FLAVOURS 0 mpi)
+  list(GET KP_KOKKOS_FLAVOURS 0 kokkos)
+  add_test(NAME mpi.example COMMAND test_mpi "${KP_${mpi}_LAUNCHER}" ${mpi}
+                                    $<TARGET_FILE:halo_${kokkos}> ${KP_${kokkos}_VARIABLE})
+  set_tests_properties(mpi.example PROPERTIES LABELS launcher TIMEOUT 300 PROCESSORS 2)
+endif()

@@ -1,0 +1,227 @@
+// Real jobs under a real launcher. Usage: test_mpi LAUNCHER FLAVOUR [EXAMPLE VARIABLE]
+#include "common/base/compiler.h"
+#include "tests/support/compare.h"
+#include "tests/support/workspace.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define USUAL_ORDER "mpi_init kokkos_init work free_field kokkos_finalize mpi_finalize"
+
+static const char *launcher, *flavour, *example, *variable;
+
+static outcome launch(unsigned ranks, const char *command, const char *setting,
+                      const char *another) {
+  char line[4096];
+  (void)snprintf(line, sizeof line, "exec %s -n %u %s", launcher, ranks, command);
+  return run_program(WITH("sh", "-c", line),
+                     WITH("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                          "OMPI_MCA_rmaps_base_oversubscribe=1",
+                          "OMPI_MCA_hwloc_base_binding_policy=none",
+                          "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+                          // All ranks are on this host, and probing for networks takes long.
+                          "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm",
+                          "UCX_LOG_LEVEL=error", "OMP_NUM_THREADS=1", "OMP_PROC_BIND=false",
+                          "KP_LOG=off", "KP_SNAPSHOT=off", "KP_MPI=on", setting, another));
+}
+
+static outcome job_to_any_end(unsigned ranks, const char *steps, const char *setting,
+                              const char *another) {
+  char command[2048];
+  (void)snprintf(command, sizeof command, "'%s/program_%s' %s", KP_PROGRAMS, flavour, steps);
+  return launch(ranks, command, setting, another);
+}
+
+static outcome ended_well(outcome o) {
+  if (o.status) {
+    (void)fprintf(stderr, "%s%s", o.out, o.err);
+  }
+  assert_int_equal(o.status, 0);
+  return o;
+}
+
+static outcome job(unsigned ranks, const char *steps, const char *setting) {
+  return ended_well(job_to_any_end(ranks, steps, setting, NULL));
+}
+
+static void assert_merged(outcome o, unsigned ranks, const char *status) {
+  assert_string_equal(run_listing(), "out.json out.txt");
+  assert_string_equal(o.out, "");
+  assert_int_equal(occurrences(o.err, "the summary"), 1);
+  assert_int_equal(occurrences(o.err, "\n"), strcmp(status, "finalized") ? 2 : 1);
+  assert_string_equal(string(o.run, "status"), status);
+  assert_field(o.run, "world_size", ranks);
+  assert_int_equal(length(o.profile, "ranks"), ranks);
+  assert_int_equal(length(o.profile, "kernels"), ranks + 1);
+  const json_t *shared = named(o.profile, "kernels", "shared");
+  assert_field(shared, "total_ns", 500.0 * ranks * (ranks + 1));
+  assert_field(member(shared, "ranks"), "max_rank", ranks - 1);
+  assert_field(member(node(o.profile, "even>shared"), "ranks"), "present", (ranks + 1) >> 1);
+  assert_field(named(o.profile, "spaces", "Host"), "peak_bytes", 1000.0 * ranks);
+}
+
+static void assert_own_profiles(unsigned ranks) {
+  assert_int_equal(occurrences(run_listing(), ".json"), ranks);
+  for (unsigned rank = 0; rank < ranks; rank++) {
+    char name[32];
+    (void)snprintf(name, sizeof name, ranks > 1 ? "out-r%u.json" : "out.json", rank);
+    const json_t *profile = run_json(name);
+    assert_field(member(profile, "run"), "rank", rank);
+    assert_field(member(profile, "run"), "world_size", ranks);
+    assert_string_equal(string(member(profile, "run"), "status"), "finalized");
+    assert_field(named(profile, "kernels", "shared"), "total_ns", 1000.0 * (rank + 1));
+  }
+}
+
+TEST(every_order_with_every_size) {
+  static const unsigned sizes[] = {1, 2, 3, 5, 8};
+  for (size_t i = 0; i < KP_COUNT(sizes); i++) {
+    unsigned ranks = sizes[i];
+    assert_merged(job(ranks, "check_abi " USUAL_ORDER, NULL), ranks, "finalized");
+    assert_merged(job(ranks, "kokkos_init mpi_init work kokkos_finalize mpi_finalize", NULL), ranks,
+                  "finalized");
+
+    outcome o =
+        job(ranks, "mpi_init kokkos_init work mpi_finalize free_field kokkos_finalize", NULL);
+    assert_merged(o, ranks, "mpi_finalize");
+    assert_contains(o.summary, "taken at MPI_Finalize");
+    assert_contains(o.summary, "Still live");
+    assert_lacks(o.summary, "  leak  ");
+
+    o = job(ranks, "kokkos_init mpi_init work mpi_finalize kokkos_finalize", NULL);
+    assert_own_profiles(ranks);
+    assert_int_equal(occurrences(o.err, "MPI started after Kokkos and ended before it"), 1);
+  }
+}
+
+TEST(the_job_s_profile_is_that_of_kp_merge) {
+  const char *steps =
+      "mpi_init kokkos_init work extra_pop@3 free_field!1 kokkos_finalize mpi_finalize";
+  workspace_clear();
+  outcome o = ended_well(job_to_any_end(5, steps, "KP_MPI=off", output_to("p")));
+  assert_int_equal(occurrences(o.err, "kp report --job "), 1);
+  assert_string_equal(KP("merge", ".", "-o", "merged.json").err, "");
+  o = job(5, steps, NULL);
+  assert_merged(o, 5, "finalized");
+  assert_contains(o.err, "warnings from other ranks");
+  assert_contains(o.summary, "\"field\" on rank 1");
+  assert_same_profile(o.profile, run_json(in_workspace("merged.json")),
+                      WITH("pid", "job", "launch", "start_time", "environment", "cpu_ns",
+                           "runqueue_ns", "involuntary_switches", "peak_rss_bytes", "tool_bytes",
+                           "memory_series", "phases"));
+}
+
+TEST(the_program_s_own_hooks_and_messages_are_undisturbed) {
+  assert_merged(
+      job(3, "mpi_init own_hook listen_to_anybody kokkos_init work kokkos_finalize mpi_finalize",
+          NULL),
+      3, "finalized");
+  assert_merged(
+      job(3, "mpi_init kokkos_init work@1 own_hook work!1 kokkos_finalize mpi_finalize", NULL), 3,
+      "finalized");
+  assert_merged(job(3, "mpi_init kokkos_init hook_that_finalizes_kokkos work mpi_finalize", NULL),
+                3, "finalized");
+  assert_merged(job(3, "mpi_init hook_that_finalizes_kokkos kokkos_init work mpi_finalize", NULL),
+                3, "mpi_finalize");
+  job(3, "kokkos_init mpi_init hook_that_finalizes_kokkos work mpi_finalize", NULL);
+  assert_own_profiles(3);
+}
+
+TEST(by_default_a_rank_may_lack_the_tool) {
+  job(3, "mpi_init kokkos_init!1 work!1 kokkos_finalize!1 mpi_finalize", "KP_MPI");
+  assert_string_equal(run_listing(), "out-r0.json out-r0.txt out-r2.json out-r2.txt");
+}
+
+TEST(an_argument_turns_it_on_and_a_late_mpi_finalize_counts) {
+  assert_merged(job(2, "mpi_init kokkos_init turn_on_by_argument work mpi_finalize kokkos_finalize",
+                    "KP_MPI"),
+                2, "mpi_finalize");
+  assert_merged(job(2, "mpi_init mpi_finalize_at_exit kokkos_init work kokkos_finalize", NULL), 2,
+                "finalized");
+}
+
+TEST(interim_files_go_and_a_child_sends_nothing) {
+  assert_merged(
+      job(3,
+          "mpi_init kokkos_init work fork_a_child@1 wait_for_interval mpi_finalize kokkos_finalize",
+          "KP_INTERVAL=0.01"),
+      3, "mpi_finalize");
+}
+
+TEST(when_one_rank_is_out_of_memory_all_write_their_own) {
+  // UCX would put its own mmap in place of the one that fails.
+  outcome o = job(5, "mpi_init kokkos_init work kokkos_finalize run_out_of_memory@3 mpi_finalize",
+                  "UCX_MEM_EVENTS=no");
+  assert_own_profiles(5);
+  assert_int_equal(occurrences(o.err, "each rank writes its own profile: rank 3 ran out of memory"),
+                   1);
+  assert_contains(o.err, "kp report --job ");
+}
+
+static const char *status_of(const char *name) {
+  return string(member(run_json(name), "run"), "status");
+}
+
+TEST(a_rank_that_crashes_or_leaves_writes_its_own) {
+  outcome o = job_to_any_end(
+      2, "mpi_init kokkos_init work kokkos_finalize@0 barrier crash@1 mpi_finalize", NULL, NULL);
+  assert_int_not_equal(o.status, 0);
+  assert_contains(o.err, "kp: rank 1: SIGSEGV");
+  assert_string_equal(status_of("out-r1.json"), "signal");
+  assert_string_equal(status_of("out-r0.json"), "finalized");
+  assert_null(o.profile);
+
+  o = job_to_any_end(2, "mpi_init kokkos_init work barrier leave@1 mpi_finalize", NULL, NULL);
+  assert_contains(o.err, "kp: rank 1: exit() came before");
+  assert_string_equal(status_of("out-r1.json"), "exited");
+
+  o = job_to_any_end(1, "mpi_init kokkos_init work mpi_finalize crash", NULL, NULL);
+  assert_string_equal(string(o.run, "status"), "mpi_finalize");
+  assert_string_equal(status_of("out-r0.json"), "signal");
+}
+
+TEST(an_mpi_that_was_loaded_privately_is_found) {
+  char command[2048];
+  (void)snprintf(command, sizeof command, "'%s/load_privately' '%s/libmodule_%s.so' " USUAL_ORDER,
+                 KP_PROGRAMS, KP_PROGRAMS, flavour);
+  outcome o = ended_well(launch(3, command, NULL, NULL));
+  assert_string_equal(run_listing(), "out.json out.txt");
+  assert_field(named(o.profile, "kernels", "shared"), "calls", 3);
+}
+
+TEST(the_example_names_the_slow_rank) {
+  char command[2048];
+  (void)snprintf(command, sizeof command, "env '%s=%s' '%s' 1", variable, KP_LIBRARY, example);
+  outcome o = ended_well(launch(3, command, NULL, NULL));
+  assert_string_equal(o.out, "40 steps on 3 ranks: heat is conserved\n");
+  assert_contains(o.summary, "\nIn kernels: rank 1 ");
+  assert_contains(o.summary, "  imbalance  Rank 1 spends ");
+  assert_contains(o.summary, "above all in \"material\"");
+  assert_field(node(o.profile, "step>stencil"), "calls", 3 * 40);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3 && argc != 5) {
+    return 2;
+  }
+  launcher = argv[1];
+  flavour = argv[2];
+  if (argc == 5) {
+    example = argv[3];
+    variable = argv[4];
+    const struct CMUnitTest on_kokkos[] = {T(the_example_names_the_slow_rank)};
+    return cmocka_run_group_tests(on_kokkos, NULL, NULL);
+  }
+  const struct CMUnitTest tests[] = {
+      T(every_order_with_every_size),
+      T(the_job_s_profile_is_that_of_kp_merge),
+      T(the_program_s_own_hooks_and_messages_are_undisturbed),
+      T(by_default_a_rank_may_lack_the_tool),
+      T(an_argument_turns_it_on_and_a_late_mpi_finalize_counts),
+      T(interim_files_go_and_a_child_sends_nothing),
+      T(when_one_rank_is_out_of_memory_all_write_their_own),
+      T(a_rank_that_crashes_or_leaves_writes_its_own),
+      T(an_mpi_that_was_loaded_privately_is_found),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
