@@ -3,10 +3,18 @@ if(NOT TARGET kp_jansson)
   return()
 endif()
 
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS html/*.html html/*.css html/*.js)
+set(template "${CMAKE_CURRENT_BINARY_DIR}/template.c")
+add_custom_command(OUTPUT "${template}"
+  COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${template}" -P "${CMAKE_CURRENT_SOURCE_DIR}/html/embed.cmake"
+  DEPENDS html/embed.cmake ${page_sources}
+  COMMENT "Embedding the HTML page"
+  VERBATIM)
+
 # All but main, so that tests and fuzzers can link to it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
-add_library(kp_cli STATIC ${sources})
+add_library(kp_cli STATIC ${sources} "${template}")
 target_link_libraries(kp_cli PUBLIC kp_common kp_jansson)
 
 add_executable(kp main.c)

@@ -7,6 +7,7 @@
 
 static const kp_command *const commands[] = {
     &kp_merge_command,
+    &kp_html_command,
 };
 
 static void print_help(FILE *to) {

@@ -1,4 +1,5 @@
-// What the figures say that a reader should act on. docs/resources.md states each rule.
+#include "common/text/findings.h"
+
 #include "common/base/escape.h"
 #include "common/text/parts.h"
 
@@ -195,24 +196,39 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
   }
 }
 
-void kp_text_findings(kp_out *out, const kp_profile *profile) {
+void kp_findings_visit(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
   static const struct {
-    const char *lead;
+    const char *name;
     void (*find)(kp_out *, const kp_profile *);
   } rules[] = {
-      {"  imbalance", find_imbalance}, {"  leak", find_leak},
-      {"  growth", find_growth},       {"  churn", find_churn},
-      {"  tiny", find_tiny_kernels},   {"  gap", find_gap},
-      {"  copies", find_copies},       {"  contended", find_contention},
+      {"imbalance", find_imbalance}, {"leak", find_leak},
+      {"growth", find_growth},       {"churn", find_churn},
+      {"tiny", find_tiny_kernels},   {"gap", find_gap},
+      {"copies", find_copies},       {"contended", find_contention},
   };
-  const char *heading = "\nFindings\n";
   for (size_t i = 0; i < KP_COUNT(rules); i++) {
     KP_LOCAL_OUT(text, 1024);
     rules[i].find(&text, profile);
     if (text.used) {
-      kp_out_text(out, heading);
-      heading = "";
-      kp_paragraph(out, rules[i].lead, 13, kp_out_string(&text));
+      visit(rules[i].name, kp_out_string(&text), context);
     }
   }
+}
+
+typedef struct {
+  kp_out *out;
+  const char *heading; // Empty once it has been printed.
+} finding_printer;
+
+static void print_finding(const char *rule, const char *text, void *context) {
+  finding_printer *printer = context;
+  kp_out_text(printer->out, printer->heading);
+  printer->heading = "";
+  KP_LOCAL_OUT(lead, 32);
+  kp_out_format(&lead, "  %s", rule);
+  kp_paragraph(printer->out, kp_out_string(&lead), 13, text);
+}
+
+void kp_text_findings(kp_out *out, const kp_profile *profile) {
+  kp_findings_visit(profile, print_finding, &(finding_printer){out, "\nFindings\n"});
 }

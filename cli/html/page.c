@@ -1,0 +1,202 @@
+// script/model.js describes the data, and reads it.
+#include "cli/html/page.h"
+
+#include "cli/html/template.h"
+#include "common/json/profile_json.h"
+#include "common/json/writer.h"
+#include "common/text/findings.h"
+#include "common/text/shorten.h"
+#include "common/text/summary.h"
+
+enum {
+  NAME_COLUMNS = 60
+};
+
+// A name may be thousands of characters long, so it is written once and rows give its number.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name;
+  } key;
+  size_t number;
+} numbered_name;
+
+typedef struct {
+  kp_json json;
+  kp_arena *arena;
+  kp_list names; // Of numbered_name.
+} page_writer;
+
+static void put_name_number(page_writer *page, const kp_name *name) {
+  size_t known = kp_list_count(&page->names);
+  numbered_name *row = name ? KP_LIST_ROW(numbered_name, &page->names, page->arena, name) : NULL;
+  if (row && kp_list_count(&page->names) > known) {
+    row->number = known;
+  }
+  kp_json_number(&page->json, NULL, row ? (double)row->number : NAN);
+}
+
+static void put_names(page_writer *page) {
+  kp_json_open(&page->json, "names", '[');
+  KP_EACH (const numbered_name, row, page->names.rows) {
+    const kp_name *name = row->key.name;
+    kp_json_open(&page->json, NULL, '[');
+    kp_json_string(&page->json, NULL, name->text);
+    if (strcmp(name->brief, name->text) != 0) {
+      kp_json_string(&page->json, NULL, name->brief);
+    }
+    kp_json_close(&page->json, ']');
+  }
+  kp_json_close(&page->json, ']');
+}
+
+static void put_whole(kp_json *json, double value) {
+  kp_json_number(json, NULL, round(value));
+}
+
+// Leaves the list open, for what only the tree or only a flat table has.
+static void open_row(page_writer *page, const kp_row *row) {
+  kp_json *json = &page->json;
+  const double *metrics = row->metrics;
+  kp_json_open(json, NULL, '[');
+  put_name_number(page, row->name);
+  kp_json_string(json, NULL, kp_kind_name(row->kind));
+  put_whole(json, metrics[KP_CALLS]);
+  put_whole(json, kp_metrics_total_ns(metrics));
+  put_whole(json, kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN);
+  put_whole(json, kp_metrics_have_time(metrics) ? kp_metrics_weight(metrics) : NAN);
+  if (kp_metrics_are_estimated(metrics)) {
+    kp_json_open(json, NULL, '[');
+    put_whole(json, metrics[KP_ESTIMATED_CALLS]);
+    put_whole(json, kp_metrics_margin_ns(metrics));
+    kp_json_close(json, ']');
+  } else {
+    kp_json_number(json, NULL, 0);
+  }
+}
+
+static void put_spread(kp_json *json, const double *spread) {
+  static const kp_spread_field fields[] = {KP_SPREAD_RANKS, KP_SPREAD_MIN, KP_SPREAD_MAX,
+                                           KP_SPREAD_MIN_RANK, KP_SPREAD_MAX_RANK};
+  kp_json_open(json, NULL, '[');
+  for (size_t i = 0; i < KP_COUNT(fields); i++) {
+    put_whole(json, spread[fields[i]]);
+  }
+  put_whole(json, kp_spread_mean(spread));
+  kp_json_close(json, ']');
+}
+
+static void put_table(page_writer *page, const char *key, kp_chain rows, bool with_spread) {
+  static const kp_metric statistics[] = {KP_MEAN_NS, KP_STDDEV_NS, KP_MIN_NS,
+                                         KP_P50_NS,  KP_P99_NS,    KP_MAX_NS};
+  kp_json *json = &page->json;
+  kp_json_open(json, key, '[');
+  KP_EACH (const kp_row, row, rows) {
+    bool timed = kp_metrics_have_time(row->metrics);
+    open_row(page, row);
+    put_name_number(page, row->device);
+    for (size_t i = 0; i < KP_COUNT(statistics); i++) {
+      put_whole(json, timed ? row->metrics[statistics[i]] : NAN);
+    }
+    kp_json_open(json, NULL, '[');
+    for (uint32_t i = 0; i < row->histogram.used; i++) {
+      put_whole(json, (double)row->histogram.bins[i].bucket);
+      put_whole(json, (double)row->histogram.bins[i].count);
+    }
+    kp_json_close(json, ']');
+    if (with_spread && timed && row->metrics[KP_SPREAD + KP_SPREAD_RANKS] > 0) {
+      put_spread(json, row->metrics + KP_SPREAD);
+    }
+    kp_json_close(json, ']');
+  }
+  kp_json_close(json, ']');
+}
+
+static void put_rows(page_writer *page, const kp_profile *profile) {
+  const kp_rows *rows = &profile->rows;
+  bool with_spread = kp_profile_rank_count(profile) > 1;
+  put_table(page, "kernels", rows->kernels, with_spread);
+  put_table(page, "regions", rows->regions, with_spread);
+  put_table(page, "sections", rows->sections, with_spread);
+  put_table(page, "fences", rows->fences, with_spread);
+  kp_json_open(&page->json, "tree", '[');
+  for (const kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
+    open_row(page, row);
+    put_whole(&page->json, row->depth);
+    kp_json_close(&page->json, ']');
+  }
+  kp_json_close(&page->json, ']');
+}
+
+static void put_gaps(page_writer *page, const kp_profile *profile) {
+  kp_json_open(&page->json, "gaps", '[');
+  KP_EACH (const kp_gap, gap, profile->gaps.rows) {
+    kp_json_open(&page->json, NULL, '[');
+    put_name_number(page, gap->key.after);
+    put_name_number(page, gap->key.before);
+    put_whole(&page->json, gap->calls);
+    put_whole(&page->json, gap->total_ns);
+    kp_json_close(&page->json, ']');
+  }
+  kp_json_close(&page->json, ']');
+}
+
+static void put_finding(const char *rule, const char *text, void *json) {
+  kp_json_open(json, NULL, '{');
+  kp_json_string(json, "rule", rule);
+  kp_json_string(json, "text", text);
+  kp_json_close(json, '}');
+}
+
+static void put_verdicts(kp_json *json, const kp_profile *profile) {
+  KP_LOCAL_OUT(ending, 8192);
+  if (profile->run.status != KP_STATUS_FINALIZED) {
+    kp_summary_describe_ending(&ending, &profile->run);
+  }
+  kp_json_string(json, "ending", ending.used ? kp_out_string(&ending) : NULL);
+  kp_json_open(json, "findings", '[');
+  kp_findings_visit(profile, put_finding, json);
+  kp_json_close(json, ']');
+}
+
+// The tables that can be long go as lists of figures, and the rest as in a profile's own file.
+static void put_data(kp_out *out, const kp_profile *profile) {
+  page_writer page = {.json.out = out, .arena = profile->arena};
+  kp_json_open(&page.json, NULL, '{');
+  kp_json_string(&page.json, "version", KP_VERSION);
+  put_verdicts(&page.json, profile);
+  put_rows(&page, profile);
+  put_gaps(&page, profile);
+  put_names(&page);
+
+  kp_profile rest = *profile;
+  rest.rows = (kp_rows){0};
+  rest.gaps = rest.phases = (kp_list){0};
+  kp_out_text(out, ",\n \"profile\":");
+  kp_profile_write_json(out, &rest);
+  kp_json_close(&page.json, '}');
+}
+
+// Only a '<' can end a script element or open a comment in it, and JSON has it only in strings.
+static void drain_without_markup(kp_out *data) {
+  kp_out *out = data->context;
+  for (size_t i = 0; i < data->used; i++) {
+    if (data->data[i] == '<') {
+      kp_out_text(out, "\\u003c");
+    } else {
+      kp_out_char(out, data->data[i]);
+    }
+  }
+}
+
+bool kp_page_write(kp_out *out, kp_profile *profile) {
+  kp_shorten_names(&profile->names, profile->arena, NAME_COLUMNS);
+  kp_out_text(out, (const char *)kp_template_head);
+  KP_LOCAL_OUT(data, 4096);
+  data.drain = drain_without_markup;
+  data.context = out;
+  put_data(&data, profile);
+  kp_out_flush(&data);
+  kp_out_text(out, (const char *)kp_template_tail);
+  return !profile->arena->failed;
+}

@@ -1,0 +1,120 @@
+// Builds elements. Strings only ever become text nodes and attribute values, never markup.
+import { formatShare, marked, visible } from './format.js';
+/** @import { Figure } from './model.js' */
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number>} Attributes */
+
+/** Replaces what `parent` holds. @param {Element} parent @param {Child[]} children */
+export function fill(parent, ...children) {
+  parent.replaceChildren();
+  for (const child of children) {
+    if (child) parent.append(typeof child === 'string' ? visible(child) : child);
+  }
+}
+
+/**
+ * @template {Element} E
+ * @param {E} element @param {Attributes} attributes @param {Child[]} children
+ */
+function furnish(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    element.setAttribute(name, visible(String(value)));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Attributes} attributes @param {Child[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  return furnish(document.createElement(tag), attributes, children);
+}
+
+/** @param {string} tag @param {Attributes} attributes @param {Child[]} children */
+export function svg(tag, attributes, ...children) {
+  return furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+}
+
+/** @param {Attributes} attributes @param {() => void} onClick @param {Child[]} children */
+export function button(attributes, onClick, ...children) {
+  const element = html('button', { type: 'button', ...attributes }, ...children);
+  element.addEventListener('click', onClick);
+  return element;
+}
+
+/**
+ * Sets lengths as fractions of the parent. The page's policy forbids style attributes.
+ * @template {HTMLElement} E
+ * @param {E} element @param {{left?: number, bottom?: number, width?: number}} fractions
+ */
+export function place(element, fractions) {
+  for (const [property, fraction] of Object.entries(fractions)) {
+    element.style.setProperty(property, `${100 * Math.min(Math.max(fraction || 0, 0), 1)}%`);
+  }
+  return element;
+}
+
+/**
+ * A box whose words must all occur in a text, in any case.
+ * @param {string} label
+ * @param {(matches: ((text: string) => boolean) | null) => void} onChange Null when it is empty.
+ */
+export function searchBox(label, onChange) {
+  const input = html('input',
+    { type: 'search', placeholder: label, 'aria-label': label, spellcheck: 'false' });
+  input.addEventListener('input', () => {
+    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    onChange(words.length === 0 ? null : (text) => {
+      const lowered = text.toLowerCase();
+      return words.every((word) => lowered.includes(word));
+    });
+  });
+  return input;
+}
+
+/**
+ * Buttons of which one is pressed, the first to begin with.
+ * @param {string} label @param {{title: string, note?: string, choose: () => void}[]} options
+ */
+export function chooser(label, options) {
+  /** @type {HTMLButtonElement[]} */
+  const buttons = options.map(({ title, note }, index) =>
+    button({}, () => press(index), title, note && html('small', {}, note)));
+  /** @param {number} chosen */
+  function press(chosen) {
+    buttons.forEach((each, index) => each.setAttribute('aria-pressed', String(index === chosen)));
+    options[chosen].choose();
+  }
+  press(0);
+  return html('div', { class: 'chooser', role: 'group', 'aria-label': label }, ...buttons);
+}
+
+/** @param {Figure} part @param {number} whole @param {unknown} [estimate] */
+export function shareBar(part, whole, estimate) {
+  return html('span', { class: 'share' }, marked(formatShare(part, whole), estimate),
+    html('span', { class: 'track' }, place(html('i'), { width: (part ?? 0) / whole })));
+}
+
+/** @param {[string, Child][]} pairs Those without a value are left out. */
+export function facts(pairs) {
+  const list = html('dl', { class: 'facts' });
+  for (const [term, value] of pairs) {
+    if (value) list.append(html('div', {}, html('dt', {}, term), html('dd', {}, value)));
+  }
+  return list;
+}
+
+/** @param {string} title @param {string} note @param {Child[]} children */
+export function card(title, note, ...children) {
+  return html('div', { class: 'card' },
+    title && html('header', {}, html('h3', {}, title), note && html('p', {}, note)), ...children);
+}
+
+/** @param {string} id @param {string} title @param {string} note @param {Child[]} children */
+export function section(id, title, note, ...children) {
+  return html('section', { id, 'aria-label': title },
+    html('header', {}, html('h2', {}, title), html('p', {}, note)), ...children);
+}

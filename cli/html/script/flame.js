@@ -1,0 +1,198 @@
+// The call tree as a flame graph that grows downwards. Frames too thin to see are bundled, so the
+// number of elements does not depend on the size of the tree.
+import { legend } from './chart.js';
+import { button, card, fill, html, place, searchBox, section } from './dom.js';
+import { counted, formatCount, formatNs, formatShare, marked } from './format.js';
+import { totalWithMargin } from './kernels.js';
+import { plainName, sum } from './model.js';
+/** @import { Model, TreeNode } from './model.js' */
+
+/**
+ * @typedef {{node: TreeNode, parent: Frame | null, depth: number, left: number, width: number}}
+ *   Frame
+ */
+
+const THINNEST_FRAME = 0.004;
+const WIDEST_BUNDLE = 0.125;
+const DEEPEST_FRAME = 32;
+const FRAME_REM = 1.75;
+
+/** @param {TreeNode[]} nodes @returns {TreeNode} */
+function bundleOf(nodes) {
+  if (nodes.length === 1) return nodes[0];
+  const spanNs = sum(nodes, (node) => node.spanNs);
+  return {
+    name: plainName(`${formatCount(nodes.length)} smaller`), kind: 'bundle', children: nodes,
+    calls: sum(nodes, (node) => node.calls), totalNs: spanNs, spanNs, selfNs: null, weightNs: null,
+    estimate: nodes.some((node) => node.estimate) ? { calls: 0, marginNs: null } : null,
+  };
+}
+
+/** @param {TreeNode} parent @param {number} viewNs */
+function childrenToDraw(parent, viewNs) {
+  const drawn = [];
+  /** @type {TreeNode[][]} */
+  const bundles = [];
+  let bundledNs = Infinity;
+  for (const child of parent.children) {
+    if (child.spanNs >= THINNEST_FRAME * viewNs) {
+      drawn.push(child);
+    } else if (child.spanNs > 0) {
+      if (bundledNs >= WIDEST_BUNDLE * viewNs) {
+        bundles.push([]);
+        bundledNs = 0;
+      }
+      bundles[bundles.length - 1].push(child);
+      bundledNs += child.spanNs;
+    }
+  }
+  return [...drawn, ...bundles.map(bundleOf)];
+}
+
+/** Level by level, from left to right. @param {TreeNode} top */
+function layOutFrames(top) {
+  /** @type {Frame[]} */
+  const frames = [{ node: top, parent: null, depth: 0, left: 0, width: 1 }];
+  for (const parent of frames) {
+    const closed = parent.node.kind === 'bundle' || parent.width < THINNEST_FRAME;
+    if (parent.depth === DEEPEST_FRAME || (closed && parent.depth > 0)) continue;
+    let { left } = parent;
+    for (const node of childrenToDraw(parent.node, top.spanNs)) {
+      const width = node.spanNs / top.spanNs;
+      frames.push({ node, parent, depth: parent.depth + 1, left, width });
+      left += width;
+    }
+  }
+  return frames;
+}
+
+/** @param {TreeNode} node @param {Model} model */
+function describeFrame(node, model) {
+  const time = (/** @type {number} */ ns) => marked(formatNs(ns), node.estimate);
+  const share = marked(formatShare(node.totalNs, model.summedWallNs), node.estimate);
+  return [
+    node.totalNs === null ? 'never ended' : `${totalWithMargin(node)} (${share} of wall)`,
+    node.kind !== 'run' && counted(node.calls, 'call'),
+    node.selfNs !== null && node.children.length > 0 && `self ${time(node.selfNs)}`,
+    model.hasRanks && node.weightNs !== null && `slowest rank ${time(node.weightNs)}`,
+  ].filter(Boolean).join(' · ');
+}
+
+/** @param {Frame[]} frames @param {Frame} from @param {string} key */
+function frameToward(frames, from, key) {
+  const level = frames.filter((frame) => frame.depth === from.depth);
+  return {
+    ArrowLeft: level[level.indexOf(from) - 1] ?? from,
+    ArrowRight: level[level.indexOf(from) + 1] ?? from,
+    ArrowUp: from.parent ?? from,
+    ArrowDown: frames.find((frame) => frame.parent === from) ?? from,
+  }[key];
+}
+
+/** The nodes that match, and those with a match in or below them. */
+class Highlight {
+  /** @param {TreeNode[]} tree @param {(text: string) => boolean} matches */
+  constructor(tree, matches) {
+    this.matching = new Set(tree.filter(({ name }) => matches(`${name.brief} ${name.full}`)));
+    /** @type {Set<TreeNode>} */
+    this.leading = new Set(this.matching);
+    for (const node of [...tree].reverse()) {
+      if (this.isAbove(node)) this.leading.add(node);
+    }
+  }
+
+  /** @param {TreeNode} node */
+  isAbove(node) {
+    return node.children.some((child) => this.leading.has(child));
+  }
+
+  /** @param {TreeNode} node */
+  styleOf(node) {
+    if (this.matching.has(node)) return 'match';
+    return this.isAbove(node) ? 'above-match' : 'no-match';
+  }
+}
+
+/** @param {Model} model */
+export function flameSection(model) {
+  const [root] = model.tree;
+  if (!root.children.some((child) => child.spanNs > 0)) return null;
+  /** From the root to the frame on top. */
+  let trail = [root];
+  /** @type {Highlight | null} */
+  let highlight = null;
+  /** @type {Map<Frame, HTMLElement>} */
+  let elements = new Map();
+
+  const crumbs = html('nav', { class: 'crumbs', 'aria-label': 'Zoom' });
+  const graph = html('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
+  const readout = html('p', { class: 'frame-readout' });
+
+  /** @param {TreeNode} node */
+  function read(node) {
+    fill(readout, html('b', {}, node.name.full), html('span', {}, describeFrame(node, model)));
+  }
+
+  /** @param {TreeNode[]} nodes */
+  function zoomTo(nodes) {
+    trail = nodes;
+    draw();
+    graph.querySelector('button')?.focus({ preventScroll: true });
+  }
+
+  function zoomOut() {
+    zoomTo(trail.slice(0, Math.max(trail.length - 1, 1)));
+  }
+
+  /** @param {Frame} frame @returns {TreeNode[]} */
+  function trailTo({ parent, node }) {
+    return parent ? [...trailTo(parent), node] : trail;
+  }
+
+  /** @param {Frame} frame */
+  function frameElement(frame) {
+    const { node, depth, left, width } = frame;
+    const element = button({
+      class: `frame kind-${node.kind} ${highlight?.styleOf(node) ?? ''}`,
+      tabindex: depth ? -1 : 0,
+      'aria-label': `${node.name.brief}: ${describeFrame(node, model)}`,
+    }, () => (depth ? zoomTo(trailTo(frame)) : zoomOut()),
+    html('span', {}, node.name.brief,
+      html('small', {}, marked(formatNs(node.totalNs), node.estimate))));
+    element.style.top = `${depth * FRAME_REM}rem`;
+    element.addEventListener('pointermove', () => read(node));
+    element.addEventListener('focus', () => read(node));
+    element.addEventListener('keydown', (event) => {
+      const target = frameToward([...elements.keys()], frame, event.key);
+      if (event.key === 'Escape') zoomOut();
+      if (!target) return;
+      event.preventDefault();
+      elements.get(target)?.focus();
+    });
+    return place(element, { left, width });
+  }
+
+  function draw() {
+    const top = trail[trail.length - 1];
+    const frames = layOutFrames(top);
+    elements = new Map(frames.map((frame) => [frame, frameElement(frame)]));
+    fill(graph, ...elements.values());
+    graph.style.height = `${(frames[frames.length - 1].depth + 1) * FRAME_REM}rem`;
+    fill(crumbs, ...trail.map((node, index) =>
+      button({}, () => zoomTo(trail.slice(0, index + 1)), node.name.brief)));
+    read(top);
+  }
+
+  draw();
+  const search = searchBox('Highlight frames', (matches) => {
+    highlight = matches && new Highlight(model.tree, matches);
+    draw();
+  });
+  const width = model.hasRanks ? 'Width is time, summed over the ranks' : 'Width is time';
+  return section('tree', 'Call tree',
+    `${width}. Click a frame to zoom, or use the arrow keys, Enter and Escape.`,
+    card('', '', html('div', { class: 'tools' }, crumbs, search), graph, readout,
+      legend(['region', 'for', 'reduce', 'scan', 'single', 'copy', 'fence']
+        .filter((kind) => model.tree.some((node) => node.kind === kind))
+        .map((kind) => [`kind-${kind}`, kind]))));
+}

@@ -1,0 +1,109 @@
+// The tables of kernels, regions, sections and fences.
+import { card, chooser, facts, fill, html, section, shareBar } from './dom.js';
+import { formatCount, formatNs, marked } from './format.js';
+import { largeHistogram, smallHistogram } from './histogram.js';
+import { dataTable, figureColumn, wordsColumn } from './table.js';
+/** @import { Figure, Model, Row, Timed } from './model.js' */
+/** @import { Column } from './table.js' */
+
+/** @param {Timed} row */
+export function totalWithMargin({ totalNs, estimate }) {
+  const margin = estimate?.marginNs ? ` ± ${formatNs(estimate.marginNs)}` : '';
+  return marked(formatNs(totalNs), estimate) + margin;
+}
+
+/**
+ * @param {string} title @param {(row: Row) => Figure} nsOf @param {string} [style]
+ * @returns {Column<Row>}
+ */
+export function timeColumn(title, nsOf, style) {
+  return {
+    title, style, key: nsOf,
+    cell: (row) => html('span',
+      row.estimate ? { title: `Estimated by sampling. Total ${totalWithMargin(row)}` } : {},
+      marked(formatNs(nsOf(row)), row.estimate)),
+  };
+}
+
+/** @returns {Column<Row>} */
+export function nameColumn() {
+  return {
+    title: 'Name', style: 'words wide', key: (row) => row.name.brief,
+    cell: (row) => html('span', { title: row.name.full }, row.name.brief),
+  };
+}
+
+/** @param {Row} row */
+export function rowDetail(row) {
+  const { spread, estimate } = row;
+  const time = (/** @type {Figure} */ ns) => marked(formatNs(ns), estimate);
+  return html('div', {},
+    html('code', { class: 'full-name' }, row.name.full),
+    html('div', { class: 'beside' }, largeHistogram(row), facts([
+      ['Kind', row.device ? `${row.kind} on ${row.device}` : row.kind],
+      ['Calls', formatCount(row.calls)],
+      ['Not timed', estimate && formatCount(estimate.calls)],
+      ['Total', totalWithMargin(row)],
+      ['Self', time(row.selfNs)],
+      ['Mean', time(row.meanNs)],
+      ['Std. deviation', time(row.stddevNs)],
+      ['Shortest', time(row.minNs)],
+      ['Median', time(row.p50Ns)],
+      ['99th percentile', time(row.p99Ns)],
+      ['Longest', time(row.maxNs)],
+      ['Ranks', spread && formatCount(spread.present)],
+      ['Fastest rank', spread && `${time(spread.minNs)} on ${spread.minRank}`],
+      ['Slowest rank', spread && `${time(spread.maxNs)} on ${spread.maxRank}`],
+    ])));
+}
+
+/** @param {Model} model @param {string} noun @param {Row[]} rows @param {Node} tools */
+function timingTable(model, noun, rows, tools) {
+  const devicesDiffer = rows.some((row) => row.device !== rows[0].device);
+  return dataTable({
+    noun, rows, tools,
+    pageRows: 12,
+    sortedBy: model.hasRanks ? 'Slowest rank' : 'Total',
+    searchText: (row) => `${row.name.brief} ${row.name.full} ${devicesDiffer ? row.device : ''}`,
+    detail: rowDetail,
+    columns: [
+      nameColumn(),
+      noun === 'kernels' && wordsColumn('Kind', (row) => row.kind, 'minor quiet'),
+      devicesDiffer && wordsColumn('Device', (row) => row.device ?? '', 'medium quiet'),
+      model.hasRanks && timeColumn('Slowest rank', (row) => row.weightNs, 'strong'),
+      timeColumn('Total', (row) => row.totalNs, model.hasRanks ? 'medium' : 'strong'),
+      {
+        title: 'Of wall', key: (row) => row.totalNs,
+        cell: (row) => shareBar(row.totalNs, model.summedWallNs, row.estimate),
+      },
+      noun === 'regions' && timeColumn('Self', (row) => row.selfNs, 'minor'),
+      figureColumn('Calls', (row) => row.calls, formatCount, 'medium'),
+      timeColumn('Mean', (row) => row.meanNs, 'medium'),
+      timeColumn('p99', (row) => row.p99Ns, 'minor'),
+      { title: 'Durations', style: 'words minor', cell: smallHistogram },
+    ],
+  });
+}
+
+/** @param {Model} model */
+export function kernelsSection(model) {
+  const { kernels, regions, sections, fences } = model;
+  const tables = Object.entries({ Kernels: kernels, Regions: regions, Sections: sections,
+    Fences: fences }).filter(([, rows]) => rows.length > 0);
+  if (tables.length === 0) return null;
+  const holder = card('', '');
+  const tools = html('div');
+  tools.append(chooser('Table', tables.map(([title, rows]) => ({
+    title,
+    note: formatCount(rows.length),
+    choose() {
+      // The chooser moves into the new table, which would cost it the focus.
+      const focused = document.activeElement;
+      fill(holder, timingTable(model, title.toLowerCase(), rows, tools));
+      if (focused instanceof HTMLButtonElement) focused.focus();
+    },
+  }))));
+  const sums = model.hasRanks ? 'Totals and calls are sums over the ranks. ' : '';
+  return section('kernels', tables[0][0],
+    `${sums}Open a row for its full name and the spread of its durations.`, holder);
+}

@@ -1,0 +1,43 @@
+// Puts the page together.
+import { button, fill, html } from './dom.js';
+import { flameSection } from './flame.js';
+import { visible } from './format.js';
+import { kernelsSection } from './kernels.js';
+import { memorySection } from './memory.js';
+import { unpack } from './model.js';
+import { outsideSection } from './outside.js';
+import { overviewSection, runTitle } from './overview.js';
+import { ranksSection } from './ranks.js';
+import { runSection } from './run.js';
+
+/** The theme follows the system's, and the button changes it until that does. */
+function themeButton() {
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const { classList } = document.documentElement;
+  const element = button({ class: 'theme' }, () => setDark(!classList.contains('dark')));
+  /** @param {boolean} dark */
+  function setDark(dark) {
+    classList.toggle('dark', dark);
+    fill(element, dark ? 'Light' : 'Dark');
+    element.setAttribute('aria-label', `Switch to the ${dark ? 'light' : 'dark'} theme`);
+  }
+  system.addEventListener('change', () => setDark(system.matches));
+  setDark(system.matches);
+  return element;
+}
+
+function showPage() {
+  const model = unpack(JSON.parse(document.getElementById('data')?.textContent ?? ''));
+  const sections = [overviewSection, kernelsSection, flameSection, ranksSection, memorySection,
+    outsideSection, runSection].map((build) => build(model)).filter((each) => each !== null);
+  const links = sections.map((each) =>
+    html('a', { href: `#${each.id}` }, each.getAttribute('aria-label')));
+  document.title = `${visible(runTitle(model))} · kp profile`;
+  fill(document.body,
+    html('header', { class: 'masthead' }, html('div', {},
+      html('b', {}, 'kp'), html('nav', { 'aria-label': 'Sections' }, ...links), themeButton())),
+    html('main', {}, ...sections),
+    html('footer', {}, `Made by kp ${model.version}. This file is complete, and works offline.`));
+}
+
+showPage();

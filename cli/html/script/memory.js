@@ -1,0 +1,146 @@
+// Memory over time, who held it at the peak, and what was never freed.
+import { chart, lineShape, roundTicks } from './chart.js';
+import { card, chooser, fill, html, section, shareBar } from './dom.js';
+import { counted, formatBytes, formatCount, formatNs, whichRanks } from './format.js';
+import { greatest, sum } from './model.js';
+import { dataTable, figureColumn, wordsColumn } from './table.js';
+/** @import { Figure, Model, Sample, Site, Space } from './model.js' */
+
+/** @param {Model} model @param {boolean} withResident */
+function memoryChart({ memory_series: samples, run }, withResident) {
+  const endNs = greatest(samples, (sample) => sample.time_ns) || 1;
+  const peakBytes = run.peak_bytes ?? 0;
+  const topBytes = 1.08 * Math.max(peakBytes, 1, greatest(samples, (sample) =>
+    Math.max(sample.tracked_bytes ?? 0, withResident ? sample.rss_bytes ?? 0 : 0)));
+  /** @param {(sample: Sample) => Figure} bytesOf @returns {[number, number][]} */
+  const points = (bytesOf) => samples.filter((sample) => bytesOf(sample) !== null)
+    .map((sample) => [sample.time_ns / endNs, (bytesOf(sample) ?? 0) / topBytes]);
+  const tracked = points((sample) => sample.tracked_bytes);
+  /** @type {[string, string][]} */
+  const keys = [['primary', 'Kokkos'], ['ink dashed', `its peak, ${formatBytes(run.peak_bytes)}`]];
+  if (withResident) keys.push(['secondary', 'whole process (RSS)']);
+  return chart({
+    label: 'Memory over time',
+    xTicks: roundTicks(endNs, formatNs),
+    yTicks: roundTicks(topBytes, formatBytes, true),
+    shapes: [
+      lineShape('primary area', [[tracked[0]?.[0], 0], ...tracked, [1, 0]]),
+      lineShape('primary', tracked),
+      lineShape('secondary', withResident ? points((sample) => sample.rss_bytes) : []),
+      lineShape('ink dashed', [[0, peakBytes / topBytes], [1, peakBytes / topBytes]]),
+    ],
+    stops: samples.map((sample) => ({
+      at: sample.time_ns / endNs,
+      label: `At ${formatNs(sample.time_ns)}: Kokkos ${formatBytes(sample.tracked_bytes)}, ` +
+        `RSS ${formatBytes(sample.rss_bytes)}`,
+    })),
+    keys,
+  });
+}
+
+/** @param {Model} model */
+function seriesCard(model) {
+  const samples = model.memory_series;
+  if (samples.length < 2) return null;
+  const holder = html('div');
+  const draw = (/** @type {boolean} */ withResident) =>
+    fill(holder, memoryChart(model, withResident));
+  draw(false);
+  // A large process would flatten Kokkos's line, so it can be left out.
+  const choice = samples.some((sample) => sample.rss_bytes !== null) && chooser('Lines', [
+    { title: 'With the process', choose: () => draw(true) },
+    { title: 'Kokkos only', choose: () => draw(false) },
+  ]);
+  const whose = model.hasRanks ? ` of rank ${model.run.peak_rank}, which peaked highest` : '';
+  const element = card('Over time',
+    `${counted(samples.length, 'sample')}${whose}. A peak can fall between them.`, holder);
+  if (choice) element.querySelector('header')?.append(choice);
+  return element;
+}
+
+/** @param {Site} site */
+function siteSource({ function: name, file, line }) {
+  return [name, file && (line ? `${file}:${line}` : file)].filter(Boolean).join(' at ');
+}
+
+/**
+ * @param {string} noun @param {Site[]} sites
+ * @param {{withSpace?: boolean, withRanks?: boolean}} [options]
+ */
+function siteTable(noun, sites, { withSpace = false, withRanks = false } = {}) {
+  const allBytes = sum(sites, (site) => site.bytes);
+  const region = (/** @type {Site} */ site) => site.path.join(' › ');
+  return dataTable({
+    noun, rows: sites, sortedBy: 'Size',
+    searchText: (site) => `${site.label} ${site.space} ${region(site)} ${siteSource(site)}`,
+    columns: [
+      wordsColumn('Label', (site) => site.label, 'wide'),
+      withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
+      sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
+      sites.some(siteSource) && wordsColumn('Source', siteSource, 'quiet'),
+      withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
+      figureColumn('Count', (site) => site.count, formatCount, 'medium'),
+      figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),
+      { title: 'Share', key: (site) => site.bytes, cell: (site) => shareBar(site.bytes, allBytes) },
+    ],
+  });
+}
+
+/** @param {Model} model @param {Space} space */
+function holdersCard(model, space) {
+  const where = model.hasRanks ? ` on rank ${space.ranks?.max_rank}` : '';
+  return space.at_peak.length > 0 && card(`Held at the ${space.name} peak`,
+    `${formatBytes(space.peak_bytes)}${where}`, siteTable('holders', space.at_peak));
+}
+
+/** @param {Model} model */
+function liveCard({ live, run, hasRanks }) {
+  const sites = live.filter((site) => !site.internal);
+  if (sites.length === 0) return null;
+  const amount = `${formatBytes(sum(sites, (site) => site.bytes))} in ` +
+    counted(sum(sites, (site) => site.count), 'allocation');
+  const options = { withSpace: true, withRanks: hasRanks };
+  return run.status === 'finalized'
+    ? card('Leaks', `${amount}, still live at finalize`, siteTable('leaks', sites, options))
+    : card('Still live', `${amount}. Without a finalize, they need not be leaks.`,
+      siteTable('live allocations', sites, options));
+}
+
+/** @param {Model} model */
+function churnCard({ churn }) {
+  return churn.length > 0 && card('Allocated again and again', '', dataTable({
+    noun: 'labels', rows: churn, sortedBy: 'In all', searchText: (row) => row.label,
+    columns: [
+      wordsColumn('Label', (row) => row.label, 'wide'),
+      wordsColumn('Space', (row) => row.space, 'medium quiet'),
+      figureColumn('Times', (row) => row.count, formatCount),
+      figureColumn('Mean size', (row) => row.bytes / row.count, formatBytes, 'medium'),
+      figureColumn('In all', (row) => row.bytes, formatBytes, 'strong'),
+    ],
+  }));
+}
+
+/** @param {Model} model */
+function spacesCard({ spaces, hasRanks }) {
+  const note = hasRanks ? 'The peak is that of the highest rank; counts and sums cover all.' : '';
+  return card('Spaces', note, dataTable({
+    noun: 'spaces', rows: spaces, sortedBy: 'Peak',
+    columns: [
+      wordsColumn('Space', (space) => space.name, 'wide'),
+      figureColumn('Peak', (space) => space.peak_bytes, formatBytes, 'strong'),
+      figureColumn('Allocations', (space) => space.count, formatCount),
+      figureColumn('In all', (space) => space.total_bytes, formatBytes, 'medium'),
+      figureColumn('Largest', (space) => space.largest_bytes, formatBytes, 'medium'),
+      figureColumn('Live at the end', (space) => space.live_bytes, formatBytes, 'medium'),
+    ],
+  }));
+}
+
+/** @param {Model} model */
+export function memorySection(model) {
+  const { spaces } = model;
+  if (spaces.length === 0) return null;
+  return section('memory', 'Memory', 'What the program allocated through Kokkos.',
+    seriesCard(model), liveCard(model), ...spaces.map((space) => holdersCard(model, space)),
+    churnCard(model), spacesCard(model));
+}

@@ -1,0 +1,140 @@
+// How evenly the work is spread over the ranks of a merged profile.
+import { barsShape, chart, lineShape, roundTicks } from './chart.js';
+import { card, chooser, fill, html, place, section, shareBar } from './dom.js';
+import { formatBytes, formatCount, formatNs, marked } from './format.js';
+import { nameColumn, rowDetail, timeColumn } from './kernels.js';
+import { greatest, sum } from './model.js';
+import { dataTable, figureColumn, wordsColumn } from './table.js';
+/** @import { Figure, Model, Rank, Row } from './model.js' */
+
+const MOST_RANK_BARS = 128;
+const MOST_RANK_TICKS = 8;
+
+/**
+ * With many ranks a bar stands for several, and shows their least and their most: a mean would
+ * hide the one slow rank.
+ * @param {Rank[]} ranks @param {(rank: Rank) => Figure} figureOf
+ * @param {(figure: Figure) => string} format @param {boolean} [binary]
+ */
+function rankChart(ranks, figureOf, format, binary) {
+  const valueOf = (/** @type {Rank} */ rank) => figureOf(rank) ?? 0;
+  const perBar = Math.ceil(ranks.length / MOST_RANK_BARS);
+  const barCount = Math.ceil(ranks.length / perBar);
+  const ceiling = 1.08 * greatest(ranks, figureOf) || 1;
+  const measured = ranks.filter((rank) => figureOf(rank) !== null);
+  const mean = sum(measured, figureOf) / measured.length;
+  const width = Math.min(0.8 / barCount, 0.08);
+  const bars = Array.from({ length: barCount }, (_, index) => {
+    const group = ranks.slice(index * perBar, (index + 1) * perBar);
+    const ordered = [...group].sort((a, b) => valueOf(a) - valueOf(b));
+    const [least, most] = [ordered[0], ordered[ordered.length - 1]];
+    const peak = `${format(figureOf(most))} on rank ${most.rank}`;
+    const at = (index + 0.5) / barCount;
+    return {
+      at, left: at - width / 2, width, first: group[0].rank,
+      low: valueOf(least) / ceiling, high: valueOf(most) / ceiling,
+      label: group.length === 1 ? `${peak}${most.host ? ` (${most.host})` : ''}`
+        : `Ranks ${group[0].rank}–${group[group.length - 1].rank}: ` +
+          `from ${format(figureOf(least))} to ${peak}`,
+    };
+  });
+  const tickEvery = Math.ceil(barCount / MOST_RANK_TICKS);
+  /** @type {[string, string][]} */
+  const barKeys = perBar === 1 ? [['primary', 'one rank']]
+    : [['primary', `the least of ${perBar} ranks`], ['secondary', 'the most']];
+  return chart({
+    label: 'By rank',
+    xTicks: bars.filter((_, index) => index % tickEvery === 0)
+      .map(({ at, first }) => ({ at, label: String(first) })),
+    yTicks: roundTicks(ceiling, format, binary),
+    shapes: [
+      barsShape('primary', bars.map((bar) => ({ ...bar, top: bar.low }))),
+      barsShape('secondary', bars.map((bar) => ({ ...bar, bottom: bar.low, top: bar.high }))),
+      lineShape('ink dashed', [[0, mean / ceiling], [1, mean / ceiling]]),
+    ],
+    stops: bars,
+    keys: [...barKeys, ['ink dashed', `mean, ${format(mean)}`]],
+  });
+}
+
+/** @param {Model} model @returns {(ns: Figure) => string} */
+function kernelTimeFormat(model) {
+  return (ns) => marked(formatNs(ns), model.hasEstimates);
+}
+
+/** @param {Model} model */
+function balanceCard(model) {
+  const ranks = [...model.ranks].sort((a, b) => a.rank - b.rank);
+  const holder = html('div');
+  const element = card('By rank', 'The others wait for the busiest.', holder);
+  element.querySelector('header')?.append(chooser('Figure', [
+    {
+      title: 'In kernels',
+      choose: () => fill(holder, rankChart(ranks, (r) => r.kernel_ns, kernelTimeFormat(model))),
+    },
+    { title: 'Wall', choose: () => fill(holder, rankChart(ranks, (r) => r.wall_ns, formatNs)) },
+    {
+      title: 'Peak memory',
+      choose: () => fill(holder, rankChart(ranks, (r) => r.peak_bytes, formatBytes, true)),
+    },
+  ]));
+  return element;
+}
+
+/** @param {Row} row */
+function spreadRange({ spread }) {
+  return spread && html('span', { class: 'range' },
+    place(html('i'), { left: spread.minNs / spread.maxNs, width: 1 - spread.minNs / spread.maxNs }),
+    place(html('b'), { left: spread.meanNs / spread.maxNs }));
+}
+
+/** @param {Model} model */
+function unevenCard({ kernels, ranks }) {
+  const rows = kernels.filter((row) => row.spread);
+  // Ranks that never ran a kernel count too: they could have shared its work.
+  const excessNs = (/** @type {Row} */ row) =>
+    Math.max((row.weightNs ?? 0) - (row.totalNs ?? 0) / ranks.length, 0);
+  return rows.length > 0 && card('Uneven kernels',
+    'Excess is the slowest rank’s time above an even share.', dataTable({
+      noun: 'kernels', rows, sortedBy: 'Excess', detail: rowDetail,
+      searchText: (row) => `${row.name.brief} ${row.name.full}`,
+      columns: [
+        nameColumn(),
+        timeColumn('Excess', excessNs, 'strong'),
+        figureColumn('Ranks', (row) => row.spread?.present ?? null, formatCount, 'minor'),
+        timeColumn('Fastest', (row) => row.spread?.minNs ?? null, 'medium'),
+        timeColumn('Mean', (row) => row.spread?.meanNs ?? null, 'medium'),
+        timeColumn('Slowest', (row) => row.weightNs),
+        figureColumn('On rank', (row) => row.spread?.maxRank ?? null, String, 'medium'),
+        { title: 'Spread', style: 'words minor', cell: spreadRange },
+      ],
+    }));
+}
+
+/** @param {Model} model */
+function rankListCard(model) {
+  return card('All ranks', '', dataTable({
+    noun: 'ranks', rows: model.ranks, sortedBy: 'In kernels',
+    searchText: (rank) => `${rank.rank} ${rank.host ?? ''} ${rank.status}`,
+    columns: [
+      figureColumn('Rank', (rank) => rank.rank, String, 'words'),
+      wordsColumn('Host', (rank) => rank.host ?? '', 'wide'),
+      wordsColumn('Ending', (rank) => rank.status, 'medium quiet'),
+      figureColumn('Wall', (rank) => rank.wall_ns, formatNs, 'medium'),
+      figureColumn('In kernels', (rank) => rank.kernel_ns, kernelTimeFormat(model), 'strong'),
+      {
+        title: 'Of its wall', style: 'medium', key: (rank) => (rank.kernel_ns ?? 0) / rank.wall_ns,
+        cell: (rank) => shareBar(rank.kernel_ns, rank.wall_ns, model.hasEstimates),
+      },
+      figureColumn('Peak memory', (rank) => rank.peak_bytes, formatBytes, 'minor'),
+    ],
+  }));
+}
+
+/** @param {Model} model */
+export function ranksSection(model) {
+  if (!model.hasRanks) return null;
+  return section('ranks', 'Ranks',
+    `How evenly the work is spread over ${formatCount(model.ranks.length)} ranks.`,
+    balanceCard(model), unevenCard(model), rankListCard(model));
+}

@@ -1,0 +1,154 @@
+// A sortable, searchable table. Only one page of rows is ever in the document, whatever its size.
+import { button, fill, html, searchBox } from './dom.js';
+import { formatCount } from './format.js';
+/** @import { Child } from './dom.js' */
+
+/**
+ * @template T
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: T) => Child} cell
+ * @property {(row: T) => number | string | null} [key] What it sorts by.
+ * @property {string} [style] Classes: `words` for text, `wide` to take the spare room, `minor` and
+ *   `medium` to give way on a narrow and a very narrow screen.
+ */
+
+/**
+ * @template T
+ * @typedef {object} TableOptions
+ * @property {string} noun What the rows are, in the plural.
+ * @property {T[]} rows
+ * @property {(Column<T> | false)[]} columns
+ * @property {string} sortedBy The title of the column that orders the rows at first.
+ * @property {number} [pageRows]
+ * @property {(row: T) => string} [searchText] With it, the table has a search box.
+ * @property {(row: T) => Node} [detail] With it, the first cell opens the row.
+ * @property {Child} [tools] Shown beside the search box.
+ */
+
+/**
+ * Rows without a key come last in both directions.
+ * @template T
+ * @param {T[]} rows @param {NonNullable<Column<T>['key']>} keyOf @param {boolean} rising
+ */
+function sortRows(rows, keyOf, rising) {
+  const sign = rising ? 1 : -1;
+  return rows
+    .map((row) => {
+      const key = keyOf(row);
+      return { row, key: typeof key === 'string' ? key.toLowerCase() : key };
+    })
+    .sort(({ key: a }, { key: b }) => {
+      if (a === b) return 0;
+      if (a === null || b === null) return a === null ? 1 : -1;
+      return a < b ? -sign : sign;
+    })
+    .map(({ row }) => row);
+}
+
+/** @template T @param {T} row @param {Column<T>[]} columns @param {(row: T) => Node} [detail] */
+function tableRow(row, columns, detail) {
+  const cells = columns.map(({ cell, style = '' }) => html('td', { class: style }, cell(row)));
+  const line = html('tr', { class: detail ? 'row opens' : 'row' }, ...cells);
+  if (!detail) return line;
+  const opener = html('button', { type: 'button', 'aria-expanded': 'false' });
+  opener.append(...cells[0].childNodes);
+  cells[0].append(opener);
+  line.addEventListener('click', () => {
+    const opening = opener.getAttribute('aria-expanded') === 'false';
+    opener.setAttribute('aria-expanded', String(opening));
+    if (opening) {
+      // Spanning the columns that a narrow screen hides would make room for them again.
+      const colspan = cells.filter((cell) => cell.offsetParent).length;
+      line.after(html('tr', { class: 'detail' }, html('td', { colspan }, detail(row))));
+    } else {
+      line.nextElementSibling?.remove();
+    }
+  });
+  return line;
+}
+
+/** @template T @param {TableOptions<T>} options */
+export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, detail, ...options }) {
+  const columns = options.columns.filter((column) => column !== false);
+  let sorted = rows;
+  let shown = rows;
+  let firstShown = 0;
+  /** @type {((text: string) => boolean) | null} */
+  let matches = null;
+
+  const body = html('tbody');
+  const status = html('span', { role: 'status' });
+  const previous = button({}, () => turnTo(firstShown - pageRows), 'Previous');
+  const next = button({}, () => turnTo(firstShown + pageRows), 'Next');
+  const footer = html('footer', {}, status, previous, next);
+  const headings = columns.map(({ title, key, style = '' }, index) =>
+    html('th', { scope: 'col', class: style }, key ? button({}, () => sortBy(index), title) : title));
+
+  /** @param {number} first */
+  function turnTo(first) {
+    if (first < 0 || (first > 0 && first >= shown.length)) return;
+    firstShown = first;
+    const page = shown.slice(first, first + pageRows);
+    fill(body, ...page.map((row) => tableRow(row, columns, detail)));
+    const range = `${formatCount(first + 1)}–${formatCount(first + page.length)}`;
+    fill(status, page.length === 0 ? `No ${noun} match`
+      : `${range} of ${formatCount(shown.length)} ${matches ? 'matching ' : ''}${noun}`);
+    // Truly disabled, a button would drop the keyboard's focus.
+    previous.setAttribute('aria-disabled', String(first === 0));
+    next.setAttribute('aria-disabled', String(first + pageRows >= shown.length));
+    previous.hidden = next.hidden = shown.length <= pageRows;
+    footer.hidden = !matches && shown.length <= pageRows;
+  }
+
+  function refilter() {
+    const test = matches;
+    shown = test && searchText ? sorted.filter((row) => test(searchText(row))) : sorted;
+    turnTo(0);
+  }
+
+  /** Words start from A and figures from the largest; again reverses. @param {number} index */
+  function sortBy(index) {
+    const { key, style = '' } = columns[index];
+    const before = headings[index].getAttribute('aria-sort');
+    const rising = before ? before === 'descending' : style.includes('words');
+    headings.forEach((heading) => heading.removeAttribute('aria-sort'));
+    headings[index].setAttribute('aria-sort', rising ? 'ascending' : 'descending');
+    sorted = key ? sortRows(rows, key, rising) : rows;
+    refilter();
+  }
+
+  sortBy(columns.findIndex(({ title }) => title === sortedBy));
+  const search = searchText && (options.tools || rows.length > pageRows) &&
+    searchBox(`Search ${noun}`, (test) => {
+      matches = test;
+      refilter();
+    });
+  return html('div', { class: 'table' },
+    search && html('div', { class: 'tools' }, options.tools, search),
+    html('div', { class: 'scroller' },
+      html('table', { 'aria-label': noun }, html('thead', {}, html('tr', {}, ...headings)), body)),
+    footer);
+}
+
+/**
+ * @template T
+ * @param {string} title @param {(row: T) => number | null} figureOf
+ * @param {(figure: number | null) => string} format @param {string} [style]
+ * @returns {Column<T>}
+ */
+export function figureColumn(title, figureOf, format, style) {
+  return { title, style, key: figureOf, cell: (row) => format(figureOf(row)) };
+}
+
+/**
+ * @template T
+ * @param {string} title @param {(row: T) => string} textOf @param {string} [style]
+ * @returns {Column<T>}
+ */
+export function wordsColumn(title, textOf, style = '') {
+  return {
+    title, style: `words ${style}`, key: textOf,
+    cell: (row) => html('span', { title: textOf(row) }, textOf(row)),
+  };
+}
