@@ -27,9 +27,9 @@ static int run(int argc, char **argv) {
     return kp_bad_usage(&kp_html_command, "name a profile, or a folder of them");
   }
   kp_loaded loaded;
-  bool done =
-      kp_load(&loaded, argv + optind, (size_t)(argc - optind), (kp_load_options){.excluded = path}) &&
-      write_page(&loaded.profile, path);
+  bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
+                      (kp_load_options){.excluded = path}) &&
+              write_page(&loaded.profile, path);
   kp_unload(&loaded);
   return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
 }

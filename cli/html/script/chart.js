@@ -19,7 +19,7 @@ export function roundTicks(most, format, binary) {
     : decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
   return Array.from({ length: Math.floor(most / step) + 1 }, (_, index) => ({
     at: (index * step) / most,
-    label: format(index * step).replace(/\.0+ /, ' '),
+    label: format(index * step).replace(/\.0+ /, ' ').replace('≈', ''),
   }));
 }
 
@@ -35,13 +35,15 @@ function plotPoint(x, y) {
 
 /** @param {string} style @param {[number, number][]} points */
 export function lineShape(style, points) {
-  return svg('polyline', { class: style, points: points.map(([x, y]) => plotPoint(x, y)).join(' ') });
+  return svg('polyline',
+    { class: style, points: points.map(([x, y]) => plotPoint(x, y)).join(' ') });
 }
 
 /** @param {string} style @param {Bar[]} bars */
 export function barsShape(style, bars) {
   const outline = (/** @type {Bar} */ { left, width, bottom = 0, top }) =>
-    `M${plotPoint(left, bottom)}V${plotUnits(1 - top)}h${plotUnits(width)}V${plotUnits(1 - bottom)}z`;
+    `M${plotPoint(left, bottom)}V${plotUnits(1 - top)}` +
+    `h${plotUnits(width)}V${plotUnits(1 - bottom)}z`;
   return svg('path', { class: style, d: bars.map(outline).join('') });
 }
 
@@ -71,10 +73,11 @@ export function chart({ label, xTicks, yTicks, shapes, stops, keys }) {
   const cursor = html('i', { class: 'cursor', hidden: '' });
   const readout = html('p', { class: 'readout', role: 'status' });
   const plot = html('div',
-    { class: 'plot', tabindex: 0, role: 'group', 'aria-label': `${label}. Arrow keys read values.` },
+    { class: 'plot', tabindex: 0, role: 'group', 'aria-label': `${label}; use the arrow keys` },
     ...yTicks.map((tick) =>
       place(html('div', { class: 'y-tick' }, html('span', {}, tick.label)), { bottom: tick.at })),
-    ...xTicks.map((tick) => place(html('span', { class: 'x-tick' }, tick.label), { left: tick.at })),
+    ...xTicks.map((tick) =>
+      place(html('span', { class: 'x-tick' }, tick.label), { left: tick.at })),
     drawing('', ...shapes), cursor);
 
   let current = 0;

@@ -18,14 +18,24 @@ const DEEPEST_FRAME = 32;
 const FRAME_REM = 1.75;
 
 /** @param {TreeNode[]} nodes @returns {TreeNode} */
-function bundleOf(nodes) {
-  if (nodes.length === 1) return nodes[0];
+function sumOf(nodes) {
   const spanNs = sum(nodes, (node) => node.spanNs);
   return {
     name: plainName(`${formatCount(nodes.length)} smaller`), kind: 'bundle', children: nodes,
     calls: sum(nodes, (node) => node.calls), totalNs: spanNs, spanNs, selfNs: null, weightNs: null,
     estimate: nodes.some((node) => node.estimate) ? { calls: 0, marginNs: null } : null,
   };
+}
+
+/**
+ * Where most of the run is outside every frame, the graph starts on the rest.
+ * @param {TreeNode} root @returns {TreeNode[]}
+ */
+function firstTrail(root) {
+  const covered = {
+    ...sumOf(root.children), name: plainName('In kernels, regions and copies'), kind: 'covered',
+  };
+  return covered.spanNs < root.spanNs / 2 ? [{ ...root, children: [covered] }, covered] : [root];
 }
 
 /** @param {TreeNode} parent @param {number} viewNs */
@@ -46,7 +56,7 @@ function childrenToDraw(parent, viewNs) {
       bundledNs += child.spanNs;
     }
   }
-  return [...drawn, ...bundles.map(bundleOf)];
+  return [...drawn, ...bundles.map((nodes) => (nodes.length === 1 ? nodes[0] : sumOf(nodes)))];
 }
 
 /** Level by level, from left to right. @param {TreeNode} top */
@@ -118,7 +128,7 @@ export function flameSection(model) {
   const [root] = model.tree;
   if (!root.children.some((child) => child.spanNs > 0)) return null;
   /** From the root to the frame on top. */
-  let trail = [root];
+  let trail = firstTrail(root);
   /** @type {Highlight | null} */
   let highlight = null;
   /** @type {Map<Frame, HTMLElement>} */

@@ -40,9 +40,9 @@ function layOutBins(histogram, lowestBar) {
 }
 
 /** @param {Row} row */
-export function smallHistogram({ histogram }) {
-  return histogram.length > 0 &&
-    drawing('spark', barsShape('primary', layOutBins(histogram, LOWEST_BAR).bars));
+export function smallHistogram({ histogram, calls }) {
+  return histogram.length > 0 && drawing('spark',
+    barsShape(calls > 1 ? 'primary' : 'faint', layOutBins(histogram, LOWEST_BAR).bars));
 }
 
 /** @param {Row} row */

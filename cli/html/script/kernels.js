@@ -40,7 +40,8 @@ export function rowDetail(row) {
   return html('div', {},
     html('code', { class: 'full-name' }, row.name.full),
     html('div', { class: 'beside' }, largeHistogram(row), facts([
-      ['Kind', row.device ? `${row.kind} on ${row.device}` : row.kind],
+      ['Kind', row.kind],
+      ['Device', row.device],
       ['Calls', formatCount(row.calls)],
       ['Not timed', estimate && formatCount(estimate.calls)],
       ['Total', totalWithMargin(row)],
@@ -79,7 +80,7 @@ function timingTable(model, noun, rows, tools) {
       noun === 'regions' && timeColumn('Self', (row) => row.selfNs, 'minor'),
       figureColumn('Calls', (row) => row.calls, formatCount, 'medium'),
       timeColumn('Mean', (row) => row.meanNs, 'medium'),
-      timeColumn('p99', (row) => row.p99Ns, 'minor'),
+      !model.hasRanks && timeColumn('p99', (row) => row.p99Ns, 'minor'),
       { title: 'Durations', style: 'words minor', cell: smallHistogram },
     ],
   });

@@ -60,7 +60,12 @@ function seriesCard(model) {
 
 /** @param {Site} site */
 function siteSource({ function: name, file, line }) {
-  return [name, file && (line ? `${file}:${line}` : file)].filter(Boolean).join(' at ');
+  return [file && (line ? `${file}:${line}` : file), name].filter(Boolean).join(' in ');
+}
+
+/** Without the file's folder, which would crowd out the line. @param {Site} site */
+function briefSource(site) {
+  return siteSource({ ...site, file: site.file && site.file.replace(/.*\//, '') });
 }
 
 /**
@@ -77,11 +82,17 @@ function siteTable(noun, sites, { withSpace = false, withRanks = false } = {}) {
       wordsColumn('Label', (site) => site.label, 'wide'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
       sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
-      sites.some(siteSource) && wordsColumn('Source', siteSource, 'quiet'),
+      sites.some(siteSource) && {
+        title: 'Source', style: 'words quiet', key: briefSource,
+        cell: (site) => html('span', { title: siteSource(site) }, briefSource(site)),
+      },
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
       figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),
-      { title: 'Share', key: (site) => site.bytes, cell: (site) => shareBar(site.bytes, allBytes) },
+      {
+        title: 'Share', style: withSpace || sites.some(siteSource) ? '' : 'long',
+        key: (site) => site.bytes, cell: (site) => shareBar(site.bytes, allBytes),
+      },
     ],
   });
 }

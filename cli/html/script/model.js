@@ -20,8 +20,9 @@
  * These are as in a profile's own file: see docs/profile.md.
  * @typedef {{program: string | null, command: string | null, label: string | null,
  *   start_time: string | null, host: string | null, job: string | null, pid: Figure, rank: Figure,
- *   world_size: Figure, status: string, wall_ns: number, summed_wall_ns?: Figure, kernel_ns: Figure,
- *   cpu_ns: Figure, overhead_ns: Figure, kernel_threads: Figure, openmp_threads: Figure,
+ *   world_size: Figure, status: string, wall_ns: number, summed_wall_ns?: Figure,
+ *   cpu_ns: Figure, overhead_ns: Figure, threads: Figure, kernel_threads: Figure,
+ *   openmp_threads: Figure, kernel_ns: Figure,
  *   peak_bytes: Figure, peak_rank?: Figure, peak_rss_bytes: Figure, fence: string | null,
  *   clock: string | null, launch_times: boolean, partial: boolean, filtered_launches: Figure,
  *   environment: Record<string, string>, metadata: Record<string, string>}} Run

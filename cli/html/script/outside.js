@@ -43,8 +43,8 @@ function copiesCard({ copies }) {
       figureColumn('Calls', (copy) => copy.calls, formatCount, 'medium'),
       figureColumn('Size', (copy) => copy.bytes, formatBytes, 'medium'),
       figureColumn('Total', (copy) => copy.total_ns, formatNs, 'strong'),
-      figureColumn('Per second', (copy) => (copy.total_ns ? 1e9 * copy.bytes / copy.total_ns : null),
-        formatBytes, 'minor'),
+      figureColumn('Per second',
+        (copy) => (copy.total_ns ? 1e9 * copy.bytes / copy.total_ns : null), formatBytes, 'minor'),
     ],
   }));
 }

@@ -37,7 +37,7 @@ function notice(style, title, text) {
 }
 
 /** What changes how the figures should be read. @param {Model} model */
-function caveats({ run, ranks, ending, hasRanks, hasEstimates, summedWallNs }) {
+function caveats({ run, ranks, ending, hasRanks, hasEstimates }) {
   const endingTitle =
     { signal: 'Killed', running: 'Unfinished', exited: 'Early exit' }[run.status] ?? 'Ending';
   return [
@@ -53,10 +53,16 @@ function caveats({ run, ranks, ending, hasRanks, hasEstimates, summedWallNs }) {
     Boolean(run.filtered_launches) && notice('caveat', 'Filtered',
       `Launches that KP_FILTER left out: ${formatCount(run.filtered_launches)}. ` +
       'Their time counts as outside kernels.'),
-    (run.overhead_ns ?? 0) > 0.02 * summedWallNs && notice('caveat', 'Overhead',
-      `The tool’s own work, such as the trace, took ${formatNs(run.overhead_ns)} ` +
-      `(${formatShare(run.overhead_ns, summedWallNs)} of wall).`),
   ];
+}
+
+/** @param {Model} model */
+function overhead({ run, summedWallNs }) {
+  const effect = (run.threads ?? 1) > 1 ? 'A worker thread’s share slows its kernel.'
+    : 'It is kept out of the times of kernels and regions.';
+  return (run.overhead_ns ?? 0) > 0.02 * summedWallNs && notice('aside', 'Overhead',
+    `The tool’s own work took ${formatShare(run.overhead_ns, summedWallNs)} of the wall time. ` +
+    effect);
 }
 
 /** @param {Model} model */
@@ -130,5 +136,6 @@ export function overviewSection(model) {
     command !== title && command && html('code', { class: 'command', title: command }, command),
     html('ul', { class: 'notices', 'aria-label': 'Caveats' }, ...caveats(model)),
     html('div', { class: 'card' }, tiles(model), timeBar(model)),
-    html('ul', { class: 'notices', 'aria-label': 'Findings' }, ...findings(model)));
+    html('ul', { class: 'notices', 'aria-label': 'Findings' },
+      ...findings(model), overhead(model)));
 }

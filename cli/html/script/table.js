@@ -83,7 +83,8 @@ export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, deta
   const next = button({}, () => turnTo(firstShown + pageRows), 'Next');
   const footer = html('footer', {}, status, previous, next);
   const headings = columns.map(({ title, key, style = '' }, index) =>
-    html('th', { scope: 'col', class: style }, key ? button({}, () => sortBy(index), title) : title));
+    html('th', { scope: 'col', class: style },
+      key ? button({}, () => sortBy(index), title) : title));
 
   /** @param {number} first */
   function turnTo(first) {

@@ -1,0 +1,91 @@
+// Makes profiles with the real library, pages with the real kp, and opens them in Chromium.
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+/** @import { Locator, Page } from 'playwright-core' */
+
+const [kp, scenes, executablePath] = process.argv.slice(2).map((path) => resolve(path));
+const folder = mkdtempSync(join(tmpdir(), 'kp-html-'));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+
+const browser =
+  await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+// One tab for all the tests, since a new one costs more than a test does.
+const tab = await browser.newPage({ offline: true });
+let fileCount = 0;
+let url = '';
+/** @type {string[]} */
+let problems = [];
+tab.on('request', (request) => request.url() === url || problems.push(request.url()));
+tab.on('console', (message) => problems.push(message.text()));
+tab.on('pageerror', (error) => problems.push(String(error)));
+tab.on('dialog', (dialog) => problems.push(dialog.message()) && dialog.dismiss());
+
+export function closeBrowser() {
+  return browser.close();
+}
+
+/**
+ * Plays one of scenes.c, and returns the path of its profile.
+ * @param {string[]} scene @param {Record<string, string>} [settings]
+ */
+export function record(scene, settings = {}) {
+  const prefix = join(folder, `profile${fileCount++}`);
+  const env = { KP_LOG: 'off', KP_SNAPSHOT: 'off', KP_OUTPUT: `${prefix}-%r`, ...settings };
+  const { status, signal, stderr } = spawnSync(scenes, scene, { env, encoding: 'utf8' });
+  assert.ok(status === 0 || signal === 'SIGTERM', stderr);
+  return `${prefix}-${settings.PMI_RANK ?? 0}.json`;
+}
+
+/** The path of a changed copy. @param {string} path @param {(profile: any) => void} change */
+export function edited(path, change) {
+  const profile = JSON.parse(readFileSync(path, 'utf8'));
+  change(profile);
+  const copy = join(folder, `edited${fileCount++}.json`);
+  writeFileSync(copy, JSON.stringify(profile));
+  return copy;
+}
+
+/**
+ * Runs `check` on the page of these profiles. Any request, dialog or console message fails.
+ * @param {string[]} profiles @param {(page: Page) => Promise<void>} check
+ */
+export async function onPage(profiles, check) {
+  const file = join(folder, `page${fileCount++}.html`);
+  execFileSync(kp, ['html', ...profiles, '-o', file], { stdio: 'pipe' });
+  url = pathToFileURL(file).href;
+  problems = [];
+  await tab.setViewportSize({ width: 1100, height: 600 });
+  await tab.emulateMedia({ colorScheme: 'light' });
+  await tab.goto(url);
+  assert.deepEqual(problems, []);
+  await check(tab);
+  assert.doesNotMatch(await tab.locator('main').innerText(), /NaN|undefined|Infinity|\bnull\b/);
+  assert.deepEqual(problems, []);
+}
+
+/** The texts of a table's column, from the top. @param {Locator} within @param {string} title */
+export async function column(within, title) {
+  const index = (await within.locator('th').allTextContents()).indexOf(title);
+  assert.notEqual(index, -1, `no column ${title}`);
+  return within.locator(`.row > td:nth-child(${index + 1})`).allTextContents();
+}
+
+/** @param {Page} page @param {string} title */
+export function cardNamed(page, title) {
+  return page.locator('.card', { has: page.getByRole('heading', { name: title, exact: true }) });
+}
+
+/** @param {Locator | Page} within @param {string | RegExp} name */
+export function press(within, name) {
+  return within.getByRole('button', { name, exact: true }).first().click();
+}
+
+/** @param {Locator} element @param {RegExp} pattern */
+export async function assertText(element, pattern) {
+  assert.match((await element.innerText()).replace(/\s+/g, ' '), pattern);
+}
