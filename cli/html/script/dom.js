@@ -94,8 +94,9 @@ export function chooser(label, options) {
 
 /** @param {Figure} part @param {number} whole @param {unknown} [estimate] */
 export function shareBar(part, whole, estimate) {
+  const width = whole > 0 ? (part ?? 0) / whole : 0;
   return html('span', { class: 'share' }, marked(formatShare(part, whole), estimate),
-    html('span', { class: 'track' }, place(html('i'), { width: (part ?? 0) / whole })));
+    html('span', { class: 'track' }, place(html('i'), { width })));
 }
 
 /** @param {[string, Child][]} pairs Those without a value are left out. */

@@ -136,6 +136,7 @@ export function flameSection(model) {
 
   const crumbs = html('nav', { class: 'crumbs', 'aria-label': 'Zoom' });
   const graph = html('div', { class: 'flame', role: 'group', 'aria-label': 'Flame graph' });
+  const deeper = html('p', { class: 'empty' }, 'The tree goes deeper: zoom in on a low frame.');
   const readout = html('p', { class: 'frame-readout' });
 
   /** @param {TreeNode} node */
@@ -188,6 +189,8 @@ export function flameSection(model) {
     elements = new Map(frames.map((frame) => [frame, frameElement(frame)]));
     fill(graph, ...elements.values());
     graph.style.height = `${(frames[frames.length - 1].depth + 1) * FRAME_REM}rem`;
+    deeper.hidden =
+      !frames.some(({ depth, node }) => depth === DEEPEST_FRAME && node.children.length > 0);
     fill(crumbs, ...trail.map((node, index) =>
       button({}, () => zoomTo(trail.slice(0, index + 1)), node.name.brief)));
     read(top);
@@ -201,7 +204,7 @@ export function flameSection(model) {
   const width = model.hasRanks ? 'Width is time, summed over the ranks' : 'Width is time';
   return section('tree', 'Call tree',
     `${width}. Click a frame to zoom, or use the arrow keys, Enter and Escape.`,
-    card('', '', html('div', { class: 'tools' }, crumbs, search), graph, readout,
+    card('', '', html('div', { class: 'tools' }, crumbs, search), graph, deeper, readout,
       legend(['region', 'for', 'reduce', 'scan', 'single', 'copy', 'fence']
         .filter((kind) => model.tree.some((node) => node.kind === kind))
         .map((kind) => [`kind-${kind}`, kind]))));
