@@ -1,5 +1,6 @@
 #include "plugin/lifecycle.h"
 
+#include "plugin/chain/relay.h"
 #include "plugin/endings/interval.h"
 #include "plugin/endings/signals.h"
 #include "plugin/host/console.h"
@@ -65,6 +66,8 @@ static void start_recording(void *unused) {
   kp_snapshot_start();
   kp_series_start();
   kp_trace_start();
+  kp_timeline_start();
+  kp_duties_start();
   if (kp_options.signals) {
     kp_signals_install();
   }
@@ -89,6 +92,7 @@ static void stop_recording(void) {
 static void leave_to_parent(void) {
   stop_recording();
   kp_signals_remove();
+  kp_relay_after_fork();
 }
 
 // Whether there is a run to report on. One without events is, unless it only asked for help.

@@ -165,7 +165,8 @@ static void leave(kp_rows *rows, kp_row *row) {
     memcpy(metrics, row->metrics, sizeof metrics);
     if (--row->flat->open_count) {
       // The enclosing call of the same row already covers these.
-      metrics[KP_TOTAL_NS] = metrics[KP_ALLOCATIONS] = metrics[KP_ALLOCATED_BYTES] = 0;
+      metrics[KP_TOTAL_NS] = metrics[KP_MARGIN_SQUARED] = 0;
+      metrics[KP_ALLOCATIONS] = metrics[KP_ALLOCATED_BYTES] = 0;
     }
     kp_rows_merge(rows, row->flat, metrics, &row->histogram);
   }

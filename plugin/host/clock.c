@@ -7,11 +7,7 @@
 bool kp_clock_counts_cycles;
 double kp_clock_rough_ns_per_tick = 1;
 
-typedef struct {
-  uint64_t cycles, ns;
-} instant;
-
-static instant origin;
+static kp_instant origin;
 static bool cycles_trusted;
 
 uint64_t kp_clock_monotonic_ns(void) {
@@ -21,8 +17,8 @@ uint64_t kp_clock_monotonic_ns(void) {
 }
 
 // Of a few tries, the one in which the two clocks were read closest together.
-static instant read_both_clocks(void) {
-  instant best = {0};
+static kp_instant read_both_clocks(void) {
+  kp_instant best = {0};
   uint64_t best_spread = UINT64_MAX;
   for (int i = 0; i < 5; i++) {
     uint64_t before = kp_clock_cycles();
@@ -30,7 +26,7 @@ static instant read_both_clocks(void) {
     uint64_t spread = kp_clock_cycles() - before;
     if (spread < best_spread) {
       best_spread = spread;
-      best = (instant){before + spread / 2, ns};
+      best = (kp_instant){before + spread / 2, ns};
     }
   }
   return best;
@@ -52,12 +48,12 @@ static bool kernel_trusts_cycles(void) {
 
 void kp_clock_init(void) {
   cycles_trusted = kernel_trusts_cycles();
-  origin = cycles_trusted ? read_both_clocks() : (instant){0, kp_clock_monotonic_ns()};
+  origin = cycles_trusted ? read_both_clocks() : (kp_instant){0, kp_clock_monotonic_ns()};
 }
 
 static double ns_per_cycle(void) {
-  instant now = read_both_clocks();
-  return (double)(now.ns - origin.ns) / (double)KP_MAX(now.cycles - origin.cycles, 1);
+  kp_instant now = read_both_clocks();
+  return (double)(now.ns - origin.ns) / (double)KP_MAX(now.ticks - origin.ticks, 1);
 }
 
 void kp_clock_start(bool cycles_allowed) {
@@ -70,7 +66,19 @@ void kp_clock_start(bool cycles_allowed) {
 }
 
 uint64_t kp_clock_origin_ticks(void) {
-  return kp_clock_counts_cycles ? origin.cycles : origin.ns;
+  return kp_clock_counts_cycles ? origin.ticks : origin.ns;
+}
+
+uint64_t kp_clock_origin_ns(void) {
+  return origin.ns;
+}
+
+kp_instant kp_clock_instant(void) {
+  if (kp_clock_counts_cycles) {
+    return read_both_clocks();
+  }
+  uint64_t ns = kp_clock_monotonic_ns();
+  return (kp_instant){ns, ns};
 }
 
 const char *kp_clock_name(void) {

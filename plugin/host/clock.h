@@ -39,6 +39,15 @@ void kp_clock_init(void);
 // Chooses the source. The time since kp_clock_init calibrates it, so nothing has to sleep.
 void kp_clock_start(bool cycles_allowed);
 uint64_t kp_clock_origin_ticks(void);
+uint64_t kp_clock_origin_ns(void);
+
+// One moment, in ticks and on CLOCK_MONOTONIC.
+typedef struct {
+  uint64_t ticks, ns;
+} kp_instant;
+
+kp_instant kp_clock_instant(void);
+
 const char *kp_clock_name(void);
 
 // The length of a tick, measured over the whole run so far.

@@ -3,6 +3,7 @@
 #include "common/base/escape.h"
 #include "common/base/hash.h"
 #include "plugin/host/warnings.h"
+#include "plugin/record/fence.h"
 #include "plugin/record/limits.h"
 
 enum {
@@ -48,6 +49,7 @@ static void list_site(kp_ledger_site *site) {
 
 static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *name) {
   kp_ledger_space *space = NULL;
+  kp_fence_note_space(name);
   if (space_count < MOST_SPACES) {
     space = space_count < BUILT_IN_SPACES ? &built_in_spaces[space_count]
                                           : kp_arena_alloc(&site_pool.arena, sizeof *space);
@@ -291,4 +293,14 @@ void kp_ledger_free(const kp_place *place, uint64_t bytes) {
     b->freed = true;
   }
   kp_lock_release(&kp_ledger.lock);
+}
+
+uint64_t kp_ledger_live_bytes(const char *space) {
+  uint64_t bytes = 0;
+  if (kp_lock_acquire(&kp_ledger.lock)) {
+    const kp_ledger_space *found = *find_space(space);
+    bytes = found ? found->live_bytes : 0;
+    kp_lock_release(&kp_ledger.lock);
+  }
+  return bytes;
 }

@@ -82,5 +82,7 @@ uint64_t kp_ledger_allocate(const kp_origin *origin, const kp_place *place, uint
 // Matches on space and address alone: Kokkos may give another label or size here.
 void kp_ledger_free(const kp_place *place, uint64_t bytes);
 
+uint64_t kp_ledger_live_bytes(const char *space);
+
 // Whether Kokkos allocates under this label for its own use.
 bool kp_label_is_internal(const char *label);

@@ -1,5 +1,6 @@
 // Opening a call when the hot path does not apply.
 #include "common/base/escape.h"
+#include "plugin/chain/relay.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/stack.h"
@@ -88,7 +89,7 @@ static bool copy_is_traced(const call *c) {
 // The fence comes before the line, so that the last line of a hung run names the right kernel.
 static uint64_t do_duties(kp_recorder *recorder, kp_frame *frame, const call *c) {
   kp_node *node = frame->node;
-  if (frame->duties & KP_DUTY_FENCE) {
+  if (frame->duties & KP_ANY_FENCE) {
     kp_fence_for(recorder, node, NULL);
   }
   uint64_t now = kp_clock_ticks();
@@ -102,6 +103,10 @@ static uint64_t do_duties(kp_recorder *recorder, kp_frame *frame, const call *c)
     recorder->tracer.depth++;
     now = kp_recorder_pause_since(recorder, now);
   }
+  if (c->begin.relay && !c->begin.relay->is_settled) {
+    kp_relay_pass_on(recorder, c->begin.relay);
+    now = kp_clock_ticks();
+  }
   if (frame->duties & KP_DUTY_SNAPSHOT) {
     if (!kp_snapshot_begin(&recorder->tree, node, now)) {
       frame->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
@@ -111,16 +116,41 @@ static uint64_t do_duties(kp_recorder *recorder, kp_frame *frame, const call *c)
   return now;
 }
 
+// Without memory for a sampler, every call is timed.
+static uint32_t sample(kp_recorder *recorder, kp_node *node, uint32_t duties) {
+  if (!node->sampler) {
+    KP_POKE(node->sampler, kp_arena_alloc(&recorder->tree.work.arena, sizeof(kp_sampler)));
+  }
+  if (!node->sampler) {
+    return duties & ~(uint32_t)KP_DUTY_SAMPLE;
+  }
+  return kp_sampler_takes(node->sampler, node->name)
+             ? duties
+             : KP_DUTY_PASSED_OVER |
+                   (duties & ~(uint32_t)(KP_DUTY_SAMPLE | KP_DUTY_FENCE | KP_DUTY_SNAPSHOT));
+}
+
+static void leave_out(kp_recorder *recorder, kp_relay *relay) {
+  KP_BUMP(recorder->filtered_launches, 1);
+  if (relay) {
+    relay->is_settled = true;
+  }
+}
+
 static void begin_call(kp_recorder *recorder, const call *c) {
-  kp_kind kind = (kp_kind)(c->begin.key >> 32);
+  kp_kind kind = kp_key_kind(c->begin.key);
   if ((recorder->open_kernels | recorder->detours) && kind != KP_FENCE && kind != KP_REGION) {
     kp_stack_retire_dead(recorder, (uintptr_t)c->begin.id);
   }
   kp_node *node = find_node(recorder, c);
-  uint32_t duties = node ? node->duties : kp_duties_of(c->begin.key, c->to ? "" : c->begin.label);
+  uint32_t duties =
+      node ? node->duties : kp_duties_of(kind, (uint32_t)c->begin.key, c->to ? "" : c->begin.label);
   if (duties & KP_DUTY_HIDE) {
     *c->begin.id = KP_IGNORED_ID;
     return;
+  }
+  if (duties & KP_DUTY_FILTERED) {
+    leave_out(recorder, c->begin.relay);
   }
   if (!node) {
     node = kp_tree_other(&recorder->tree, recorder->top->node, kind);
@@ -142,21 +172,24 @@ static void begin_call(kp_recorder *recorder, const call *c) {
   }
   recorder->detours += kind == KP_COPY;
   kp_frame *frame = kp_recorder_prepare(recorder, node, kind, c->begin.id);
-  frame->duties = duties;
+  frame->duties = duties & KP_DUTY_SAMPLE ? sample(recorder, node, duties) : duties;
   frame->bytes = c->bytes;
   kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
 }
 
-void kp_recorder_begin(kp_recorder *recorder, kp_begin begin) {
-  if (recorder->fencing && begin.id) {
-    *begin.id = KP_IGNORED_ID;
-    return;
+void kp_recorder_begin(kp_recorder *recorder, const kp_begin *begin) {
+  if (KP_LIKELY(!recorder->is_calling_out)) {
+    begin_call(recorder, &(call){.begin = *begin, .label_bytes = strlen(begin->label)});
+  } else if (begin->id) {
+    *begin->id = KP_IGNORED_ID;
   }
-  begin_call(recorder, &(call){.begin = begin, .label_bytes = strlen(begin.label)});
 }
 
 void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
                             uint64_t bytes) {
+  if (recorder->is_calling_out) {
+    return;
+  }
   const char *parts[] = {to->space, to->label, from->space, from->label};
   call c = {.begin.key = kp_node_key(KP_COPY, 0), .to = to, .from = from, .bytes = bytes};
   for (size_t i = 0; i < KP_COUNT(parts); i++) {
@@ -177,4 +210,19 @@ void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_
     c.begin.label = recorder->scratch;
   }
   begin_call(recorder, &c);
+}
+
+static bool is_span(const kp_node *node) {
+  return kp_node_kind(node) == KP_REGION || kp_node_kind(node) == KP_COPY;
+}
+
+void kp_recorder_fence_spans(kp_recorder *recorder) {
+  recorder->fences_spans = true;
+  for (kp_node *node = recorder->tree.root.next_created; node; node = node->next_created) {
+    node->duties |= is_span(node) && !kp_node_is_other(node) ? kp_duties_of_spans() : 0;
+  }
+  for (kp_frame *frame = recorder->top; frame->depth; frame--) {
+    frame->duties |=
+        is_span(frame->node) && !(frame->duties & KP_DUTY_PASSED_OVER) ? KP_DUTY_FENCE : 0;
+  }
 }

@@ -9,5 +9,10 @@ bool kp_device_is_asynchronous(uint32_t device_id);
 bool kp_device_runs_on_host(uint32_t device_id);
 bool kp_device_is_openmp(uint32_t device_id);
 
-// "OpenMP", "Cuda:1"
+// Whether memory in this space means that an asynchronous device is in use.
+bool kp_device_owns_space(const char *space);
+
+// Notes an instance, so that the names of a device's instances differ if there are several.
+void kp_device_note(uint32_t device_id);
+// "OpenMP", "Cuda:1", "Cuda:1#2"
 void kp_device_write_name(kp_out *out, uint32_t device_id);

@@ -1,5 +1,6 @@
 // Closing a call when the hot path does not apply.
 #include "common/base/escape.h"
+#include "plugin/chain/relay.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/fence.h"
 #include "plugin/record/stack.h"
@@ -13,6 +14,7 @@ typedef struct {
   uint64_t id;
   uint64_t now;
   bool live; // In its own callback on this thread, so it is fenced and traced.
+  kp_relay *relay;
 } ending;
 
 static void correct_self_time(kp_node *node, int64_t ticks) {
@@ -24,7 +26,7 @@ void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uin
   if (ticks >= recorder->long_ticks && kp_snapshot_applies(node)) {
     node->duties |= KP_DUTY_SNAPSHOT;
   }
-  bool loop_is_due = node->watched_call && node->watched_call == kp_timer_calls(&node->timer);
+  bool loop_is_due = node->watched_call && node->watched_call == kp_node_calls(node);
   if (loop_is_due) {
     kp_series_sample_loop(node, now);
   }
@@ -34,30 +36,74 @@ void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uin
   }
 }
 
+static void add_to_timeline(kp_recorder *recorder, const kp_frame *frame, const ending *e) {
+  // An end from another thread is read late, and other calls may have begun since.
+  if ((frame->duties & KP_DUTY_STRADDLES) || (!e->live && e->id != KP_REGION_ID)) {
+    kp_long_record record = {
+        .at_ticks = e->now, .value = frame->clock_ticks, .subject = frame->node->index};
+    kp_timeline_add(recorder, KP_RECORD_OVERLAP, record, "");
+  } else {
+    kp_timeline_add_call(recorder, frame->node, frame->clock_ticks, e->now);
+  }
+}
+
+// Returns the clock.
+static uint64_t do_duties(kp_recorder *recorder, const kp_frame *frame, const ending *e,
+                          uint64_t ticks) {
+  uint64_t now = e->now;
+  if (frame->duties & KP_DUTY_SNAPSHOT) {
+    kp_snapshot_end(frame->node, ticks, now);
+    now = kp_recorder_pause_since(recorder, now);
+  }
+  if (e->relay) {
+    kp_relay_pass_on(recorder, e->relay);
+    now = kp_clock_ticks();
+  }
+  if (frame->duties & KP_DUTY_TRACE) {
+    kp_trace_end(&recorder->tracer, e->kind, frame->node->name, e->id,
+                 frame->duties & KP_DUTY_PASSED_OVER ? NAN : kp_clock_rough_ns(ticks));
+    now = kp_recorder_pause_since(recorder, now);
+  }
+  return now;
+}
+
 // What is left to do once a call's own time is settled.
 static void finish_call(kp_recorder *recorder, const kp_frame *frame, const ending *e,
                         uint64_t ticks) {
-  uint64_t now = e->now;
-  if (e->live && (frame->duties & (KP_DUTY_SNAPSHOT | KP_DUTY_TRACE))) {
-    if (frame->duties & KP_DUTY_SNAPSHOT) {
-      kp_snapshot_end(frame->node, ticks, now);
-    }
-    if (frame->duties & KP_DUTY_TRACE) {
-      kp_trace_end(&recorder->tracer, e->kind, frame->node->name, e->id, kp_clock_rough_ns(ticks));
-    }
-    now = kp_recorder_pause_since(recorder, now);
+  if (frame->duties & KP_DUTY_FILTERED) {
+    return;
   }
-  if (e->live && kp_recorder_should_watch(recorder, frame->node, true, ticks, now)) {
+  uint64_t now = e->live ? do_duties(recorder, frame, e, ticks) : e->now;
+  if (recorder->track.buffer) {
+    add_to_timeline(recorder, frame, e);
+  }
+  if (e->live &&
+      (frame->node->sampler || kp_recorder_should_watch(recorder, frame->node, true, ticks, now))) {
     kp_recorder_watch(recorder, frame->node, ticks, now);
   }
 }
 
 static uint64_t fence_if_due(kp_recorder *recorder, const kp_frame *frame, const ending *e) {
-  if (!e->live || !(frame->duties & KP_DUTY_FENCE)) {
+  if (!e->live || !(frame->duties & KP_ANY_FENCE)) {
     return e->now;
   }
   kp_fence_for(recorder, frame->node, frame);
   return kp_clock_ticks();
+}
+
+static void count_time(kp_recorder *recorder, const kp_frame *frame, uint64_t ticks, uint64_t now) {
+  kp_node *node = frame->node;
+  if (kp_kind_is_kernel(kp_node_kind(node))) {
+    kp_recorder_count_kernel(recorder, frame, ticks, now);
+  }
+  if (frame->duties & KP_DUTY_PASSED_OVER) {
+    kp_sampler_pass(node->sampler, ticks, now);
+    return;
+  }
+  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
+  if (frame->duties & KP_DUTY_SAMPLE) {
+    kp_sampler_add(node->sampler, ticks);
+  }
 }
 
 // Counts a call that is neither on the stack nor parked any more, and returns its duration.
@@ -66,8 +112,8 @@ static uint64_t count_call(kp_recorder *recorder, const kp_frame *frame, uint64_
   uint64_t ticks = kp_ticks_between(frame->start_ticks, now - recorder->paused_ticks);
   if (frame->duties & KP_DUTY_UNTIMED) {
     KP_BUMP(node->untimed_calls, 1);
-  } else {
-    kp_recorder_count(recorder, frame, kp_kind_is_kernel(kp_node_kind(node)), ticks, now);
+  } else if (!(frame->duties & KP_DUTY_FILTERED)) {
+    count_time(recorder, frame, ticks, now);
   }
   if (frame->duties & KP_DUTY_CHILDREN) {
     kp_node_confirm_children(node, frame->serial);
@@ -228,8 +274,9 @@ static void warn_of_stray_end(const kp_recorder *recorder, const ending *e) {
   }
 }
 
-void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now) {
-  if (id == KP_IGNORED_ID) {
+void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now,
+                     kp_relay *relay) {
+  if (id == KP_IGNORED_ID || recorder->is_calling_out) {
     return;
   }
   if (recorder->frameless[kind]) {
@@ -237,7 +284,7 @@ void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t 
     recorder->detours--;
     return;
   }
-  ending e = {kind, id, now, true};
+  ending e = {kind, id, now, true, relay};
   if (end_call(recorder, e)) {
     return;
   }

@@ -58,23 +58,6 @@ kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const 
   return NULL;
 }
 
-uint32_t kp_duties_of(uint64_t key, const char *name) {
-  kp_kind kind = (kp_kind)(key >> 32);
-  if (kind == KP_FENCE && kp_fence_is_a_tools(name)) {
-    return KP_DUTY_HIDE;
-  }
-  uint32_t duties = 0;
-  if (kp_kind_is_kernel(kind) && kp_fence_wanted((uint32_t)key)) {
-    duties |= KP_DUTY_FENCE;
-  }
-  if (kind == KP_COPY) {
-    duties |= KP_DUTY_CAREFUL; // It has two labels to match, and is traced on its own terms.
-  } else if (kp_trace_wants(kp_trace_event_of(kind), name)) {
-    duties |= KP_DUTY_TRACE;
-  }
-  return duties;
-}
-
 static const char *readable_name(kp_arena *arena, const kp_node *node) {
   if (kp_kind_is_kernel(kp_node_kind(node))) {
     return kp_demangle_label(arena, kp_node_label(node));
@@ -93,7 +76,7 @@ static const char *readable_name(kp_arena *arena, const kp_node *node) {
 }
 
 static void publish(kp_tree *tree, kp_node *node) {
-  node->index = tree->count;
+  node->index = (uint32_t)tree->count;
   KP_POKE(tree->newest->next_created, node);
   tree->newest = node;
   KP_BUMP(tree->count, 1);
@@ -137,7 +120,12 @@ kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *l
     return NULL;
   }
   node->name = readable_name(&tree->rows.arena, node);
-  node->duties = kp_duties_of(key, node->name);
+  if (kp_node_kind(node) == KP_COPY) {
+    kp_fence_note_space(kp_node_copy_names(node).to);
+    kp_fence_note_space(kp_node_copy_names(node).from);
+  }
+  node->duties = kp_duties_of(kp_node_kind(node), kp_node_device(node), node->name);
+  node->is_filtered = node->duties & KP_DUTY_FILTERED;
   node->duties |= kp_snapshot_applies(node) ? KP_DUTY_SNAPSHOT : 0;
   node->watched_call = kp_series_may_be_loop(node) ? 2 : 0;
   if (kp_kind_is_kernel(kp_node_kind(node)) && kp_device_is_openmp(kp_node_device(node))) {

@@ -4,18 +4,9 @@
 
 #include "common/model/rows.h"
 #include "plugin/host/pool.h"
+#include "plugin/record/duties.h"
+#include "plugin/record/sampler.h"
 #include "plugin/record/timer.h"
-
-// What a call needs besides being timed. Any duty takes it off the hot path.
-typedef enum {
-  KP_DUTY_TRACE = 1 << 0,
-  KP_DUTY_FENCE = 1 << 1,
-  KP_DUTY_SNAPSHOT = 1 << 2,
-  KP_DUTY_HIDE = 1 << 3,     // A fence that a tool caused: neither traced nor timed.
-  KP_DUTY_CHILDREN = 1 << 4, // A kernel or copy that had children, which its end confirms.
-  KP_DUTY_UNTIMED = 1 << 5,  // Counted only.
-  KP_DUTY_CAREFUL = 1 << 6,  // Nothing in particular, but the hot path's assumptions fail.
-} kp_duty;
 
 typedef struct kp_node {
   kp_link link;
@@ -25,6 +16,8 @@ typedef struct kp_node {
   struct kp_node *first_guess, *next_guess;
   uint32_t duties;
   uint32_t label_bytes;
+  uint32_t index; // In order of creation.
+  bool is_filtered;
   struct kp_node *parent;
   struct kp_gap_sum *last_gap; // Of a kernel: where the gap before it went last time.
   kp_timer timer;
@@ -33,7 +26,7 @@ typedef struct kp_node {
 
   const char *name; // The label, made readable.
   struct kp_node *next_created;
-  uint64_t index;          // In order of creation.
+  kp_sampler *sampler;
   uint64_t untimed_calls;  // Beyond those in the timer.
   uint64_t copied_bytes;   // Of a copy.
   int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
@@ -63,8 +56,12 @@ KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
   return (uint64_t)kind << 32 | device_id;
 }
 
+KP_INLINE kp_kind kp_key_kind(uint64_t key) {
+  return (kp_kind)(key >> 32 & 0xff);
+}
+
 KP_INLINE kp_kind kp_node_kind(const kp_node *node) {
-  return (kp_kind)(node->key >> 32 & 0xff);
+  return kp_key_kind(node->key);
 }
 
 KP_INLINE uint32_t kp_node_device(const kp_node *node) {
@@ -98,5 +95,8 @@ kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *l
 // Never NULL, but without memory it is a child of the root rather than of `parent`.
 kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind);
 
-// The duties of a call with this key and readable name.
-uint32_t kp_duties_of(uint64_t key, const char *name);
+// The calls that have ended, timed or not.
+static inline uint64_t kp_node_calls(const kp_node *node) {
+  const kp_sampler *sampler = KP_PEEK(node->sampler);
+  return kp_timer_calls(&node->timer) + (sampler ? KP_PEEK(sampler->passed) : 0);
+}

@@ -4,6 +4,7 @@
 
 #include "plugin/record/gaps.h"
 #include "plugin/record/limits.h"
+#include "plugin/timeline/timeline.h"
 #include "plugin/trace/trace.h"
 
 // Kernels and fences get ids that count up from their recorder's number times this.
@@ -19,6 +20,7 @@ typedef struct {
   kp_node *node;
   uint64_t id;
   uint64_t start_ticks;
+  uint64_t clock_ticks;         // The start on the process's clock, for the timeline.
   uint64_t kernel_ticks_before; // The thread's kernel time when this call began.
   uintptr_t id_address;         // Where the caller keeps the id.
   uint32_t duties;
@@ -66,11 +68,14 @@ typedef struct kp_recorder {
   uint64_t wake_ticks;   // An end at or after this time takes a look at the process.
   uint64_t long_ticks;   // So does the end of a call this long.
   kp_gaps gaps;
+  kp_track track;
 
   size_t frame_capacity;
   uint64_t serials;
   uint32_t frameless[KP_SECTION];
-  bool fencing; // Inside a fence of the tool's own.
+  bool is_calling_out; // To Kokkos's fence or the next tool. Calls that begin meanwhile are theirs.
+  bool fences_spans;   // Its regions and copies have the duty.
+  uint64_t filtered_launches;
   const kp_node *last_closed_region;
   kp_parked *parked;
   size_t parked_count, parked_capacity;
@@ -97,18 +102,32 @@ void kp_recorder_init(kp_recorder *recorder, uint64_t number);
 typedef struct {
   uint64_t key;
   const char *label;
-  uint64_t *id; // Receives the id. NULL for a region or a copy.
+  uint64_t *id;           // Receives the id. NULL for a region or a copy.
+  struct kp_relay *relay; // NULL without a next tool.
 } kp_begin;
 
-void kp_recorder_begin(kp_recorder *recorder, kp_begin begin);
+void kp_recorder_begin(kp_recorder *recorder, const kp_begin *begin);
 void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
                             uint64_t bytes);
 // `kind` is that of the callback, and `now` the clock on entering it.
-void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now);
+void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now,
+                     struct kp_relay *relay);
 // Ends an open or parked call at a time gone by. False if there is no such call.
 bool kp_recorder_end_by_letter(kp_recorder *recorder, const kp_letter *letter);
 // When its thread exits: ends the open regions, and parks the rest.
 void kp_recorder_close_all(kp_recorder *recorder);
+
+// Has its regions and copies fenced from now on, the open ones too.
+void kp_recorder_fence_spans(kp_recorder *recorder);
+
+// Returns what it was before. `recorder` may be NULL.
+static inline bool kp_recorder_call_out(kp_recorder *recorder, bool is_calling_out) {
+  bool was = recorder && recorder->is_calling_out;
+  if (recorder) {
+    recorder->is_calling_out = is_calling_out;
+  }
+  return was;
+}
 
 // Keeps the time since `since` out of every open call. Returns the clock.
 static inline uint64_t kp_recorder_pause_since(kp_recorder *recorder, uint64_t since) {
@@ -143,20 +162,22 @@ KP_INLINE kp_frame *kp_recorder_prepare(kp_recorder *recorder, kp_node *node, kp
 
 KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t now) {
   KP_POKE(frame->start_ticks, now - recorder->paused_ticks);
+  KP_POKE(frame->clock_ticks, now);
   KP_POKE(recorder->top, frame);
 }
 
 // Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear
 // them.
-KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, kp_begin begin) {
+KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, uint64_t key,
+                                     const char *label, uint64_t *id) {
   kp_node *node = *recorder->guess;
-  if (KP_UNLIKELY(!node || node->key != begin.key ||
+  if (KP_UNLIKELY(!node || node->key != key ||
                   (node->duties | recorder->open_kernels | recorder->detours) ||
                   recorder->top >= recorder->last_frame ||
-                  strcmp(kp_node_label(node), begin.label) != 0)) {
+                  strcmp(kp_node_label(node), label) != 0)) {
     return false;
   }
-  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, begin.id);
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
   kp_recorder_open(recorder, frame, kp_clock_ticks());
   return true;
 }
@@ -164,19 +185,15 @@ KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, kp_beg
 // Samples memory if that is due, and has the node's next call measured if this one was long.
 void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now);
 
-// Adds a call that has left the stack to its node, and to the thread's kernel time and gaps.
-KP_INLINE void kp_recorder_count(kp_recorder *recorder, const kp_frame *frame, bool is_kernel,
-                                 uint64_t ticks, uint64_t now) {
-  kp_node *node = frame->node;
-  if (is_kernel) {
-    // Set rather than added to: this replaces what the kernels nested in it have put there.
-    uint64_t kernel_ticks = KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + ticks);
-    KP_POKE(recorder->kernel_ticks, kernel_ticks);
-    if (KP_LIKELY(!recorder->open_kernels)) {
-      kp_gaps_add(&recorder->gaps, &recorder->tree.rows.arena, node, now - kernel_ticks);
-    }
+// Adds a kernel that has left the stack to the thread's kernel time and gaps.
+KP_INLINE void kp_recorder_count_kernel(kp_recorder *recorder, const kp_frame *frame,
+                                        uint64_t ticks, uint64_t now) {
+  // Set rather than added to: this replaces what the kernels nested in it have put there.
+  uint64_t kernel_ticks = KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + ticks);
+  KP_POKE(recorder->kernel_ticks, kernel_ticks);
+  if (KP_LIKELY(!recorder->open_kernels)) {
+    kp_gaps_add(&recorder->gaps, &recorder->tree.rows.arena, frame->node, now - kernel_ticks);
   }
-  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
 }
 
 KP_INLINE bool kp_recorder_should_watch(const kp_recorder *recorder, const kp_node *node,
@@ -199,7 +216,13 @@ KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t
     recorder->last_closed_region = node;
   }
   uint64_t ticks = kp_ticks_between(frame->start_ticks, now - recorder->paused_ticks);
-  kp_recorder_count(recorder, frame, kp_kind_is_kernel(kind), ticks, now);
+  if (kp_kind_is_kernel(kind)) {
+    kp_recorder_count_kernel(recorder, frame, ticks, now);
+  }
+  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
+  if (KP_UNLIKELY(recorder->track.buffer)) {
+    kp_timeline_add_call(recorder, node, frame->clock_ticks, now);
+  }
   if (KP_UNLIKELY(kp_recorder_should_watch(recorder, node, kind == KP_REGION, ticks, now))) {
     kp_recorder_watch(recorder, node, ticks, now);
   }

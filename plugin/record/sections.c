@@ -3,6 +3,7 @@
 #include "common/base/escape.h"
 #include "common/base/hash.h"
 #include "plugin/host/warnings.h"
+#include "plugin/record/fence.h"
 
 // What all sections of one name have in common.
 typedef struct row {
@@ -11,6 +12,7 @@ typedef struct row {
   const char *name;
   bool traced;
   kp_timer timer;
+  kp_sampler sampler;
 } row;
 
 // A section's id is its slot's index plus one. Ids of destroyed sections are used again.
@@ -18,6 +20,7 @@ typedef struct {
   row *row; // NULL while the slot is free.
   kp_recorder *starter;
   uint64_t start_ticks, paused_at_start;
+  uint32_t duties; // KP_DUTY_SAMPLE or KP_DUTY_PASSED_OVER, if it met the sampler.
   uint32_t next_free_id;
 } slot;
 
@@ -103,8 +106,35 @@ static slot *lock_slot(uint32_t id) {
   return NULL;
 }
 
-void kp_section_start(kp_recorder *recorder, uint32_t id) {
+// The lock is let go for the fence, and so the slot has to be found again.
+static slot *fence_and_lock_again(kp_recorder *recorder, uint32_t id) {
+  kp_lock_release(&lock);
+  kp_fence_now(recorder, 0, NULL);
+  return lock_slot(id);
+}
+
+static slot *prepare_start(kp_recorder *recorder, uint32_t id) {
   slot *s = lock_slot(id);
+  if (!s || s->starter) {
+    return s;
+  }
+  uint32_t duties = kp_duties_of_spans();
+  s->duties = duties & KP_DUTY_SAMPLE;
+  if (s->duties && !kp_sampler_takes(&s->row->sampler, s->row->name)) {
+    s->duties = duties = KP_DUTY_PASSED_OVER;
+  }
+  return duties & KP_DUTY_FENCE ? fence_and_lock_again(recorder, id) : s;
+}
+
+static void add_to_timeline(kp_recorder *recorder, kp_record_type type, const row *named,
+                            uint32_t id, uint64_t now) {
+  if (recorder && recorder->track.buffer) {
+    kp_timeline_add(recorder, type, (kp_long_record){.at_ticks = now, .subject = id}, named->name);
+  }
+}
+
+void kp_section_start(kp_recorder *recorder, uint32_t id) {
+  slot *s = prepare_start(recorder, id);
   if (!s) {
     return;
   }
@@ -127,6 +157,9 @@ void kp_section_start(kp_recorder *recorder, uint32_t id) {
     __atomic_fetch_add(&recorder->tracer.section_depth, !restarted, __ATOMIC_RELAXED);
     kp_recorder_pause_since(recorder, now);
   }
+  if (!restarted) {
+    add_to_timeline(recorder, KP_RECORD_SECTION_START, named, id, now);
+  }
 }
 
 static uint64_t elapsed_ticks(const slot *s, uint64_t now) {
@@ -136,7 +169,14 @@ static uint64_t elapsed_ticks(const slot *s, uint64_t now) {
 
 static uint64_t stop(slot *s, uint64_t now) {
   uint64_t ticks = elapsed_ticks(s, now);
-  kp_timer_add(&s->row->timer, &row_pool.arena, ticks, now);
+  if (s->duties & KP_DUTY_PASSED_OVER) {
+    kp_sampler_pass(&s->row->sampler, ticks, now);
+  } else {
+    kp_timer_add(&s->row->timer, &row_pool.arena, ticks, now);
+  }
+  if (s->duties & KP_DUTY_SAMPLE) {
+    kp_sampler_add(&s->row->sampler, ticks);
+  }
   __atomic_fetch_sub(&s->starter->tracer.section_depth, s->row->traced, __ATOMIC_RELAXED);
   s->starter = NULL;
   return ticks;
@@ -144,24 +184,32 @@ static uint64_t stop(slot *s, uint64_t now) {
 
 void kp_section_stop(kp_recorder *recorder, uint32_t id, uint64_t now) {
   slot *s = lock_slot(id);
+  if (s && s->starter && !(s->duties & KP_DUTY_PASSED_OVER) && kp_fence_wanted_for_spans()) {
+    s = fence_and_lock_again(recorder, id);
+    now = kp_clock_ticks();
+  }
   if (!s) {
     return;
   }
   const row *named = s->row;
   bool running = s->starter;
-  uint64_t ticks = running ? stop(s, now) : 0;
+  double ns = running ? kp_clock_rough_ns(stop(s, now)) : 0;
+  ns = running && (s->duties & KP_DUTY_PASSED_OVER) ? NAN : ns;
   kp_lock_release(&lock);
   if (!running) {
     kp_warn(KP_WARN_SECTION_STOP, "section \"%s\" was stopped while it was not running.",
             kp_excerpt_of(named->name).text);
   }
   if (named->traced) {
-    kp_trace_end(&recorder->tracer, KP_SECTION, named->name, id, kp_clock_rough_ns(ticks));
+    kp_trace_end(&recorder->tracer, KP_SECTION, named->name, id, ns);
     kp_recorder_pause_since(recorder, now);
+  }
+  if (running) {
+    add_to_timeline(recorder, KP_RECORD_SECTION_STOP, named, id, now);
   }
 }
 
-void kp_section_destroy(uint32_t id) {
+void kp_section_destroy(kp_recorder *recorder, uint32_t id) {
   slot *s = lock_slot(id);
   if (!s) {
     return;
@@ -170,7 +218,9 @@ void kp_section_destroy(uint32_t id) {
     kp_warn(KP_WARN_OPEN_SECTION,
             "section \"%s\" was destroyed while it was running, and is timed up to then.",
             kp_excerpt_of(s->row->name).text);
-    stop(s, kp_clock_ticks());
+    uint64_t now = kp_clock_ticks();
+    stop(s, now);
+    add_to_timeline(recorder, KP_RECORD_SECTION_STOP, s->row, id, now);
   }
   *s = (slot){.next_free_id = free_id};
   free_id = id;
@@ -194,6 +244,7 @@ void kp_sections_collect(kp_profile *profile, size_t count, kp_reading *scratch,
   bool locked = kp_lock_acquire_within(&lock, KP_REPORT_PATIENCE_MS);
   for (const row *named = &other; named && count; named = KP_PEEK(named->next), count--) {
     kp_timer_read(&named->timer, ns_per_tick, scratch);
+    kp_sampler_estimate(&named->sampler, ns_per_tick, scratch->metrics);
     if (scratch->metrics[KP_CALLS] > 0) {
       merge(profile, named, scratch);
     }

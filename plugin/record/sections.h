@@ -11,7 +11,8 @@
 uint32_t kp_section_create(const char *label);
 void kp_section_start(kp_recorder *recorder, uint32_t id);
 void kp_section_stop(kp_recorder *recorder, uint32_t id, uint64_t now);
-void kp_section_destroy(uint32_t id);
+// `recorder` may be NULL.
+void kp_section_destroy(kp_recorder *recorder, uint32_t id);
 
 // The most rows that kp_sections_collect will add.
 size_t kp_sections_count(void);

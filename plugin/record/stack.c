@@ -20,6 +20,7 @@ static void move_frame(kp_frame *to, const kp_frame *from) {
   KP_POKE(to->node, from->node);
   KP_POKE(to->id, from->id);
   KP_POKE(to->start_ticks, from->start_ticks);
+  KP_POKE(to->clock_ticks, from->clock_ticks);
   KP_POKE(to->kernel_ticks_before, from->kernel_ticks_before);
   to->id_address = from->id_address;
   to->duties = from->duties;
@@ -185,8 +186,10 @@ static void park(kp_recorder *recorder, const kp_frame *frame, kp_fate fate, uin
 void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate, uint64_t thread_now) {
   kp_frame *kept = &kp_recorder_frames(recorder)[depth];
   for (kp_frame *frame = kept + 1; frame <= recorder->top; frame++) {
+    // A region above a dead call straddles nothing, but is no longer on its parent either.
+    frame->duties |=
+        frame->id != KP_REGION_ID || fate == KP_OVERLAPS ? KP_DUTY_STRADDLES : KP_DUTY_CAREFUL;
     if (frame->id == KP_REGION_ID) {
-      frame->duties |= KP_DUTY_CAREFUL; // The frame beneath it may no longer be its parent.
       move_frame(++kept, frame);
     } else {
       forget(recorder, frame);
@@ -225,13 +228,22 @@ bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
   return false;
 }
 
+// Only for an address a little way up this thread's own stack, which is sure to be mapped.
+__attribute__((no_sanitize("address", "thread"))) static bool
+has_lost_its_id(const kp_frame *frame, uintptr_t stack_pointer) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const volatile uint64_t *id = (const uint64_t *)frame->id_address;
+  return frame->id_address - stack_pointer < STACK_REACH_BYTES && *id != frame->id;
+}
+
 // Kokkos keeps a kernel's id in a local variable until the end. So the kernel is dead if that
-// variable has left the stack, or now holds another kernel's id. A copy holds a few events at most.
+// variable has left the stack, or now holds something else. A copy holds a few events at most.
 static bool is_dead(kp_frame *frame, uintptr_t id_address, uintptr_t stack_pointer) {
   bool is_copy = frame->id == KP_COPY_ID;
   frame->duties |= KP_DUTY_CAREFUL;
   frame->launches++;
-  frame->doubts += is_copy || frame->id_address == id_address;
+  frame->doubts +=
+      is_copy || frame->id_address == id_address || has_lost_its_id(frame, stack_pointer);
   return frame->doubts >= DOUBTS_THAT_CONVINCE ||
          (!is_copy && stack_pointer - frame->id_address - 1 < STACK_REACH_BYTES);
 }

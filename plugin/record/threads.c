@@ -3,6 +3,7 @@
 #include "plugin/host/signal_stack.h"
 #include "plugin/host/warnings.h"
 #include "plugin/record/device.h"
+#include "plugin/record/fence.h"
 
 #include <errno.h>
 
@@ -54,6 +55,7 @@ static void release_recorder(void *value) {
   }
   read_letters(recorder);
   kp_recorder_close_all(recorder);
+  kp_timeline_flush(recorder);
   kp_signal_stack_remove(recorder->signal_stack);
   recorder->has_signal_stack = false;
   recorder->next_free = free_recorders;
@@ -91,7 +93,7 @@ static kp_recorder *assign_recorder(void) {
     KP_POKE(newest->next, recorder);
     newest = recorder;
   }
-  recorder->tracer.thread = thread_count;
+  KP_POKE(recorder->tracer.thread, thread_count);
   // Time before the thread appeared is no gap of its own.
   KP_POKE(recorder->gaps.counted_ticks, kp_clock_ticks() - recorder->kernel_ticks);
   KP_POKE(recorder->gaps.last_kernel, NULL);
@@ -102,6 +104,26 @@ static kp_recorder *assign_recorder(void) {
   return recorder;
 }
 
+static bool lacks_fences(const kp_recorder *recorder) {
+  return !recorder->fences_spans && kp_fence_wanted_for_spans();
+}
+
+// With the lock held.
+static void bring_up_to_date(kp_recorder *recorder) {
+  if (kp_options.signals && !recorder->has_signal_stack) {
+    kp_signal_stack_install(&recorder->signal_stack);
+    recorder->has_signal_stack = true;
+  }
+  kp_timeline_join(recorder);
+  // In the middle of a call-out, the stack is in the hands of the event that made it.
+  if (!recorder->is_calling_out) {
+    read_letters(recorder);
+    if (lacks_fences(recorder)) {
+      kp_recorder_fence_spans(recorder);
+    }
+  }
+}
+
 kp_recorder *kp_threads_attach(void) {
   uintptr_t self = kp_thread_self();
   kp_recorder **slot = kp_thread_slot(self);
@@ -110,7 +132,8 @@ kp_recorder *kp_threads_attach(void) {
     return NULL;
   }
   kp_recorder *occupant = KP_PEEK(*slot);
-  if (recorder && occupant && occupant != recorder && !KP_PEEK(recorder->letters)) {
+  if (recorder && occupant && occupant != recorder && !KP_PEEK(recorder->letters) &&
+      !lacks_fences(recorder)) {
     return recorder;
   }
   if (!kp_lock_acquire(&lock)) {
@@ -122,17 +145,14 @@ kp_recorder *kp_threads_attach(void) {
     recorder = &first; // The program has used up the keys.
   }
   if (recorder) {
-    if (kp_options.signals && !recorder->has_signal_stack) {
-      kp_signal_stack_install(&recorder->signal_stack);
-      recorder->has_signal_stack = true;
-    }
-    read_letters(recorder);
+    bring_up_to_date(recorder);
     if (!*slot) {
       KP_POKE(*slot, recorder);
     }
-    // Ordered against kp_threads_stop, so that one of the two leaves the hot path closed.
+    // Ordered against kp_threads_close_hot_paths, so that one of the two leaves it closed.
     __atomic_store_n(&recorder->quick_owner, self, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&stopped, __ATOMIC_SEQ_CST)) {
+    if (__atomic_load_n(&stopped, __ATOMIC_SEQ_CST) || recorder->letters ||
+        lacks_fences(recorder)) {
       KP_POKE(recorder->quick_owner, 0);
     }
   }
@@ -142,6 +162,10 @@ kp_recorder *kp_threads_attach(void) {
 
 void kp_threads_stop(void) {
   __atomic_store_n(&stopped, true, __ATOMIC_SEQ_CST);
+  kp_threads_close_hot_paths();
+}
+
+void kp_threads_close_hot_paths(void) {
   for (kp_recorder *recorder = &first; recorder; recorder = KP_PEEK(recorder->next)) {
     __atomic_store_n(&recorder->quick_owner, 0, __ATOMIC_SEQ_CST);
   }

@@ -35,6 +35,7 @@ typedef struct {
   thread_view *threads;
   double ns_per_tick;
   uint64_t now;
+  double unseen_ns; // What sampling adds to one thread's kernel time.
   kp_reading reading;
 } collector;
 
@@ -44,7 +45,7 @@ static void note_call(const collector *c, thread_view *view, const kp_frame *fra
   *call = (open_call){.node = KP_PEEK(frame->node),
                       .start_ticks = KP_PEEK(frame->start_ticks),
                       .kernel_ticks_before = KP_PEEK(frame->kernel_ticks_before)};
-  call->calls_before = kp_timer_calls(&call->node->timer);
+  call->calls_before = kp_node_calls(call->node);
   bool finalized = c->profile->run.status == KP_STATUS_FINALIZED;
   call->dead = !kp_threads_find_letter(view->recorder, id, &call->end_ticks) &&
                id != KP_REGION_ID && (dead || finalized);
@@ -119,10 +120,23 @@ static void add_copy(kp_profile *profile, const kp_node *node, const double *met
   }
 }
 
+static bool is_outermost_kernel(const kp_node *node) {
+  const kp_row *outer = parent_row(node);
+  while (outer && outer->parent && !kp_kind_is_kernel(outer->kind)) {
+    outer = outer->parent;
+  }
+  return kp_kind_is_kernel(kp_node_kind(node)) && outer && !outer->parent;
+}
+
 static void collect_node(collector *c, const thread_view *view, kp_node *node) {
   kp_profile *profile = c->profile;
   double *metrics = c->reading.metrics;
   kp_timer_read(&node->timer, c->ns_per_tick, &c->reading);
+  const kp_sampler *sampler = KP_PEEK(node->sampler);
+  if (sampler) {
+    double unseen_ns = kp_sampler_estimate(sampler, c->ns_per_tick, metrics);
+    c->unseen_ns += is_outermost_kernel(node) ? unseen_ns : 0;
+  }
   double ended_calls = metrics[KP_CALLS];
   double untimed_calls = (double)KP_PEEK(node->untimed_calls);
   bool open = false;
@@ -221,27 +235,36 @@ static void collect_thread(collector *c, const thread_view *view) {
   for (open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
     call->next_of_node = call->node->open_calls;
     call->node->open_calls = call;
-    if (!call->dead && kp_kind_is_kernel(kp_node_kind(call->node))) {
+    if (!call->dead && !call->node->is_filtered && kp_kind_is_kernel(kp_node_kind(call->node))) {
       kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, view, call));
       running = running ? running : call->node;
     }
   }
   report_open_calls(c->profile, view);
   bool launched = false;
+  c->unseen_ns = 0;
   kp_node *node = &recorder->tree.root;
   node->row = &c->profile->rows.root;
   for (size_t i = 0; (node = KP_PEEK(node->next_created)); i++) {
     node->row = NULL; // One newer than the view has no row, least of all an earlier report's.
-    if (i < view->node_count) {
+    if (node->is_filtered) {
+      node->row = parent_row(node); // What ran inside it goes to the call around it.
+      node->open_calls = NULL;
+    } else if (i < view->node_count) {
       collect_node(c, view, node);
       launched |= kp_kind_is_kernel(kp_node_kind(node));
     }
   }
-  if (launched || !KP_PEEK(kp_threads_first()->next)) {
+  // With launches that were not fenced, the device's work would pass for time outside kernels.
+  bool gaps_are_known = !(kp_duties_of_spans() & KP_DUTY_SAMPLE);
+  if (gaps_are_known && (launched || !KP_PEEK(kp_threads_first()->next))) {
     collect_gaps(c, view, running, kernel_ticks);
   }
   run->kernel_threads += launched;
-  run->kernel_ns += kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
+  double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
+  double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
+  run->kernel_ns += fmin(fmax(seen_ns + c->unseen_ns, 0), most_ns);
+  run->filtered_launches += (double)KP_PEEK(recorder->filtered_launches);
   run->overhead_ns += kp_ticks_to_ns(view->paused_ticks, c->ns_per_tick);
 }
 

@@ -35,20 +35,22 @@ void kp_report_unlock(void) {
   kp_lock_release(&lock);
 }
 
+static void flush_streams(kp_status status) {
+  kp_sink_flush(status == KP_STATUS_EXITED);
+  kp_timeline_flush_all();
+}
+
 static void describe_run(kp_run *run) {
   kp_process_collect(run);
   run->label = kp_options.label;
-  run->fence = kp_options_fence_name();
-  run->launch_times = kp_fence_gave_launch_times();
-  run->sample = 1;
-  run->tool_fences = run->tool_fence_ns = run->skipped_fences = NAN;
+  run->sample = (double)kp_options.sample;
   run->clock = kp_clock_name();
   run->tool_bytes = (double)kp_pool_bytes();
 }
 
 // The profile lasts until the reserve is returned.
 static void collect(kp_status status, int signal_number) {
-  kp_sink_flush(status == KP_STATUS_EXITED);
+  flush_streams(status);
   kp_profile_init(&profile, kp_pool_borrow_reserve());
   profile.run.status = status;
   profile.run.signal = signal_number ? (double)signal_number : NAN;
@@ -62,6 +64,7 @@ static void collect(kp_status status, int signal_number) {
   kp_series_collect(&profile, ns_per_tick);
   kp_collect_memory(&profile, ns_per_tick, thorough);
   kp_notes_collect(&profile);
+  kp_fence_collect(&profile.run, ns_per_tick);
   describe_run(&profile.run);
   kp_profile_complete(&profile);
 }
@@ -80,7 +83,7 @@ static void hold_requests_to_stop(sigset_t *mask) {
 // Once the job's profile is written, only a crash has anything to add.
 static bool is_wanted(kp_status status) {
   if (merged && status != KP_STATUS_SIGNAL) {
-    kp_sink_flush(status == KP_STATUS_EXITED);
+    flush_streams(status);
     return false;
   }
   return !closed && !(held && status == KP_STATUS_RUNNING);

@@ -2,6 +2,7 @@
 
 #include "common/base/escape.h"
 #include "common/text/table.h"
+#include "plugin/chain/next_tool.h"
 #include "plugin/host/pool.h"
 #include "plugin/host/warnings.h"
 #include "plugin/setup/pattern.h"
@@ -46,8 +47,16 @@ static const option options[] = {
     {"STACKS", "off", kp_parse_keyword, &kp_options.stacks, "off|on",
      "Record the function, file and line of each allocation."},
     {"FENCE", "auto", kp_parse_keyword, &kp_options.fence, "auto|always|never",
-     "auto fences around kernels on asynchronous devices only. With never, times are launch "
+     "auto fences only once an asynchronous device is in use. With never, its times are launch "
      "times."},
+    {"SAMPLE", "1", kp_parse_count, &kp_options.sample, "N",
+     "Fence and time one launch in N of each kernel. Calls stay exact, and totals are estimates."},
+    {"SAMPLE_SEED", "1", kp_parse_count, &kp_options.sample_seed, "N",
+     "Another seed times other launches."},
+    {"FILTER", NULL, kp_parse_regex, &kp_options.filter, "REGEX",
+     "Kernels whose names do not match are not traced, timed, fenced or passed to the next tool."},
+    {"TIMELINE", "off", kp_parse_keyword, &kp_options.timeline, "off|on",
+     "Record every event to PREFIX.timeline, for kp export --format perfetto."},
     {"CLOCK", "auto", kp_parse_keyword, &kp_options.clock, "auto|monotonic",
      "auto reads the cycle counter where Linux trusts it, and else CLOCK_MONOTONIC."},
     {"INTERVAL", "off", kp_parse_seconds, &kp_options.interval_seconds, "off|SECONDS",
@@ -112,6 +121,9 @@ static void apply(const char *setting, size_t skipped, bool as_argument) {
   size_t distance;
   const option *o = nearest_option(name, name_bytes, &distance);
   KP_LOCAL_OUT(problem, 256);
+  if (distance && as_argument && kp_next_tool.parse_args) {
+    return; // It may be for the next tool.
+  }
   if (distance || !name[name_bytes]) {
     put_name(&problem, o, as_argument);
     kp_warn(KP_WARN_BAD_OPTION, "%s is not an option, and is ignored. Did you mean %s%s?",

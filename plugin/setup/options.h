@@ -53,6 +53,9 @@ typedef struct {
   unsigned snapshot; // Either one of AUTO and OFF, or a set of the others.
   unsigned stacks;
   unsigned fence;
+  uint64_t sample, sample_seed;
+  const char *filter; // NULL without one.
+  unsigned timeline;
   unsigned clock;
   unsigned signals;
   unsigned mpi;

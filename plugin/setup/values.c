@@ -233,6 +233,18 @@ bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out 
   return true;
 }
 
+bool kp_parse_count(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  word rest = trimmed(text);
+  double count = take_number(&rest);
+  if (rest.bytes || !(count >= 1 && count <= 1e15) || count != floor(count)) {
+    kp_out_text(problem, "it takes a whole number, at least 1");
+    return false;
+  }
+  *(uint64_t *)field = (uint64_t)count;
+  return true;
+}
+
 bool kp_parse_seconds(const char *text, const char *keywords, void *field, kp_out *problem) {
   (void)keywords;
   word rest = trimmed(text);

@@ -15,6 +15,7 @@ kp_value_parser kp_parse_keyword;     // unsigned, its position among the keywor
 kp_value_parser kp_parse_keyword_set; // unsigned, a bit for each position
 kp_value_parser kp_parse_mode_or_set; // the same, but each of the first two must stand alone
 kp_value_parser kp_parse_ranks;       // bool, whether this process's rank is among them
+kp_value_parser kp_parse_count;       // uint64_t, at least 1
 kp_value_parser kp_parse_seconds;     // double, 0 for off
 kp_value_parser kp_parse_memory_size; // size_t
 

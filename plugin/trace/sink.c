@@ -3,16 +3,10 @@
 #include "common/base/escape.h"
 #include "plugin/host/console.h"
 #include "plugin/host/io.h"
-#include "plugin/host/process.h"
+#include "plugin/host/stream.h"
 #include "plugin/host/sync.h"
 #include "plugin/host/warnings.h"
 #include "plugin/setup/pattern.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
   BUFFER_BYTES = 64 << 10
@@ -22,44 +16,26 @@ enum {
 static struct {
   kp_lock lock;
   bool is_open;
-  bool failed;
   bool unbuffered;
   bool writing;
   size_t written_bytes; // Of the buffer, by a flush that could not take the lock.
-  int descriptor;
-  struct stat identity;
-  char path[PATH_MAX + 1];
+  kp_stream stream;
   kp_out out;
   char buffer[BUFFER_BYTES];
 } file;
 
-// The program may have closed the descriptor, and opened a file of its own in its place.
-static bool still_ours(void) {
-  int saved_errno = errno;
-  struct stat now;
-  bool same = !fstat(file.descriptor, &now) && now.st_dev == file.identity.st_dev &&
-              now.st_ino == file.identity.st_ino;
-  errno = saved_errno;
-  return same;
-}
-
 static void write_out(size_t used) {
-  if (file.failed || file.writing || used <= file.written_bytes || getpid() != kp_process.pid) {
+  if (file.writing || used <= file.written_bytes) {
     return;
   }
   file.writing = true;
-  if (!still_ours()) {
-    file.descriptor = kp_io_open(file.path, O_WRONLY | O_APPEND);
-  }
-  int error = file.descriptor < 0 ? -file.descriptor
-                                  : kp_io_write(file.descriptor, file.buffer + file.written_bytes,
-                                                used - file.written_bytes);
+  int error =
+      kp_stream_write(&file.stream, file.buffer + file.written_bytes, used - file.written_bytes);
   file.written_bytes = used;
   file.writing = false;
   if (error) {
-    file.failed = true;
     kp_warn(KP_WARN_TRACE_FILE, "cannot write the trace to %s: %s. The trace stops here.",
-            kp_excerpt_of(file.path).text, kp_io_error_text(error));
+            kp_excerpt_of(file.stream.path).text, kp_io_error_text(error));
   }
 }
 
@@ -74,21 +50,17 @@ void kp_sink_open(const char *target) {
   if (strcmp(target, "stderr") == 0) {
     return;
   }
-  kp_out path = kp_out_over(file.path, sizeof file.path);
+  kp_out path = kp_out_over(file.stream.path, sizeof file.stream.path);
   kp_pattern_expand(&path, target, ".log", KP_RANK_IF_NEEDED);
-  int error = kp_io_make_folders(kp_out_string(&path));
-  if (!error) {
-    file.descriptor = kp_io_open(file.path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
-    error = -KP_MIN(file.descriptor, 0);
-  }
+  kp_out_string(&path);
+  int error = kp_stream_open(&file.stream);
   if (error) {
     kp_warn(KP_WARN_TRACE_FILE, "cannot open %s for the trace: %s. Tracing to stderr instead.",
-            kp_excerpt_of(file.path).text, kp_io_error_text(error));
+            kp_excerpt_of(file.stream.path).text, kp_io_error_text(error));
     return;
   }
-  fstat(file.descriptor, &file.identity);
   file.out = (kp_out){.data = file.buffer, .capacity = sizeof file.buffer, .drain = drain};
-  file.unbuffered = !S_ISREG(file.identity.st_mode); // Somebody is reading along.
+  file.unbuffered = !S_ISREG(file.stream.identity.st_mode); // Somebody is reading along.
   file.is_open = true;
 }
 

@@ -5,10 +5,8 @@
 #include "plugin/host/process.h"
 #include "plugin/host/sync.h"
 #include "plugin/record/limits.h"
+#include "plugin/setup/filter.h"
 #include "plugin/trace/sink.h"
-
-#include <errno.h>
-#include <regex.h>
 
 enum {
   SHORT_LINE_BYTES = 2048,
@@ -18,8 +16,7 @@ enum {
 
 unsigned kp_traced_events;
 
-static regex_t filter;
-static bool filtered;
+static kp_filter filter;
 
 static const struct {
   const char *begin, *end;
@@ -40,8 +37,7 @@ void kp_trace_start(void) {
     return;
   }
   kp_traced_events = kp_options.log_events & KP_LOG_ALL ? ~0U : kp_options.log_events;
-  filtered =
-      kp_options.log_filter && !regcomp(&filter, kp_options.log_filter, REG_EXTENDED | REG_NOSUB);
+  kp_filter_set(&filter, kp_options.log_filter);
   kp_sink_open(kp_options.log);
 }
 
@@ -50,13 +46,7 @@ kp_log_event kp_trace_event_of(kp_kind kind) {
 }
 
 bool kp_trace_matches(const char *name) {
-  if (!filtered || !name) {
-    return !filtered;
-  }
-  int saved_errno = errno;
-  bool matches = regexec(&filter, name, 0, NULL, 0) == 0;
-  errno = saved_errno;
-  return matches;
+  return kp_filter_passes(&filter, name);
 }
 
 typedef struct {

@@ -107,7 +107,7 @@ static kp_loop *loop_of(const kp_node *node) {
 // A region inside one that repeats is part of that loop's body.
 static bool is_outermost_loop(const kp_node *node, uint64_t ended_calls) {
   for (const kp_node *outer = node->parent; outer->parent; outer = outer->parent) {
-    if (kp_timer_calls(&outer->timer) > ended_calls) {
+    if (kp_node_calls(outer) > ended_calls) {
       return false;
     }
   }

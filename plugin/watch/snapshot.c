@@ -114,7 +114,7 @@ static bool is_phase(const kp_node *node) {
 bool kp_snapshot_applies(const kp_node *node) {
   kp_kind kind = kp_node_kind(node);
   bool wanted = every_call || !(kp_options.snapshot & KP_SNAPSHOT_OFF);
-  return !kp_node_is_other(node) &&
+  return !kp_node_is_other(node) && !node->is_filtered &&
          (is_phase(node) || (wanted && (kp_kind_is_kernel(kind) || kind == KP_REGION)));
 }
 

@@ -186,6 +186,44 @@ TEST(caught_exceptions_leave_the_rest_right) {
   assert_field(node(o.profile, "step>after the copy"), "timed_calls", 3);
 }
 
+// The recording without its fences, or the line that gives its place in the list.
+static char *events_seen_by_recorder(const char *libraries, const char *program,
+                                     const char *argument) {
+  char list[2048];
+  (void)snprintf(list, sizeof list, "%.*s=%s", (int)strcspn(load_setting, "="), load_setting,
+                 libraries);
+  outcome o = launch_with(strcmp(program, "cg") ? "tests/kokkos" : "examples", program, argument,
+                          WITH(list, "RECORDER_FENCES=global"));
+  assert_int_equal(o.status, 0);
+  char *text = strdup(run_file("recording.txt"));
+  char *kept = text;
+  for (const char *line = text, *next; *line; line = next) {
+    next = strchr(line, '\n') + 1;
+    if (!kp_starts_with(line, "fence ") && !kp_starts_with(line, "place ")) {
+      kept = (char *)memmove(kept, line, (size_t)(next - line)) + (next - line);
+    }
+  }
+  *kept = '\0';
+  return text;
+}
+
+TEST(a_tool_behind_it_sees_the_same_events) {
+  static const char *const runs[][2] = {
+      {"cg", "20"}, {"oddities", "unnamed"}, {"oddities", "exceptions"}};
+  for (size_t i = 0; i < KP_COUNT(runs); i++) {
+    char *alone = events_seen_by_recorder(KP_RECORDER, runs[i][0], runs[i][1]);
+    char *behind = events_seen_by_recorder(KP_LIBRARY ";" KP_RECORDER, runs[i][0], runs[i][1]);
+    assert_contains(alone, "parallel_for ends 7001\n");
+    assert_string_equal(behind, alone);
+    assert_between(number(member(run_json("out.json"), "run"), "tool_fences"), 4, 1e6);
+    free(alone);
+    free(behind);
+  }
+  // Alone, with its global fencing, it would hang here.
+  free(events_seen_by_recorder(KP_LIBRARY ";" KP_RECORDER, "oddities", "region-in-kernel"));
+  assert_field(member(run_json("out.json"), "run"), "skipped_fences", 128);
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) {
     return 2;
@@ -205,6 +243,7 @@ int main(int argc, char **argv) {
       T(an_allocation_on_any_thread_of_a_kernel_is_flagged),
       T(kokkos_abort_leaves_the_profile),
       T(so_does_exit),
+      T(a_tool_behind_it_sees_the_same_events),
       T(caught_exceptions_leave_the_rest_right),
       T(scratch_resizing_and_empty_views_are_clean),
   };

@@ -1,6 +1,7 @@
 // Fencing, against the stand-in asynchronous device.
 #include "tests/support/scenario.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static void (*counted_events)(void);
@@ -61,7 +62,7 @@ TEST(a_host_only_run_makes_no_fence) {
 }
 
 TEST(always_fences_host_kernels_too) {
-  outcome o = play_expecting(6, host_only, WITH("KP_FENCE=always"));
+  outcome o = play_expecting(10, host_only, WITH("KP_FENCE=always"));
   assert_string_equal(string(o.run, "fence"), "always");
 }
 
@@ -100,8 +101,125 @@ static void inside_a_host_kernel(void) {
 TEST(no_fence_is_made_while_a_host_kernel_runs) {
   outcome o = play_expecting(2, inside_a_host_kernel, WITH("KP_FENCE=always"));
   assert_exactly(warning_count(o.profile, "unfenced"), 2);
+  assert_field(o.run, "skipped_fences", 12);
   assert_contains(o.err, "\"nested on the device\" could not be fenced");
   play_expecting(0, inside_a_host_kernel, NULL);
+}
+
+#define SECOND_QUEUE (CUDA + 1)
+#define SECOND_DEVICE (CUDA + (1 << 17))
+
+static void spans_with_outside_work(void) {
+  uint32_t section;
+  tool.create_section("section", &section);
+  for (int i = 0; i < 3; i++) {
+    tool.push("library call"); // On the hot path by the time that the device appears.
+    tool.pop();
+  }
+  tool.push("main");
+  device_kernel("first", 10);
+  device_enqueue(7000);
+  tool.push("library call");
+  device_enqueue(300);
+  device_enqueue_on(SECOND_QUEUE, 500);
+  tool.pop();
+  device_enqueue_on(SECOND_DEVICE, 60000);
+  tool.start_section(section);
+  device_enqueue_on(SECOND_QUEUE, 40);
+  tool.stop_section(section);
+  device_enqueue(800000);
+  begin_copy("Cuda", "a", "Host", "b", 8);
+  device_enqueue(2);
+  tool.end_copy();
+  kernel_on(OPENMP, "host", 1);
+  device_enqueue(9000000);
+  tool.pop();
+  tool.push("library call");
+  device_enqueue(4);
+  tool.pop();
+}
+
+TEST(regions_sections_and_copies_get_the_work_enqueued_in_them) {
+  static const struct {
+    const char *setting;
+    unsigned fences;
+  } modes[] = {{"KP_FENCE=auto", 11}, {"KP_FENCE=always", 20}};
+  for (size_t i = 0; i < KP_COUNT(modes); i++) {
+    outcome o = play_expecting(modes[i].fences, spans_with_outside_work, WITH(modes[i].setting));
+    assert_field(node(o.profile, "main>library call"), "total_ns", 500);
+    assert_field(node(o.profile, "library call"), "total_ns", 4);
+    assert_field(named(o.profile, "sections", "section"), "total_ns", 40);
+    assert_field(node(o.profile, "main>a <- b"), "total_ns", 2);
+    assert_field(node(o.profile, "main>host"), "total_ns", 1);
+    assert_field(node(o.profile, "main"), "total_ns", 9867553);
+    assert_field(o.run, "tool_fences", modes[i].fences);
+    assert_field(o.run, "tool_fence_ns", 9867556);
+    assert_contains(line_with(o.summary, "KP_FENCE="), "9.87 ms");
+  }
+  outcome o = play_expecting(0, spans_with_outside_work, WITH("KP_FENCE=never"));
+  assert_field(node(o.profile, "main"), "total_ns", 1);
+}
+
+static pthread_barrier_t turns;
+
+static void *keep_pushing(void *unused) {
+  for (int i = 0; i < 4; i++) {
+    if (i == 3) {
+      pthread_barrier_wait(&turns);
+      pthread_barrier_wait(&turns);
+    }
+    tool.push("on a worker");
+    device_enqueue(i == 3 ? 50 : 0);
+    tool.pop();
+  }
+  return unused;
+}
+
+static void device_memory_appears(void) {
+  pthread_t worker;
+  require(!pthread_barrier_init(&turns, NULL, 2) &&
+          !pthread_create(&worker, NULL, keep_pushing, NULL));
+  pthread_barrier_wait(&turns);
+  allocate("HIP", "x", 0x1000, 8);
+  pthread_barrier_wait(&turns);
+  pthread_join(worker, NULL);
+}
+
+TEST(device_memory_starts_the_fences_on_every_thread) {
+  outcome o = play_expecting(2, device_memory_appears, WITH("KP_SNAPSHOT=off"));
+  assert_field(node(o.profile, "on a worker"), "total_ns", 50);
+}
+
+static void on_several_queues(void) {
+  device_kernel_on(CUDA, "k", 1);
+  device_kernel_on(SECOND_QUEUE, "k", 20);
+  device_kernel_on(SECOND_DEVICE + 4, "k", 300);
+}
+
+TEST(devices_and_instances_stay_apart) {
+  outcome o = play_expecting(6, on_several_queues, NULL);
+  assert_field(find_row(o.profile, "kernels", "device", "Cuda:0#1"), "total_ns", 1);
+  assert_field(find_row(o.profile, "kernels", "device", "Cuda:0#2"), "total_ns", 20);
+  assert_field(find_row(o.profile, "kernels", "device", "Cuda:1"), "total_ns", 300);
+}
+
+// The id's variable stays on the stack, above every later one, and is used for something else.
+static void after_an_exception(void) {
+  volatile uint64_t variable[1];
+  tool.begin_for("throws", SERIAL, (uint64_t *)variable);
+  variable[0] = 0;
+  for (int i = 0; i < 100; i++) {
+    device_kernel("later", 1);
+  }
+  fence("drains", 0);
+  device_kernel("last", 1000);
+}
+
+TEST(the_guard_is_cleared_when_a_host_kernel_never_ends) {
+  outcome o = play(after_an_exception, NULL);
+  assert_field(node(o.profile, "last"), "total_ns", 1000);
+  assert_between(number(o.run, "skipped_fences"), 1, 128);
+  assert_exactly(number(o.run, "skipped_fences") + number(o.run, "tool_fences"), 202);
 }
 
 static void without_an_interface(void) {
@@ -111,7 +229,10 @@ static void without_an_interface(void) {
   tool.finalize();
 }
 
-TEST(without_a_programming_interface_it_warns) {
+TEST(regions_sections_and_copies_get_the_work_enqueued_in_them),
+    T(device_memory_starts_the_fences_on_every_thread), T(devices_and_instances_stay_apart),
+    T(the_guard_is_cleared_when_a_host_kernel_never_ends),
+    T(without_a_programming_interface_it_warns) {
   outcome o = run_function(without_an_interface, NULL);
   assert_contains(o.err, "gave it no programming interface");
   assert_true(json_is_true(member(o.run, "launch_times")));

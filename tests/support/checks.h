@@ -10,6 +10,7 @@
 #include <jansson.h>
 
 #include "common/base/arena.h"
+#include "common/base/compiler.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

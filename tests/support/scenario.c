@@ -8,22 +8,39 @@
 kokkos_tool tool;
 unsigned tool_fences;
 
-static uint64_t queued_ns;
+static uint64_t queued_ns[16];
 static void (*scenario_events)(void);
 
-void device_enqueue(uint64_t ns) {
-  __atomic_fetch_add(&queued_ns, ns, __ATOMIC_RELAXED);
+void device_enqueue_on(uint32_t device_id, uint64_t ns) {
+  __atomic_fetch_add(&queued_ns[(device_id >> 17) % 4 * 4 + device_id % 4], ns, __ATOMIC_RELAXED);
 }
 
-void device_kernel(const char *label, uint64_t ns) {
+void device_enqueue(uint64_t ns) {
+  device_enqueue_on(CUDA, ns);
+}
+
+void device_kernel_on(uint32_t device_id, const char *label, uint64_t ns) {
   uint64_t id = 0;
-  tool.begin_for(label, CUDA, &id);
-  device_enqueue(ns);
+  tool.begin_for(label, device_id, &id);
+  device_enqueue_on(device_id, ns);
   tool.end_for(id);
 }
 
+void device_kernel(const char *label, uint64_t ns) {
+  device_kernel_on(CUDA, label, ns);
+}
+
+static uint64_t drain_queues(void) {
+  uint64_t longest_ns = 0;
+  for (size_t i = 0; i < KP_COUNT(queued_ns); i++) {
+    uint64_t ns = __atomic_exchange_n(&queued_ns[i], 0, __ATOMIC_RELAXED);
+    longest_ns = KP_MAX(longest_ns, ns);
+  }
+  return longest_ns;
+}
+
 // Like Kokkos's, it reports itself to the tool.
-static void tool_invoked_fence(uint32_t device_id) {
+void tool_invoked_fence(uint32_t device_id) {
   (void)device_id;
   __atomic_fetch_add(&tool_fences, 1, __ATOMIC_RELAXED);
   fence("Kokkos::Tools::Experimental::Impl::tool_invoked_fence: Tool Requested Fence", 0);
@@ -101,7 +118,7 @@ void kernel(const char *label, uint64_t ns) {
 void fence(const char *label, uint64_t ns) {
   uint64_t id = 0;
   tool.begin_fence(label, 0, &id);
-  advance(ns + __atomic_exchange_n(&queued_ns, 0, __ATOMIC_RELAXED));
+  advance(ns + drain_queues());
   tool.end_fence(id);
 }
 

@@ -36,8 +36,12 @@ void write_file(const char *path, const char *text);
 // Runs `body` on a new thread, and waits for it to exit.
 void on_thread(void *(*body)(void *), void *argument);
 
-// A stand-in asynchronous device, whose work takes its time only when something fences.
+// A stand-in asynchronous device, whose work takes its time only when something fences. Its queues
+// run side by side, and kernels go to that of their instance.
 void device_enqueue(uint64_t ns);
+void device_enqueue_on(uint32_t device_id, uint64_t ns);
 void device_kernel(const char *label, uint64_t ns);
-// The fences that the tool has asked for.
+void device_kernel_on(uint32_t device_id, const char *label, uint64_t ns);
+// The fence of the programming interface, and how often a tool has asked for it.
+void tool_invoked_fence(uint32_t device_id);
 extern unsigned tool_fences;

@@ -1,0 +1,63 @@
+// kp export --format perfetto: from the operands to the trace.
+#include "cli/export/export.h"
+#include "cli/io/inputs.h"
+#include "cli/io/message.h"
+#include "cli/timeline/perfetto.h"
+#include "common/base/scratch.h"
+
+#include <errno.h>
+
+// Takes the survey without a trace, and with one converts.
+static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto *trace) {
+  FILE *file = fopen(path, "re");
+  if (!file) {
+    kp_say("%s: %s", path, strerror(errno));
+    return false;
+  }
+  kp_timeline_reader reader;
+  bool done =
+      kp_timeline_begin(&reader, file) &&
+      (trace ? kp_perfetto_add(trace, &reader, survey) : kp_timeline_take_survey(&reader, survey));
+  if (!done) {
+    kp_say("%s: %s", path, reader.problem);
+  } else if (reader.was_cut && !trace) {
+    kp_say_warning("%s is cut short, and is converted up to byte %zu", path, (size_t)reader.offset);
+  }
+  (void)fclose(file);
+  return done;
+}
+
+static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys) {
+  kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX};
+  for (size_t i = 0; i < inputs.count; i++) {
+    if (!read_file(inputs.files[i].path, &surveys[i], NULL)) {
+      return false;
+    }
+    trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].origin_ns);
+  }
+  kp_perfetto_open(&trace);
+  for (size_t i = 0; i < inputs.count; i++) {
+    kp_show_progress("converting", i, inputs.count);
+    if (!read_file(inputs.files[i].path, &surveys[i], &trace)) {
+      return false;
+    }
+  }
+  kp_show_progress("converting", inputs.count, inputs.count);
+  kp_perfetto_close(&trace);
+  return true;
+}
+
+bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count) {
+  kp_scratch memory;
+  kp_scratch_init(&memory);
+  kp_inputs inputs;
+  bool done = kp_inputs_find(&inputs, &memory.arena, operands, count, ".timeline");
+  kp_timeline_survey *surveys =
+      done ? kp_arena_alloc(&memory.arena, inputs.count * sizeof *surveys) : NULL;
+  if (done && !surveys) {
+    kp_say("out of memory");
+  }
+  done = surveys && convert(out, inputs, surveys);
+  kp_scratch_release(&memory);
+  return done;
+}

@@ -1,0 +1,26 @@
+// Timelines as one trace in Chrome's JSON format, which Perfetto opens.
+#pragma once
+
+#include "cli/timeline/records.h"
+#include "common/base/out.h"
+
+// What must be known of a timeline before its first event is written.
+typedef struct {
+  uint64_t origin_ns;
+  uint64_t records; // Any that a running job adds later are left out.
+  double ns_per_tick;
+} kp_timeline_survey;
+
+// Each takes a reader that has just begun, and returns false if that meets a problem.
+bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey);
+
+typedef struct {
+  kp_out *out;
+  uint64_t origin_ns;                  // The earliest of all timelines.
+  size_t processes, threads, overlaps; // So far. They number the next ones.
+} kp_perfetto;
+
+void kp_perfetto_open(kp_perfetto *trace);
+bool kp_perfetto_add(kp_perfetto *trace, kp_timeline_reader *reader,
+                     const kp_timeline_survey *survey);
+void kp_perfetto_close(kp_perfetto *trace);
