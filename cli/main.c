@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 static const kp_command *const commands[] = {
+    &kp_report_command,
     &kp_merge_command,
     &kp_html_command,
 };

@@ -69,3 +69,20 @@ kp_figure kp_figure_count(double count) {
 kp_figure kp_figure_percent(double part, double whole) {
   return whole > 0 ? kp_figure_fixed(100 * part / whole, 1) : not_measured;
 }
+
+static kp_figure after(char sign, kp_figure figure) {
+  if (strcmp(figure.text, not_measured.text) != 0) {
+    memmove(figure.text + 1, figure.text, sizeof figure.text - 2);
+    figure.text[0] = sign;
+    figure.text[sizeof figure.text - 1] = '\0';
+  }
+  return figure;
+}
+
+kp_figure kp_figure_about(kp_figure figure, bool estimated) {
+  return estimated ? after('~', figure) : figure;
+}
+
+kp_figure kp_figure_change(kp_figure (*figure)(double), double change) {
+  return change > 0 ? after('+', figure(change)) : figure(change);
+}

@@ -59,47 +59,69 @@ static void write_title(kp_out *out, const kp_profile *profile) {
   }
   kp_out_text(&setting, kp_status_name(run->status));
 
-  size_t room = KP_PAGE_COLUMNS - KP_MIN(setting.used, KP_PAGE_COLUMNS - 24);
+  size_t page = kp_page_columns(out);
+  size_t room = page - KP_MIN(setting.used, page - 24);
   // The folder of the program would crowd out its arguments.
   const char *command = run->command ? run->command : "";
   for (const char *at = command; *at && *at != ' '; at++) {
     command = *at == '/' ? at + 1 : command;
   }
-  kp_out_spaces(out, room - kp_escape_within(out, command, room - 4));
-  kp_escape_within(out, kp_out_string(&setting), KP_PAGE_COLUMNS - room);
+  kp_page_ink(out, KP_BOLD);
+  size_t used = kp_escape_within(out, command, room - 4);
+  kp_page_ink(out, KP_PLAIN);
+  kp_out_spaces(out, room - used);
+  kp_escape_within(out, kp_out_string(&setting), page - room);
   kp_out_char(out, '\n');
   if (run->label) {
     kp_paragraph(out, "Label ", 6, run->label);
   }
 }
 
-static void write_time(kp_out *out, const kp_profile *profile) {
+static void put_times(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
+  bool estimated = kp_text_has_estimates(profile->rows.kernels);
   double ranks = fmax((double)kp_profile_rank_count(profile), 1);
   double wall_ns = run->summed_wall_ns / ranks;
   double kernel_ns = run->kernel_ns / ranks;
   kp_out_format(out, "%s %s%s kernels %s (%s%%", ranks > 1 ? "Mean wall" : "Wall",
                 kp_figure_ns(wall_ns).text, run->kernel_threads > 1 ? "," : " =",
-                kp_figure_ns(kernel_ns).text, kp_figure_percent(kernel_ns, fmax(wall_ns, 1)).text);
+                kp_figure_about(kp_figure_ns(kernel_ns), estimated).text,
+                kp_figure_percent(kernel_ns, fmax(wall_ns, 1)).text);
   if (run->kernel_threads > 1) {
     kp_out_format(out, ", summed over %s threads)", kp_figure_count(run->kernel_threads).text);
   } else {
     double outside_ns = fmax(wall_ns - kernel_ns, 0);
-    kp_out_format(out, ") + outside %s (%s%%)", kp_figure_ns(outside_ns).text,
+    kp_out_format(out, ") + outside %s (%s%%)",
+                  kp_figure_about(kp_figure_ns(outside_ns), estimated).text,
                   kp_figure_percent(outside_ns, fmax(wall_ns, 1)).text);
   }
+}
+
+static void put_counts(kp_out *out, const kp_profile *profile) {
   double launches = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     launches += row->metrics[KP_CALLS];
   }
-  kp_out_format(out, "    %s launch%s", kp_figure_count(launches).text, launches == 1 ? "" : "es");
+  kp_out_format(out, "%s launch%s", kp_figure_count(launches).text, launches == 1 ? "" : "es");
   if (profile->spaces.rows.first) {
-    kp_out_format(out, "    peak %s", kp_figure_bytes(run->peak_bytes).text);
-    if (ranks > 1) {
-      kp_out_format(out, " on rank %s", kp_figure_fixed(run->peak_rank, 0).text);
+    kp_out_format(out, "    peak %s", kp_figure_bytes(profile->run.peak_bytes).text);
+    if (kp_text_has_ranks(profile)) {
+      kp_out_format(out, " on rank %s", kp_figure_fixed(profile->run.peak_rank, 0).text);
     }
   }
-  kp_out_char(out, '\n');
+}
+
+static void write_time(kp_out *out, const kp_profile *profile) {
+  KP_LOCAL_OUT(times, 256);
+  KP_LOCAL_OUT(counts, 128);
+  put_times(&times, profile);
+  put_counts(&counts, profile);
+  if (out->page && times.used + 4 + counts.used > out->page->columns) {
+    kp_paragraph(out, "", 0, kp_out_string(&times));
+    kp_paragraph(out, "", 0, kp_out_string(&counts));
+  } else {
+    kp_out_format(out, "%s    %s\n", kp_out_string(&times), kp_out_string(&counts));
+  }
 }
 
 static const char *signal_name(double number) {
@@ -152,20 +174,54 @@ static void write_caveats(kp_out *out, const kp_run *run) {
     kp_paragraph(out, "", 0, kp_out_string(&ending));
   }
   if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
-    kp_out_format(out, "The tool's own work, such as the trace, took %s%s%s\n",
-                  kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
-                  run->threads > 1 ? " over all threads. A worker's share slows its kernel."
-                                   : ". It is kept out of the times of kernels and regions.");
+    kp_sentence(out, 0, "The tool's own work, such as the trace, took %s%s%s",
+                kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
+                run->threads > 1 ? " over all threads. A worker's share slows its kernel."
+                                 : ". It is kept out of the times of kernels and regions.");
   }
   if (run->launch_times) {
-    kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.\n");
+    kp_sentence(out, 0, "Asynchronous kernels ran without fences: their times are launch times.");
   } else if (run->fence && strcmp(run->fence, "never") == 0) {
-    kp_out_text(out, "Fences are off (KP_FENCE=never): kernel times are launch times.\n");
+    kp_sentence(out, 0, "Fences are off (KP_FENCE=never): kernel times are launch times.");
   }
   if (run->partial) {
-    kp_out_text(out, "Partial: a limit was reached, and the excess is counted under " KP_OTHER
-                     ". See the warnings.\n");
+    kp_sentence(out, 0,
+                "Partial: a limit was reached, and the excess is counted under " KP_OTHER
+                ". See the warnings.");
   }
+}
+
+static void write_omissions(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  if (run->sample > 1 && kp_text_has_estimates(profile->rows.kernels)) {
+    kp_sentence(out, 0,
+                "One launch in %s was timed. Calls are exact; totals marked ~ are estimates, "
+                "+/- half their 95%% interval.",
+                kp_figure_count(run->sample).text);
+  }
+  if (run->filtered_launches > 0) {
+    kp_sentence(out, 0, "KP_FILTER left out %s launch%s, whose time counts as outside kernels.",
+                kp_figure_count(run->filtered_launches).text,
+                run->filtered_launches == 1 ? "" : "es");
+  }
+}
+
+static void write_fences(kp_out *out, const kp_run *run) {
+  if (!(run->tool_fences > 0 || run->skipped_fences > 0)) {
+    return;
+  }
+  double fences = fmax(run->tool_fences, 0);
+  KP_LOCAL_OUT(text, 512);
+  kp_out_format(&text, "KP_FENCE=%s: the tool caused %s fence%s", run->fence ? run->fence : "auto",
+                kp_figure_count(fences).text, kp_plural(fences));
+  if (fences > 0 && !isnan(run->tool_fence_ns)) {
+    kp_out_format(&text, ", which took %s", kp_figure_ns(run->tool_fence_ns).text);
+  }
+  if (run->skipped_fences > 0) {
+    kp_out_format(&text, ", and skipped %s because a host kernel was running",
+                  kp_figure_count(run->skipped_fences).text);
+  }
+  kp_sentence(out, 0, "%s.", kp_out_string(&text));
 }
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {
@@ -175,4 +231,6 @@ void kp_text_headline(kp_out *out, const kp_profile *profile) {
   }
   write_time(out, profile);
   write_caveats(out, &profile->run);
+  write_omissions(out, profile);
+  write_fences(out, &profile->run);
 }

@@ -9,8 +9,11 @@ enum {
   TOP_ROWS = 15,
   // What the widest table needs besides its name, device and calls.
   FIXED_COLUMNS = 57,
-  SPREAD_COLUMNS = 79, // The same for the spread over ranks.
+  SPREAD_COLUMNS = 79,   // The same for the spread over ranks.
+  ESTIMATE_COLUMNS = 10, // What the margin and the mark add.
   FEWEST_NAME_COLUMNS = 32,
+  FEWEST_ON_NARROW_PAGE = 24,
+  MOST_NAME_COLUMNS = 200,
 };
 
 // A column of devices is worth its room only when they differ.
@@ -25,14 +28,42 @@ static size_t device_columns(const kp_profile *profile) {
   return several ? widest + 2 : 0;
 }
 
-size_t kp_text_name_columns(const kp_profile *profile) {
+bool kp_text_has_devices(const kp_profile *profile) {
+  return device_columns(profile) > 0;
+}
+
+bool kp_text_has_estimates(kp_chain rows) {
+  KP_EACH (const kp_row, row, rows) {
+    if (kp_metrics_are_estimated(row->metrics)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+kp_column kp_text_margin_column(kp_chain rows) {
+  return (kp_column){"+/-", kp_text_has_estimates(rows) ? KP_FIGURES : KP_HIDDEN};
+}
+
+void kp_text_put_total(kp_table *table, const double *metrics) {
+  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+  kp_table_figure_if(table, kp_metrics_are_estimated(metrics),
+                     kp_figure_ns(kp_metrics_margin_ns(metrics)));
+}
+
+size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
   double calls = 1000; // As wide as the column's title.
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     calls = fmax(calls, row->metrics[KP_CALLS]);
   }
   size_t taken = FIXED_COLUMNS + device_columns(profile) + strlen(kp_figure_count(calls).text);
   taken = kp_text_has_ranks(profile) ? KP_MAX(taken, SPREAD_COLUMNS) : taken;
-  return KP_PAGE_COLUMNS - KP_MIN(taken, KP_PAGE_COLUMNS - FEWEST_NAME_COLUMNS);
+  taken += kp_text_has_estimates(profile->rows.kernels) ? ESTIMATE_COLUMNS : 0;
+  size_t page = kp_page_columns(out);
+  size_t columns = page - KP_MIN(taken, page - FEWEST_NAME_COLUMNS);
+  // A narrow page gives up its spare columns rather than the names.
+  columns = page < KP_PAGE_COLUMNS ? KP_MAX(page / 2 - 2, FEWEST_ON_NARROW_PAGE) : columns;
+  return KP_MIN(columns, MOST_NAME_COLUMNS);
 }
 
 static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
@@ -42,11 +73,11 @@ static void put_identity(kp_table *table, const char *name, const kp_row *row, b
 }
 
 static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
-  double total_ns = kp_metrics_total_ns(metrics);
-  kp_table_figure(table, kp_figure_ns(total_ns));
-  kp_table_figure(table, kp_figure_percent(total_ns, profile->run.summed_wall_ns));
+  kp_text_put_total(table, metrics);
+  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
+                 kp_metrics_are_estimated(metrics));
   kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_figure_ns(metrics[KP_MEAN_NS]));
+  kp_table_figure(table, kp_text_time(metrics, metrics[KP_MEAN_NS]));
   kp_table_figure(table, kp_figure_ns(metrics[KP_STDDEV_NS]));
 }
 
@@ -75,17 +106,19 @@ static void fill_top(kp_table *table, const void *context) {
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
   const kp_column columns[] = {
       {"Kernels", KP_WORDS},
-      {"kind", KP_WORDS},
+      {"kind", KP_SPARE_WORDS},
       {"device", device_columns(profile) ? KP_WORDS : KP_HIDDEN},
       {"total", KP_FIGURES},
+      kp_text_margin_column(profile->rows.kernels),
       {"%wall", KP_FIGURES},
       {"calls", KP_FIGURES},
       {"mean", KP_FIGURES},
-      {"stddev", KP_FIGURES},
+      {"stddev", KP_SPARE_FIGURES},
       {0},
   };
   if (!profile->rows.kernels.first) {
-    kp_out_text(out, "\nNo kernel was launched.\n");
+    kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
+                                                        : "\nNo kernel was launched.\n");
   }
   if (kp_text_has_ranks(profile)) {
     kp_text_row_spreads(out, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
@@ -100,7 +133,7 @@ static void fill_spread(kp_table *table, const void *context) {
   KP_EACH (const kp_row, row, *(const kp_chain *)context) {
     const double *metrics = row->metrics;
     put_identity(table, row->name->brief, row, true);
-    kp_table_figure(table, kp_figure_ns(kp_metrics_total_ns(metrics)));
+    kp_text_put_total(table, metrics);
     kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
     for (size_t i = 0; i < KP_COUNT(spread); i++) {
       kp_table_figure(table, kp_figure_ns(metrics[spread[i]]));
@@ -112,14 +145,15 @@ static void write_spread(kp_out *out, const char *title, const kp_chain *rows, b
                          bool devices) {
   const kp_column columns[] = {
       {title, KP_WORDS},
-      {"kind", kinds ? KP_WORDS : KP_HIDDEN},
+      {"kind", kinds ? KP_SPARE_WORDS : KP_HIDDEN},
       {"device", devices ? KP_WORDS : KP_HIDDEN},
       {"total", KP_FIGURES},
+      kp_text_margin_column(*rows),
       {"calls", KP_FIGURES},
-      {"min", KP_FIGURES},
-      {"p50", KP_FIGURES},
-      {"p99", KP_FIGURES},
-      {"max", KP_FIGURES},
+      {"min", KP_SPARE_FIGURES},
+      {"p50", KP_SPARE_FIGURES},
+      {"p99", KP_SPARE_FIGURES},
+      {"max", KP_SPARE_FIGURES},
       {0},
   };
   kp_table_print(out, columns, fill_spread, rows);
@@ -147,21 +181,31 @@ void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
   write_spread(out, "Fences", &rows->fences, false, false);
 }
 
+static void write_full_name(kp_out *out, const kp_name *name) {
+  kp_paragraph(out, "", 2, name->brief);
+  if (out->page) {
+    kp_paragraph(out, "", 6, name->text);
+    return;
+  }
+  // In a file it is left unwrapped, so that it can be searched for and copied.
+  kp_out_spaces(out, 6);
+  kp_escape(out, name->text, strlen(name->text));
+  kp_out_char(out, '\n');
+}
+
 void kp_text_full_names(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   const kp_chain tables[] = {rows->kernels, rows->regions, rows->sections, rows->fences};
-  const char *heading = "\nFull names\n";
+  bool first = true;
   for (size_t i = 0; i < KP_COUNT(tables); i++) {
     KP_EACH (const kp_row, row, tables[i]) {
       const kp_name *name = row->name;
       if (name->brief != name->text) {
-        kp_out_format(out, "%s  ", heading);
-        heading = "";
-        kp_escape(out, name->brief, strlen(name->brief));
-        // Left unwrapped, so that it can be searched for and copied.
-        kp_out_text(out, "\n      ");
-        kp_escape(out, name->text, strlen(name->text));
-        kp_out_char(out, '\n');
+        if (first) {
+          kp_page_heading(out, "Full names");
+        }
+        first = false;
+        write_full_name(out, name);
       }
     }
   }

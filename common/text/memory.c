@@ -24,8 +24,8 @@ static void fill_spaces(kp_table *table, const void *context) {
 }
 
 static void write_peaks(kp_out *out, const kp_run *run) {
-  kp_out_format(
-      out, "  Peak of the host-side spaces together: %s. Peak RSS of the whole process: %s.\n",
+  kp_sentence(
+      out, 2, "Peak of the host-side spaces together: %s. Peak RSS of the whole process: %s.",
       kp_figure_bytes(run->host_peak_bytes).text, kp_figure_bytes(run->peak_rss_bytes).text);
 }
 
@@ -69,13 +69,16 @@ static void put_amounts(kp_table *table, const site_view *view, double objects, 
                         double base_bytes) {
   kp_table_figure(table, kp_figure_count(objects));
   kp_table_figure(table, kp_figure_bytes(bytes));
-  kp_table_figure(table, view->space ? kp_figure_percent(bytes, view->space->peak_bytes)
-                                     : kp_figure_bytes(base_bytes));
+  if (view->space) {
+    kp_table_share(table, bytes, view->space->peak_bytes, false);
+  } else {
+    kp_table_figure(table, kp_figure_bytes(base_bytes));
+  }
 }
 
 static void fill_sites(kp_table *table, const void *context) {
   const site_view *view = context;
-  size_t most = view->space ? MOST_HOLDERS : MOST_ROWS;
+  size_t most = kp_table_most_rows(table, view->space ? MOST_HOLDERS : MOST_ROWS);
   size_t count = 0;
   kp_site rest = {0};
   double rest_base_bytes = 0;
@@ -115,7 +118,7 @@ static void write_sites(kp_out *out, const char *title, site_view view) {
       {"space", view.space ? KP_HIDDEN : KP_WORDS},
       {"count", KP_FIGURES},
       {"bytes", KP_FIGURES},
-      {view.space ? "%peak" : "base (estimate)", KP_FIGURES},
+      {view.space ? "%peak" : "base (estimate)", view.space ? KP_FIGURES : KP_SPARE_FIGURES},
       {"on rank", !view.space && kp_text_has_ranks(view.profile) ? KP_WORDS : KP_HIDDEN},
       {"region", paths ? KP_WORDS : KP_HIDDEN},
       {"allocated at", sources ? KP_WORDS : KP_HIDDEN},
@@ -127,8 +130,9 @@ static void write_sites(kp_out *out, const char *title, site_view view) {
 static void fill_churn(kp_table *table, const void *context) {
   const kp_profile *profile = context;
   size_t count = 0;
+  size_t most = kp_table_most_rows(table, MOST_HOLDERS);
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
-    if (count++ < MOST_HOLDERS) {
+    if (count++ < most) {
       kp_table_row(table, 0, churn->key.label->text);
       kp_table_cell(table, churn->key.space->text);
       kp_table_figure(table, kp_figure_count(churn->count));
@@ -137,8 +141,8 @@ static void fill_churn(kp_table *table, const void *context) {
       kp_table_cell(table, kp_text_churn_period(churn));
     }
   }
-  if (count > MOST_HOLDERS) {
-    kp_table_rest_row(table, 0, count - MOST_HOLDERS, "more in the profile");
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more in the profile");
   }
 }
 
@@ -152,16 +156,17 @@ const char *kp_text_churn_period(const kp_churn *churn) {
 static void fill_growers(kp_table *table, const void *context) {
   const kp_list *labels = context;
   size_t count = 0;
+  size_t most = kp_table_most_rows(table, MOST_HOLDERS);
   KP_EACH (const kp_grower, grower, labels->rows) {
-    if (count++ < MOST_HOLDERS) {
+    if (count++ < most) {
       kp_table_row(table, 0, grower->key.label->text);
       kp_table_cell(table, grower->key.space->text);
       kp_table_figure(table, kp_figure_bytes(grower->from_bytes));
       kp_table_figure(table, kp_figure_bytes(grower->to_bytes));
     }
   }
-  if (count > MOST_HOLDERS) {
-    kp_table_rest_row(table, 0, count - MOST_HOLDERS, "more in the profile");
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more in the profile");
   }
 }
 
@@ -171,10 +176,10 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
       {"peak", KP_FIGURES},
       {"allocations", KP_FIGURES},
       {"total", KP_FIGURES},
-      {"largest", KP_FIGURES},
-      {"smallest", KP_FIGURES},
-      {"freed", KP_FIGURES},
-      {"bytes", KP_FIGURES},
+      {"largest", KP_SPARE_FIGURES},
+      {"smallest", KP_SPARE_FIGURES},
+      {"freed", KP_SPARE_FIGURES},
+      {"bytes", KP_SPARE_FIGURES},
       {"live", KP_FIGURES},
       {"bytes", KP_FIGURES},
       {0},
@@ -198,11 +203,8 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
   if (kp_table_print(out, space_columns, fill_spaces, profile)) {
     write_peaks(out, &profile->run);
   }
-  if (kp_text_has_ranks(profile)) {
-    kp_out_text(out,
-                profile->spaces.rows.first
-                    ? "  Peaks are those of the highest rank, and the rest are sums over ranks.\n"
-                    : "");
+  if (kp_text_has_ranks(profile) && profile->spaces.rows.first) {
+    kp_sentence(out, 2, "Peaks are those of the highest rank, and the rest are sums over ranks.");
     kp_text_peak_spreads(out, profile);
   }
   KP_EACH (const kp_space, space, profile->spaces.rows) {
@@ -222,13 +224,18 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
 
 static void fill_regions(kp_table *table, const void *context) {
   const kp_profile *profile = context;
+  size_t count = 0;
+  size_t most = kp_table_most_rows(table, SIZE_MAX);
   KP_EACH (const kp_row, row, profile->rows.regions) {
-    if (row->metrics[KP_ALLOCATIONS] > 0) {
+    if (row->metrics[KP_ALLOCATIONS] > 0 && count++ < most) {
       kp_table_row(table, 0, row->name->brief);
       kp_table_figure(table, kp_figure_count(row->metrics[KP_ALLOCATIONS]));
       kp_table_figure(table, kp_figure_bytes(row->metrics[KP_ALLOCATED_BYTES]));
       kp_table_figure(table, kp_figure_bytes(row->metrics[KP_PEAK_BYTES]));
     }
+  }
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more");
   }
 }
 

@@ -2,28 +2,55 @@
 #pragma once
 
 #include "common/model/profile.h"
+#include "common/text/ranking.h"
 #include "common/text/table.h"
 
 void kp_text_headline(kp_out *out, const kp_profile *profile);
 void kp_text_findings(kp_out *out, const kp_profile *profile);
 
 // The widest that a row's name may be, if the timing tables are to fit the page.
-size_t kp_text_name_columns(const kp_profile *profile);
+size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile);
+// Whether the kernels ran on more than one device.
+bool kp_text_has_devices(const kp_profile *profile);
+// Whether sampling has made the total of any of these rows an estimate.
+bool kp_text_has_estimates(kp_chain rows);
+
+// One of a row's times, marked if it is an estimate.
+static inline kp_figure kp_text_time(const double *metrics, double ns) {
+  return kp_figure_about(kp_figure_ns(kp_metrics_have_time(metrics) ? ns : NAN),
+                         kp_metrics_are_estimated(metrics));
+}
+
+// Two cells: the total, and half its 95% interval if it is an estimate.
+void kp_text_put_total(kp_table *table, const double *metrics);
+// The column for the second of those.
+kp_column kp_text_margin_column(kp_chain rows);
+
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
 // Every kernel, region, section and fence, with the spread of its durations.
 void kp_text_all_rows(kp_out *out, const kp_profile *profile);
 void kp_text_full_names(kp_out *out, const kp_profile *profile);
 
 void kp_text_tree(kp_out *out, const kp_profile *profile);
+// The tree's table, for a `fill` that makes each row with kp_text_put_tree_row.
+size_t kp_text_tree_table(kp_out *out, const kp_profile *profile,
+                          void (*fill)(kp_table *table, const void *context), const void *context);
+// All but the first cell. `opened` says that the group is one row, shown with its children.
+void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char *kind,
+                          const kp_group *group, bool opened);
+// Self time is what the children leave, so it is an estimate if theirs is.
+bool kp_text_self_is_estimated(const kp_row *row);
 
 void kp_text_memory(kp_out *out, const kp_profile *profile);
 void kp_text_memory_details(kp_out *out, const kp_profile *profile);
 // Words for when the label was being allocated.
 const char *kp_text_churn_period(const kp_churn *churn);
 
+size_t kp_text_gaps(kp_out *out, const kp_profile *profile);
 // Gaps, phases, and CPU and RSS per kernel.
 void kp_text_resources(kp_out *out, const kp_profile *profile);
-void kp_text_transfers(kp_out *out, const kp_profile *profile);
+// Returns how many lines it printed.
+size_t kp_text_transfers(kp_out *out, const kp_profile *profile);
 
 void kp_text_warnings(kp_out *out, const kp_profile *profile);
 

@@ -51,31 +51,39 @@ void kp_text_rank_shares(kp_out *out, const kp_profile *profile) {
       put_share(&text, picked[count - 1]);
     }
   }
-  kp_paragraph(out, "In kernels: ", 12, kp_out_string(&text));
+  bool estimated = kp_text_has_estimates(profile->rows.kernels);
+  kp_paragraph(out, estimated ? "In kernels, about: " : "In kernels: ", 12, kp_out_string(&text));
 }
 
-static void put_spread(kp_table *table, const double *spread, kp_figure (*figure)(double)) {
+static void put_spread(kp_table *table, const double *spread, kp_figure (*figure)(double),
+                       bool estimated) {
   double mean = kp_spread_mean(spread);
   kp_table_figure(table, kp_figure_count(spread[KP_SPREAD_RANKS]));
-  kp_table_figure(table, figure(spread[KP_SPREAD_MAX]));
+  kp_table_figure(table, kp_figure_about(figure(spread[KP_SPREAD_MAX]), estimated));
   kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
-  kp_table_figure(table, figure(mean));
-  kp_table_figure(table, figure(spread[KP_SPREAD_MIN]));
+  kp_table_figure(table, kp_figure_about(figure(mean), estimated));
+  kp_table_figure(table, kp_figure_about(figure(spread[KP_SPREAD_MIN]), estimated));
   kp_table_figure(table, figure(kp_spread_stddev(spread)));
   kp_table_figure(table, kp_figure_fixed(kp_spread_stddev(spread) / mean, 2));
   kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX] / mean, 2));
-  kp_table_figure(table, figure(spread[KP_SPREAD_SUM]));
 }
 
-static size_t print_spreads(kp_out *out, const char *title, bool with_kind,
+static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_chain timed_rows,
                             void (*fill)(kp_table *, const void *), const void *context) {
   const kp_column columns[] = {
-      {title, KP_WORDS},       {"kind", with_kind ? KP_WORDS : KP_HIDDEN},
-      {"ranks", KP_FIGURES},   {"max", KP_FIGURES},
-      {"on rank", KP_FIGURES}, {"mean", KP_FIGURES},
-      {"min", KP_FIGURES},     {"stddev", KP_FIGURES},
-      {"cv", KP_FIGURES},      {"max/mean", KP_FIGURES},
-      {"sum", KP_FIGURES},     {0},
+      {title, KP_WORDS},
+      {"kind", with_kind ? KP_WORDS : KP_HIDDEN},
+      {"ranks", KP_SPARE_FIGURES},
+      {"max", KP_FIGURES},
+      {"on rank", KP_FIGURES},
+      {"mean", KP_FIGURES},
+      {"min", KP_SPARE_FIGURES},
+      {"stddev", KP_SPARE_FIGURES},
+      {"cv", KP_SPARE_FIGURES},
+      {"max/mean", KP_FIGURES},
+      {"sum", KP_SPARE_FIGURES},
+      kp_text_margin_column(timed_rows),
+      {0},
   };
   return kp_table_print(out, columns, fill, context);
 }
@@ -94,11 +102,14 @@ static void fill_rows(kp_table *table, const void *context) {
       kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
       kp_table_row(table, 0, row->name->brief);
       kp_table_cell(table, kp_out_string(&kind));
-      put_spread(table, row->metrics + KP_SPREAD, kp_figure_ns);
+      put_spread(table, row->metrics + KP_SPREAD, kp_figure_ns,
+                 kp_metrics_are_estimated(row->metrics));
+      kp_text_put_total(table, row->metrics);
     }
   }
   if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most, "more below");
+    kp_table_rest_row(table, 0, count - view->most,
+                      kp_table_most_rows(table, 0) ? "more" : "more below");
   }
 }
 
@@ -118,7 +129,7 @@ static bool has_namesakes(const row_view *view) {
 
 size_t kp_text_row_spreads(kp_out *out, const char *title, kp_chain rows, size_t most) {
   row_view view = {rows, most};
-  return print_spreads(out, title, has_namesakes(&view), fill_rows, &view);
+  return print_spreads(out, title, has_namesakes(&view), rows, fill_rows, &view);
 }
 
 static void fill_peaks(kp_table *table, const void *context) {
@@ -126,12 +137,13 @@ static void fill_peaks(kp_table *table, const void *context) {
   KP_EACH (const kp_space, space, profile->spaces.rows) {
     kp_table_row(table, 0, space->key.name->text);
     kp_table_cell(table, "");
-    put_spread(table, space->peaks, kp_figure_bytes);
+    put_spread(table, space->peaks, kp_figure_bytes, false);
+    kp_table_figure(table, kp_figure_bytes(space->peaks[KP_SPREAD_SUM]));
   }
 }
 
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile) {
-  print_spreads(out, "Peaks over ranks", false, fill_peaks, profile);
+  print_spreads(out, "Peaks over ranks", false, (kp_chain){0}, fill_peaks, profile);
 }
 
 typedef struct {
@@ -141,6 +153,7 @@ typedef struct {
 
 static void fill_ranks(kp_table *table, const void *context) {
   const rank_view *view = context;
+  bool estimated = kp_text_has_estimates(view->profile->rows.kernels);
   size_t count = 0;
   KP_EACH (const kp_rank, rank, view->profile->ranks.rows) {
     if (count++ >= view->most) {
@@ -154,8 +167,8 @@ static void fill_ranks(kp_table *table, const void *context) {
     kp_table_cell(table, rank->key.host ? rank->key.host->text : "");
     kp_table_figure(table, kp_figure_fixed(rank->key.pid, 0));
     kp_table_figure(table, kp_figure_ns(rank->key.wall_ns));
-    kp_table_figure(table, kp_figure_ns(rank->kernel_ns));
-    kp_table_figure(table, kp_figure_percent(rank->kernel_ns, rank->key.wall_ns));
+    kp_table_figure(table, kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
+    kp_table_share(table, rank->kernel_ns, rank->key.wall_ns, estimated);
     kp_table_figure(table, kp_figure_bytes(rank->peak_bytes));
     kp_table_cell(table, kp_out_string(&status));
   }
@@ -166,7 +179,7 @@ static void fill_ranks(kp_table *table, const void *context) {
 
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
   static const kp_column columns[] = {
-      {"Ranks", KP_WORDS},  {"host", KP_WORDS},      {"pid", KP_FIGURES},
+      {"Ranks", KP_WORDS},  {"host", KP_WORDS},      {"pid", KP_SPARE_FIGURES},
       {"wall", KP_FIGURES}, {"kernels", KP_FIGURES}, {"%wall", KP_FIGURES},
       {"peak", KP_FIGURES}, {"status", KP_WORDS},    {0},
   };

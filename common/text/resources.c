@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-  MOST_GAPS = 8,
+  USUAL_GAPS = 8,
   MOST_ROWS = 15,
   // Linux brings other threads' CPU time up to date only at its tick.
   LEAST_WALL_FOR_CPU_NS = 1000000,
@@ -12,16 +12,17 @@ enum {
 
 static void put_gap_times(kp_table *table, const kp_profile *profile, const kp_gap *gap) {
   kp_table_figure(table, kp_figure_ns(gap->total_ns));
-  kp_table_figure(table, kp_figure_percent(gap->total_ns, profile->run.summed_wall_ns));
+  kp_table_share(table, gap->total_ns, profile->run.summed_wall_ns, false);
   kp_table_figure(table, kp_figure_count(gap->calls));
 }
 
 static void fill_gaps(kp_table *table, const void *context) {
   const kp_profile *profile = context;
   size_t count = 0;
+  size_t most = kp_table_most_rows(table, USUAL_GAPS);
   kp_gap rest = {0};
   KP_EACH (const kp_gap, gap, profile->gaps.rows) {
-    if (count++ < MOST_GAPS) {
+    if (count++ < most) {
       kp_table_row(table, 0, gap->key.after ? gap->key.after->brief : "(the start)");
       kp_table_cell(table, gap->key.before ? gap->key.before->brief : "(the end)");
       put_gap_times(table, profile, gap);
@@ -30,17 +31,15 @@ static void fill_gaps(kp_table *table, const void *context) {
       rest.total_ns += gap->total_ns;
     }
   }
-  if (count > MOST_GAPS) {
-    kp_table_rest_row(table, 0, count - MOST_GAPS, "other");
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "other");
     kp_table_cell(table, "");
     put_gap_times(table, profile, &rest);
   }
 }
 
 static void put_change(kp_table *table, double bytes) {
-  KP_LOCAL_OUT(text, 40);
-  kp_out_format(&text, "%s%s", bytes > 0 ? "+" : "", kp_figure_bytes(bytes).text);
-  kp_table_cell(table, kp_out_string(&text));
+  kp_table_figure(table, kp_figure_change(kp_figure_bytes, bytes));
 }
 
 static void put_usage(kp_table *table, const char *name, const double *metrics) {
@@ -91,11 +90,11 @@ static void fill_rows(kp_table *table, const void *context) {
 
 static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, bool with_pss,
                           void (*fill)(kp_table *, const void *)) {
-  kp_column_style pss = with_pss ? KP_FIGURES : KP_HIDDEN;
+  kp_column_style pss = with_pss ? KP_SPARE_FIGURES : KP_HIDDEN;
   const kp_column columns[] = {
       {title, KP_WORDS},    {"calls measured", KP_FIGURES},
       {"wall", KP_FIGURES}, {"CPU/wall*", KP_FIGURES},
-      {"RSS", KP_FIGURES},  {"vmem", KP_FIGURES},
+      {"RSS", KP_FIGURES},  {"vmem", KP_SPARE_FIGURES},
       {"with PSS", pss},    {"PSS", pss},
       {"swap", pss},        {0},
   };
@@ -111,8 +110,8 @@ static bool has_pss(kp_chain rows) {
   return false;
 }
 
-void kp_text_resources(kp_out *out, const kp_profile *profile) {
-  static const kp_column gap_columns[] = {
+size_t kp_text_gaps(kp_out *out, const kp_profile *profile) {
+  static const kp_column columns[] = {
       {"Outside kernels, after", KP_WORDS},
       {"and before", KP_WORDS},
       {"total", KP_FIGURES},
@@ -120,9 +119,13 @@ void kp_text_resources(kp_out *out, const kp_profile *profile) {
       {"times", KP_FIGURES},
       {0},
   };
+  return kp_table_print(out, columns, fill_gaps, profile);
+}
+
+void kp_text_resources(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   if (rows->kernels.first) {
-    kp_table_print(out, gap_columns, fill_gaps, profile);
+    kp_text_gaps(out, profile);
   }
   size_t shown = write_usage(out, "Usage by phase", &profile->phases.rows, true, fill_phases);
   write_usage(out, "Usage by region", &rows->regions, has_pss(rows->regions), fill_rows);

@@ -24,7 +24,9 @@ static void write_warning(kp_out *out, const kp_profile *profile, const kp_warni
 void kp_text_warnings(kp_out *out, const kp_profile *profile) {
   size_t count = 0;
   KP_EACH (const kp_warning, warning, profile->warnings.rows) {
-    kp_out_text(out, count ? "" : "\nWarnings\n");
+    if (!count) {
+      kp_page_heading(out, "Warnings");
+    }
     if (count++ < MOST_WARNINGS) {
       write_warning(out, profile, warning);
     }
@@ -44,7 +46,7 @@ static void fill_marks(kp_table *table, const void *context) {
 
 void kp_summary_write(kp_out *out, kp_profile *profile) {
   static const kp_column mark_columns[] = {{"Marks", KP_WORDS}, {"count", KP_FIGURES}, {0}};
-  kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(profile));
+  kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(out, profile));
   kp_text_headline(out, profile);
   kp_text_findings(out, profile);
   kp_text_top_kernels(out, profile);

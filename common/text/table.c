@@ -2,57 +2,85 @@
 
 #include "common/base/escape.h"
 
+#include <math.h>
+
 enum {
   GAP = 2,
   INDENT = 2,
   NARROWEST_CUT = 12,
+  FAIR_WORDS = 24, // A spare column goes rather than have other words cut shorter than this.
+  SHORTEST_BAR = 5,
+  LONGEST_BAR = 20,
 };
 
 struct kp_table {
-  kp_out *out; // NULL while measuring.
+  kp_out *out;
+  bool printing; // Or measuring.
   const kp_column *columns;
   size_t column_count;
   size_t widths[KP_TABLE_MAX_COLUMNS];
+  bool hidden[KP_TABLE_MAX_COLUMNS];
   size_t next_column;
   size_t rows;
   size_t owed_spaces; // Written only if text follows, so that no line ends in blanks.
+  size_t bar_columns;
+  double share; // Of the row in hand, or NaN.
 };
 
-static void put_cell(kp_table *table, size_t indent, const char *text) {
+static bool holds_words(const kp_table *table, size_t column) {
+  kp_column_style style = table->columns[column].style;
+  return style == KP_WORDS || style == KP_SPARE_WORDS;
+}
+
+static void put_cell(kp_table *table, size_t indent, kp_ink ink, const char *text) {
   size_t column = table->next_column++;
-  if (column >= table->column_count || table->columns[column].style == KP_HIDDEN) {
+  if (column >= table->column_count || table->hidden[column]) {
     return;
   }
   size_t needed = indent + kp_escape_columns(text, strlen(text));
   size_t *width = &table->widths[column];
-  if (!table->out) {
+  if (!table->printing) {
     *width = KP_MAX(*width, needed);
     return;
   }
-  bool right = table->columns[column].style == KP_FIGURES;
-  size_t before = right ? *width - KP_MIN(*width, needed) : KP_MIN(indent, *width);
+  size_t before = holds_words(table, column) ? indent : *width - KP_MIN(*width, needed);
+  // Even the deepest row keeps room for the dots of a cut name.
+  before = needed > *width ? KP_MIN(before, *width - KP_MIN(*width, 3)) : before;
   size_t used = before;
   table->owed_spaces += before;
   if (*text) {
     kp_out_spaces(table->out, table->owed_spaces);
     table->owed_spaces = 0;
+    if (ink != KP_PLAIN) {
+      kp_page_ink(table->out, ink);
+    }
     used += kp_escape_within(table->out, text, *width - before);
+    if (ink != KP_PLAIN) {
+      kp_page_ink(table->out, KP_PLAIN);
+    }
   }
   table->owed_spaces += *width - KP_MIN(*width, used) + GAP;
 }
 
 static void new_line(kp_table *table) {
-  if (table->out) {
+  if (table->bar_columns && table->share > 0) {
+    while (table->next_column < table->column_count) {
+      kp_table_cell(table, "");
+    }
+    kp_page_bar(table->out, table->owed_spaces, table->share, table->bar_columns);
+  }
+  if (table->printing) {
     kp_out_char(table->out, '\n');
   }
   table->next_column = 0;
   table->owed_spaces = 0;
+  table->share = NAN;
 }
 
 void kp_table_row(kp_table *table, size_t depth, const char *text) {
   new_line(table);
   table->rows++;
-  put_cell(table, (depth + 1) * INDENT, *text ? text : "\"\"");
+  put_cell(table, (depth + 1) * INDENT, KP_PLAIN, *text ? text : "\"\"");
 }
 
 void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words) {
@@ -62,26 +90,58 @@ void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *
 }
 
 void kp_table_cell(kp_table *table, const char *text) {
-  put_cell(table, 0, text);
+  put_cell(table, 0, KP_PLAIN, text);
+}
+
+void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text) {
+  put_cell(table, 0, ink, text);
+}
+
+void kp_table_share(kp_table *table, double part, double whole, bool estimated) {
+  double share = whole > 0 ? part / whole : 0;
+  table->share = isnan(table->share) ? fmax(share, 0) : table->share;
+  kp_ink ink = share >= 0.1 ? KP_YELLOW : KP_PLAIN;
+  put_cell(table, 0, share >= 0.5 ? KP_RED : ink,
+           kp_figure_about(kp_figure_percent(part, whole), estimated).text);
+}
+
+size_t kp_table_most_rows(const kp_table *table, size_t usual) {
+  return kp_page_most_rows(table->out, usual);
 }
 
 static void put_titles(kp_table *table) {
   new_line(table);
   for (size_t i = 0; i < table->column_count; i++) {
-    put_cell(table, 0, table->columns[i].title);
+    put_cell(table, 0, KP_BOLD, table->columns[i].title);
   }
 }
 
-static void fit_to_page(kp_table *table) {
-  size_t total = 0;
-  for (size_t i = 0; i < table->column_count; i++) {
-    table->widths[i] = KP_MIN(table->widths[i], KP_PAGE_COLUMNS);
-    total += table->columns[i].style == KP_HIDDEN ? 0 : table->widths[i] + GAP;
+// With the first column cut to `names`, and other words to `words`.
+static size_t width_with(const kp_table *table, size_t names, size_t words) {
+  size_t total = KP_MIN(table->widths[0], names);
+  for (size_t i = 1; i < table->column_count; i++) {
+    size_t width = holds_words(table, i) ? KP_MIN(table->widths[i], words) : table->widths[i];
+    total += table->hidden[i] ? 0 : GAP + width;
   }
-  for (; total > KP_PAGE_COLUMNS + GAP; total--) {
+  return total;
+}
+
+static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t words) {
+  const kp_page *page = table->out->page;
+  for (size_t i = table->column_count - 1; i && width_with(table, names, words) > page->columns;
+       i--) {
+    const kp_column *column = &table->columns[i];
+    bool spare = column->style == KP_SPARE_FIGURES || column->style == KP_SPARE_WORDS;
+    bool kept = page->kept_column && strcmp(column->title, page->kept_column) == 0;
+    table->hidden[i] |= !kept && (spare || !only_spare);
+  }
+}
+
+static void cut_words(kp_table *table, size_t columns) {
+  for (size_t total = width_with(table, SIZE_MAX, SIZE_MAX); total > columns; total--) {
     size_t *widest = &table->widths[0];
     for (size_t i = 1; i < table->column_count; i++) {
-      if (table->columns[i].style == KP_WORDS && table->widths[i] >= *widest) {
+      if (!table->hidden[i] && holds_words(table, i) && table->widths[i] >= *widest) {
         widest = &table->widths[i];
       }
     }
@@ -92,41 +152,39 @@ static void fit_to_page(kp_table *table) {
   }
 }
 
+static void fit_to_page(kp_table *table) {
+  const kp_page *page = table->out->page;
+  size_t columns = kp_page_columns(table->out);
+  for (size_t i = 0; i < table->column_count; i++) {
+    table->widths[i] = KP_MIN(table->widths[i], columns);
+  }
+  if (page) {
+    drop_columns(table, true, columns / 2, FAIR_WORDS);
+    drop_columns(table, false, KP_MIN(FAIR_WORDS, columns / 3), NARROWEST_CUT);
+  }
+  cut_words(table, columns);
+  size_t taken = width_with(table, SIZE_MAX, SIZE_MAX) + GAP;
+  if (page && page->bars != KP_NO_BARS && taken + SHORTEST_BAR <= columns) {
+    table->bar_columns = KP_MIN(columns - taken, LONGEST_BAR);
+  }
+}
+
 size_t kp_table_print(kp_out *out, const kp_column *columns,
                       void (*fill)(kp_table *table, const void *context), const void *context) {
-  kp_table table = {.columns = columns};
-  while (table.column_count < KP_TABLE_MAX_COLUMNS && columns[table.column_count].title) {
-    table.column_count++;
+  kp_table table = {.out = out, .columns = columns};
+  for (size_t i = 0; i < KP_TABLE_MAX_COLUMNS && columns[i].title; i++) {
+    table.hidden[table.column_count++] = columns[i].style == KP_HIDDEN;
   }
   put_titles(&table);
   fill(&table, context);
+  new_line(&table);
   size_t rows = table.rows;
   if (rows) {
     fit_to_page(&table);
-    table.out = out;
+    table.printing = true;
     put_titles(&table);
     fill(&table, context);
-    kp_out_char(out, '\n');
+    new_line(&table);
   }
   return rows;
-}
-
-void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text) {
-  size_t left = strlen(text);
-  do {
-    size_t used = kp_escape_within(out, lead, KP_PAGE_COLUMNS / 2);
-    kp_out_spaces(out, indent - KP_MIN(indent, used));
-    size_t bytes = kp_escape_fit(text, left, KP_PAGE_COLUMNS - KP_MAX(indent, used));
-    size_t at_space = bytes;
-    while (bytes < left && at_space && text[at_space] != ' ') {
-      at_space--;
-    }
-    bytes = at_space ? at_space : bytes;
-    kp_escape(out, text, bytes);
-    kp_out_char(out, '\n');
-    bytes += text[bytes] == ' ';
-    text += bytes;
-    left -= bytes;
-    lead = "";
-  } while (left);
 }

@@ -3,17 +3,19 @@
 #pragma once
 
 #include "common/base/figure.h"
-#include "common/base/out.h"
+#include "common/text/page.h"
 
 enum {
-  KP_PAGE_COLUMNS = 120,
-  KP_TABLE_MAX_COLUMNS = 12,
+  KP_TABLE_MAX_COLUMNS = 16
 };
 
 typedef enum {
   KP_FIGURES, // Right-aligned.
   KP_WORDS,   // Left-aligned. The widest such column is cut when the page is too narrow.
   KP_HIDDEN,  // Takes its cells and shows nothing.
+  // The same as the first two, but a narrow page drops them first, from the right.
+  KP_SPARE_FIGURES,
+  KP_SPARE_WORDS,
 } kp_column_style;
 
 typedef struct {
@@ -34,6 +36,11 @@ void kp_table_row(kp_table *table, size_t depth, const char *text);
 void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
 // Any text is safe here: it is escaped.
 void kp_table_cell(kp_table *table, const char *text);
+void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text);
+// A percentage. On a page with bars, the first one of a row is drawn at its end.
+void kp_table_share(kp_table *table, double part, double whole, bool estimated);
+// How many rows to show: `usual`, unless the page says otherwise.
+size_t kp_table_most_rows(const kp_table *table, size_t usual);
 
 static inline void kp_table_figure(kp_table *table, kp_figure figure) {
   kp_table_cell(table, figure.text);
@@ -42,7 +49,3 @@ static inline void kp_table_figure(kp_table *table, kp_figure figure) {
 static inline void kp_table_figure_if(kp_table *table, bool shown, kp_figure figure) {
   kp_table_cell(table, shown ? figure.text : "");
 }
-
-// Prints a paragraph, escaped and wrapped to the page. `lead` starts its first line, and is
-// padded to `indent` columns like the later lines.
-void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text);

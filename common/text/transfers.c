@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-  MOST_COPIES = 20
+  USUAL_COPIES = 20
 };
 
 typedef struct {
@@ -55,11 +55,12 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
 
   kp_copy rest = {.total_ns = NAN};
   size_t shown = 0;
+  size_t most = kp_table_most_rows(table, USUAL_COPIES);
   KP_EACH (const kp_copy, copy, view->profile->copies.rows) {
     if (!in_view(view, copy) || !same_route(leader, copy)) {
       continue;
     }
-    if (shown++ >= MOST_COPIES) {
+    if (shown++ >= most) {
       add_amounts(&rest, copy);
       continue;
     }
@@ -67,8 +68,8 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
     kp_table_cell(table, copy->key.source->text);
     put_amounts(table, copy);
   }
-  if (shown > MOST_COPIES) {
-    kp_table_rest_row(table, 1, shown - MOST_COPIES, "more");
+  if (shown > most) {
+    kp_table_rest_row(table, 1, shown - most, "more");
     kp_table_cell(table, "");
     put_amounts(table, &rest);
   }
@@ -90,7 +91,7 @@ static void fill_copies(kp_table *table, const void *context) {
   }
 }
 
-static void write_copies(kp_out *out, const kp_profile *profile, bool fills) {
+static size_t write_copies(kp_out *out, const kp_profile *profile, bool fills) {
   const kp_column columns[] = {
       {fills ? "Scalar fills" : "Copies", KP_WORDS},
       {"from", fills ? KP_HIDDEN : KP_WORDS},
@@ -100,20 +101,28 @@ static void write_copies(kp_out *out, const kp_profile *profile, bool fills) {
       {"bandwidth", KP_FIGURES},
       {0},
   };
-  kp_table_print(out, columns, fill_copies, &(copy_view){profile, fills});
+  return kp_table_print(out, columns, fill_copies, &(copy_view){profile, fills});
 }
 
 static void fill_dual_views(kp_table *table, const void *context) {
   const kp_profile *profile = context;
+  size_t count = 0;
+  size_t most = kp_table_most_rows(table, SIZE_MAX);
   KP_EACH (const kp_dual_view, view, profile->dual_views.rows) {
+    if (count++ >= most) {
+      continue;
+    }
     kp_table_row(table, 0, view->key.label->text);
     for (size_t i = 0; i < KP_DUAL_VIEW_ACTIONS; i++) {
       kp_table_figure(table, kp_figure_count(view->counts[i]));
     }
   }
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more");
+  }
 }
 
-void kp_text_transfers(kp_out *out, const kp_profile *profile) {
+size_t kp_text_transfers(kp_out *out, const kp_profile *profile) {
   static const kp_column dual_view_columns[] = {
       {"DualViews", KP_WORDS},
       {"syncs to device", KP_FIGURES},
@@ -122,7 +131,7 @@ void kp_text_transfers(kp_out *out, const kp_profile *profile) {
       {"modified on device", KP_FIGURES},
       {0},
   };
-  write_copies(out, profile, false);
-  write_copies(out, profile, true);
-  kp_table_print(out, dual_view_columns, fill_dual_views, profile);
+  size_t lines = write_copies(out, profile, false);
+  lines += write_copies(out, profile, true);
+  return lines + kp_table_print(out, dual_view_columns, fill_dual_views, profile);
 }

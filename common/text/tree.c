@@ -16,27 +16,36 @@ typedef struct {
   size_t rows;
 } tree_view;
 
+bool kp_text_self_is_estimated(const kp_row *row) {
+  return kp_metrics_are_estimated(row->metrics) || kp_text_has_estimates(row->children);
+}
+
+void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char *kind,
+                          const kp_group *group, bool opened) {
+  const double *metrics = group->metrics;
+  const double *spread = metrics + KP_SPREAD;
+  double wall_ns = profile->run.summed_wall_ns;
+  double self_ns = kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN;
+  bool self_estimated = opened && kp_text_self_is_estimated(group->first);
+  kp_table_cell(table, kind);
+  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
+  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+  kp_table_share(table, kp_metrics_total_ns(metrics), wall_ns, kp_metrics_are_estimated(metrics));
+  kp_table_figure_if(table, opened, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
+  kp_table_figure_if(table, opened,
+                     kp_figure_about(kp_figure_percent(self_ns, wall_ns), self_estimated));
+  if (group->members == 1) {
+    kp_table_figure(table, kp_text_time(metrics, spread[KP_SPREAD_MAX]));
+    kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
+  }
+}
+
 static void put_row(tree_view *view, size_t level, const char *title, const char *kind,
                     const kp_group *group, bool with_self) {
   view->rows++;
-  if (!view->table) {
-    return;
-  }
-  const double *metrics = group->metrics;
-  const double *spread = metrics + KP_SPREAD;
-  double wall_ns = view->profile->run.summed_wall_ns;
-  double unknown = kp_metrics_have_time(metrics) ? 0 : NAN;
-  kp_table_row(view->table, level, title);
-  kp_table_cell(view->table, kind);
-  kp_table_figure(view->table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(view->table, kp_figure_ns(metrics[KP_TOTAL_NS] + unknown));
-  kp_table_figure(view->table, kp_figure_percent(metrics[KP_TOTAL_NS] + unknown, wall_ns));
-  kp_table_figure_if(view->table, with_self, kp_figure_ns(metrics[KP_SELF_NS] + unknown));
-  kp_table_figure_if(view->table, with_self,
-                     kp_figure_percent(metrics[KP_SELF_NS] + unknown, wall_ns));
-  if (group->members == 1) {
-    kp_table_figure(view->table, kp_figure_ns(spread[KP_SPREAD_MAX] + unknown));
-    kp_table_figure(view->table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
+  if (view->table) {
+    kp_table_row(view->table, level, title);
+    kp_text_put_tree_row(view->table, view->profile, kind, group, with_self);
   }
 }
 
@@ -65,26 +74,31 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   }
 }
 
-static void fill(kp_table *table, const void *context) {
+static void fill_heaviest(kp_table *table, const void *context) {
   tree_view view = *(const tree_view *)context;
   view.table = table;
   put_children(&view, &view.profile->rows.root, 0);
 }
 
-void kp_text_tree(kp_out *out, const kp_profile *profile) {
+size_t kp_text_tree_table(kp_out *out, const kp_profile *profile,
+                          void (*fill)(kp_table *table, const void *context), const void *context) {
   bool ranks = kp_text_has_ranks(profile);
   const kp_column columns[] = {
       {ranks ? "Region tree, summed over ranks" : "Region tree", KP_WORDS},
-      {"kind", KP_WORDS},
+      {"kind", KP_SPARE_WORDS},
       {"calls", KP_FIGURES},
       {"total", KP_FIGURES},
       {"%wall", KP_FIGURES},
-      {"self", KP_FIGURES},
-      {"%wall", KP_FIGURES},
-      {"max", ranks ? KP_FIGURES : KP_HIDDEN},
-      {"on rank", ranks ? KP_FIGURES : KP_HIDDEN},
+      {"self", KP_SPARE_FIGURES},
+      {"%wall", KP_SPARE_FIGURES},
+      {"max", ranks ? KP_SPARE_FIGURES : KP_HIDDEN},
+      {"on rank", ranks ? KP_SPARE_FIGURES : KP_HIDDEN},
       {0},
   };
+  return kp_table_print(out, columns, fill, context);
+}
+
+void kp_text_tree(kp_out *out, const kp_profile *profile) {
   if (!profile->rows.regions.first) {
     return;
   }
@@ -95,5 +109,5 @@ void kp_text_tree(kp_out *out, const kp_profile *profile) {
     view.rows = 0;
     put_children(&view, &profile->rows.root, 0);
   }
-  kp_table_print(out, columns, fill, &view);
+  kp_text_tree_table(out, profile, fill_heaviest, &view);
 }

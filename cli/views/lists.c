@@ -1,0 +1,151 @@
+// The views that are the summary's own tables in full: gaps, memory, copies and ranks.
+#include "cli/views/view.h"
+
+#define NAMES_AT(...) ((const size_t[]){__VA_ARGS__, 0})
+
+static const kp_sort_key gap_keys[] = {
+    {"total", kp_by_figure_at, offsetof(kp_gap, total_ns)},
+    {"times", kp_by_figure_at, offsetof(kp_gap, calls)},
+    {"calls", kp_by_figure_at, offsetof(kp_gap, calls)},
+    {"name", kp_by_name_at, offsetof(kp_gap, key.after)},
+    {"before", kp_by_name_at, offsetof(kp_gap, key.before)},
+    {0},
+};
+
+static bool write_gaps(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_select(&profile->gaps.rows, profile->arena, selection,
+            NAMES_AT(offsetof(kp_gap, key.after), offsetof(kp_gap, key.before)), gap_keys);
+  return kp_text_gaps(out, profile);
+}
+
+const kp_view kp_gaps_view = {"gaps", "No gap was recorded.", {gap_keys}, write_gaps};
+
+static const kp_sort_key site_keys[] = {
+    {"bytes", kp_by_figure_at, offsetof(kp_site, bytes)},
+    {"count", kp_by_figure_at, offsetof(kp_site, objects)},
+    {"name", kp_by_name_at, offsetof(kp_site, key.label)},
+    {0},
+};
+
+static const kp_sort_key churn_keys[] = {
+    {"bytes", kp_by_figure_at, offsetof(kp_churn, bytes)},
+    {"count", kp_by_figure_at, offsetof(kp_churn, count)},
+    {"name", kp_by_name_at, offsetof(kp_churn, key.label)},
+    {0},
+};
+
+static const kp_sort_key region_memory_keys[] = {
+    {"bytes", kp_by_metric, KP_ALLOCATED_BYTES},
+    {"count", kp_by_metric, KP_ALLOCATIONS},
+    {"peak", kp_by_metric, KP_PEAK_BYTES},
+    {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {0},
+};
+
+static bool write_memory(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_arena *arena = profile->arena;
+  const size_t *site_names = NAMES_AT(offsetof(kp_site, key.label), offsetof(kp_site, key.space));
+  kp_select(&profile->holders.rows, arena, selection, site_names, site_keys);
+  kp_select(&profile->live.rows, arena, selection, site_names, site_keys);
+  kp_select(&profile->churn.rows, arena, selection,
+            NAMES_AT(offsetof(kp_churn, key.label), offsetof(kp_churn, key.space)), churn_keys);
+  kp_select(&profile->growth.labels.rows, arena, selection,
+            NAMES_AT(offsetof(kp_grower, key.label), offsetof(kp_grower, key.space)),
+            (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_grower, key.label)}, {0}});
+  kp_select_rows(&profile->rows.regions, arena, selection, region_memory_keys);
+  kp_text_memory(out, profile);
+  kp_text_memory_details(out, profile);
+  return profile->spaces.rows.first;
+}
+
+const kp_view kp_memory_view = {
+    "memory", "Nothing was allocated.", {site_keys, region_memory_keys}, write_memory};
+
+static kp_sort_value by_bandwidth(const void *row, size_t unused) {
+  (void)unused;
+  const kp_copy *copy = row;
+  return (kp_sort_value){.figure = copy->total_ns > 0 ? copy->bytes / copy->total_ns : NAN};
+}
+
+static const kp_sort_key copy_keys[] = {
+    {"time", kp_by_figure_at, offsetof(kp_copy, total_ns)},
+    {"total", kp_by_figure_at, offsetof(kp_copy, total_ns)},
+    {"bytes", kp_by_figure_at, offsetof(kp_copy, bytes)},
+    {"calls", kp_by_figure_at, offsetof(kp_copy, calls)},
+    {"bandwidth", by_bandwidth, 0},
+    {"name", kp_by_name_at, offsetof(kp_copy, key.destination)},
+    {0},
+};
+
+static bool write_copies(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_select(&profile->copies.rows, profile->arena, selection,
+            NAMES_AT(offsetof(kp_copy, key.destination), offsetof(kp_copy, key.source),
+                     offsetof(kp_copy, key.to), offsetof(kp_copy, key.from)),
+            copy_keys);
+  kp_select(&profile->dual_views.rows, profile->arena, selection,
+            NAMES_AT(offsetof(kp_dual_view, key.label)),
+            (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_dual_view, key.label)}, {0}});
+  return kp_text_transfers(out, profile);
+}
+
+const kp_view kp_copies_view = {"copies", "Nothing was copied.", {copy_keys}, write_copies};
+
+static kp_sort_value by_rank_number(const void *row, size_t unused) {
+  (void)unused;
+  return (kp_sort_value){.figure = -((const kp_rank *)row)->key.rank};
+}
+
+static const kp_sort_key rank_keys[] = {
+    {"rank", by_rank_number, 0},
+    {"host", kp_by_name_at, offsetof(kp_rank, key.host)},
+    {"wall", kp_by_figure_at, offsetof(kp_rank, key.wall_ns)},
+    {"kernels", kp_by_figure_at, offsetof(kp_rank, kernel_ns)},
+    {"peak", kp_by_figure_at, offsetof(kp_rank, peak_bytes)},
+    {0},
+};
+
+typedef enum {
+  MEAN,
+  STDDEV,
+  VARIATION,
+  IMBALANCE,
+} spread_figure;
+
+static kp_sort_value by_spread(const void *row, size_t which) {
+  const double *spread = ((const kp_row *)row)->metrics + KP_SPREAD;
+  double mean = kp_spread_mean(spread);
+  double stddev = kp_spread_stddev(spread);
+  const double figures[] = {[MEAN] = mean,
+                            [STDDEV] = stddev,
+                            [VARIATION] = stddev / mean,
+                            [IMBALANCE] = spread[KP_SPREAD_MAX] / mean};
+  return (kp_sort_value){.figure = figures[which]};
+}
+
+static const kp_sort_key spread_keys[] = {
+    {"max", kp_by_weight, 0},
+    {"mean", by_spread, MEAN},
+    {"min", kp_by_metric, KP_SPREAD + KP_SPREAD_MIN},
+    {"stddev", by_spread, STDDEV},
+    {"cv", by_spread, VARIATION},
+    {"max/mean", by_spread, IMBALANCE},
+    {"sum", kp_by_metric, KP_TOTAL_NS},
+    {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {0},
+};
+
+static bool write_ranks(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_rows *rows = &profile->rows;
+  size_t most = kp_page_most_rows(out, SIZE_MAX);
+  kp_sort(&profile->ranks.rows, kp_sort_key_named(rank_keys, selection->sort), profile->arena);
+  kp_text_ranks(out, profile, most);
+  kp_select_rows(&rows->kernels, profile->arena, selection, spread_keys);
+  kp_select_rows(&rows->regions, profile->arena, selection, spread_keys);
+  size_t lines = kp_text_row_spreads(out, "Kernels, time per rank", rows->kernels, most);
+  lines += kp_text_row_spreads(out, "Regions, time per rank", rows->regions, most);
+  kp_text_peak_spreads(out, profile);
+  return lines;
+}
+
+const kp_view kp_ranks_view = {
+    "ranks", "No kernel was launched.", {spread_keys, rank_keys}, write_ranks};

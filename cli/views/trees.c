@@ -1,0 +1,232 @@
+// The call tree from the top down, and from the bottom up. Neither recurses: a tree may be
+// 20,000 levels deep.
+#include "cli/views/view.h"
+
+enum {
+  MOST_CALLERS = 6
+};
+
+static kp_sort_value by_self(const void *row, size_t unused) {
+  (void)unused;
+  const double *metrics = ((const kp_row *)row)->metrics;
+  // Self time has no spread of its own, so the slowest rank's is taken to be in proportion.
+  double slowest = metrics[KP_TOTAL_NS] > 0 ? kp_metrics_weight(metrics) / metrics[KP_TOTAL_NS] : 1;
+  return (kp_sort_value){.figure = metrics[KP_SELF_NS] * slowest};
+}
+
+static const kp_sort_key tree_keys[] = {
+    {"total", kp_by_weight, 0},
+    {"self", by_self, 0},
+    {"calls", kp_by_metric, KP_CALLS},
+    {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {0},
+};
+
+// Keeps the rows that match, with what lies above and below them. Marks them in `open_count`.
+static void mark_matches(kp_row *root, const kp_selection *selection) {
+  enum {
+    UNWANTED,
+    ABOVE_A_MATCH,
+    IN_A_MATCH
+  };
+  for (kp_row *row = kp_tree_next(root); row; row = kp_tree_next(row)) {
+    bool wanted =
+        row->parent->open_count == IN_A_MATCH || kp_selection_matches(selection, row->name);
+    row->open_count = wanted ? IN_A_MATCH : UNWANTED;
+    for (kp_row *up = row->parent; wanted && up && up->open_count == UNWANTED; up = up->parent) {
+      up->open_count = ABOVE_A_MATCH;
+    }
+  }
+}
+
+static const kp_row *marked_from(const kp_entry *entry) {
+  while (entry && !((const kp_row *)entry)->open_count) {
+    entry = entry->next;
+  }
+  return (const kp_row *)entry;
+}
+
+typedef struct {
+  const kp_profile *profile;
+  size_t deepest_indent; // Rows below it state their depth instead.
+} tree_view;
+
+static void put_node(kp_table *table, const tree_view *view, const kp_row *row) {
+  KP_LOCAL_OUT(title, 1100);
+  if (row->depth - 1 > view->deepest_indent) {
+    kp_out_format(&title, "[%u] ", row->depth);
+  }
+  kp_out_text(&title, row->name->brief);
+  kp_table_row(table, KP_MIN(row->depth - 1, view->deepest_indent), kp_out_string(&title));
+  kp_group one = kp_group_of(row);
+  kp_text_put_tree_row(table, view->profile, kp_kind_name(row->kind), &one, true);
+}
+
+// The sibling to show after `row`. Past the limit there is none, and a row stands for the rest.
+static const kp_row *next_sibling(kp_table *table, const tree_view *view, const kp_row *row) {
+  const kp_row *next = marked_from(row->entry.next);
+  if (!next || next->id < kp_table_most_rows(table, SIZE_MAX)) {
+    return next;
+  }
+  kp_group rest = {0};
+  for (; next; next = marked_from(next->entry.next)) {
+    kp_group one = kp_group_of(next);
+    kp_group_merge(&rest, &one);
+  }
+  kp_table_rest_row(table, KP_MIN(row->depth - 1, view->deepest_indent), rest.members, "more");
+  kp_text_put_tree_row(table, view->profile, "", &rest, false);
+  return NULL;
+}
+
+static void fill_tree(kp_table *table, const void *context) {
+  const tree_view *view = context;
+  const kp_row *row = marked_from(view->profile->rows.root.children.first);
+  while (row) {
+    put_node(table, view, row);
+    const kp_row *next = marked_from(row->children.first);
+    for (; !next && row->parent; row = row->parent) {
+      next = next_sibling(table, view, row);
+    }
+    row = next;
+  }
+}
+
+static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_row *root = &profile->rows.root;
+  mark_matches(root, selection);
+  for (kp_row *row = root; row; row = kp_tree_next(row)) {
+    kp_sort(&row->children, kp_sort_key_named(tree_keys, selection->sort), profile->arena);
+    uint32_t place = 0; // From here on, an id is the place among the siblings that are shown.
+    KP_EACH (kp_row, child, row->children) {
+      child->id = place;
+      place += child->open_count != 0;
+    }
+  }
+  tree_view view = {profile, kp_page_columns(out) / 8};
+  return kp_text_tree_table(out, profile, fill_tree, &view);
+}
+
+const kp_view kp_tree_view = {"tree", "Nothing was timed.", {tree_keys}, write_tree};
+
+// A callee's children are the places that it was called from; their `flat` is the tree's row.
+typedef struct {
+  const kp_profile *profile;
+  kp_row callees;
+} bottom_up_view;
+
+static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
+                          const char *kind, bool self_estimated) {
+  const double *metrics = row->metrics;
+  double self_ns = kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN;
+  kp_table_cell(table, kind);
+  kp_table_figure(table, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
+  kp_table_share(table, self_ns, profile->run.summed_wall_ns, self_estimated);
+  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
+  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+}
+
+static void put_callers(kp_table *table, const kp_row *node) {
+  KP_LOCAL_OUT(path, 1024);
+  const kp_row *caller = node->parent;
+  for (size_t i = 0; caller->parent && i < MOST_CALLERS; i++, caller = caller->parent) {
+    kp_out_format(&path, "%s< %s", i ? " " : "", caller->name->brief);
+  }
+  kp_out_text(&path, caller->parent ? " < ..." : "");
+  kp_table_row(table, 1, path.used ? kp_out_string(&path) : "< (the top)");
+}
+
+static void put_callee(kp_table *table, const kp_profile *profile, const kp_row *callee) {
+  bool estimated = false;
+  KP_EACH (const kp_row, place, callee->children) {
+    estimated |= kp_text_self_is_estimated(place->flat);
+  }
+  kp_table_row(table, 0, callee->name->brief);
+  put_self_time(table, profile, callee, kp_kind_name(callee->kind), estimated);
+  size_t most = kp_table_most_rows(table, SIZE_MAX);
+  size_t count = 0;
+  KP_EACH (const kp_row, place, callee->children) {
+    bool has_no_callers =
+        place->flat->depth == 1 && callee->children.first == callee->children.last;
+    if (count++ < most && !has_no_callers) {
+      put_callers(table, place->flat);
+      put_self_time(table, profile, place, "", kp_text_self_is_estimated(place->flat));
+    }
+  }
+  if (count > most) {
+    kp_table_rest_row(table, 1, count - most, "more");
+  }
+}
+
+static void fill_bottom_up(kp_table *table, const void *context) {
+  const bottom_up_view *view = context;
+  size_t most = kp_table_most_rows(table, SIZE_MAX);
+  size_t count = 0;
+  KP_EACH (const kp_row, callee, view->callees.children) {
+    if (count++ < most) {
+      put_callee(table, view->profile, callee);
+    }
+  }
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more");
+  }
+}
+
+static kp_row *add_copy_of(kp_row *parent, const kp_row *row, kp_arena *arena) {
+  kp_row *copy = kp_arena_alloc(arena, sizeof *copy);
+  if (copy) {
+    *copy = (kp_row){.name = row->name, .kind = row->kind, .metrics = row->metrics};
+    kp_chain_append(&parent->children, &copy->entry);
+  }
+  return copy;
+}
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name, *device;
+    size_t kind;
+  } key;
+  kp_row *row;
+  double metrics[KP_METRIC_COUNT]; // For a copy, which has no flat row.
+} callee_entry;
+
+static void add_place(bottom_up_view *view, kp_list *known, kp_row *node, kp_arena *arena) {
+  callee_entry *callee =
+      KP_LIST_ROW(callee_entry, known, arena, node->name, node->device, node->kind);
+  if (callee && !callee->row) {
+    kp_metrics_clear(callee->metrics);
+    callee->row = add_copy_of(&view->callees, node, arena);
+  }
+  kp_row *place = callee && callee->row ? add_copy_of(callee->row, node, arena) : NULL;
+  if (place) {
+    place->flat = node;
+    place->name = node->parent->name ? node->parent->name : node->name;
+    kp_metrics_merge(callee->metrics, node->metrics);
+    callee->row->metrics = node->flat ? node->flat->metrics : callee->metrics;
+  }
+}
+
+static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  bottom_up_view view = {.profile = profile};
+  kp_list known = {0};
+  for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
+    add_place(&view, &known, node, profile->arena);
+  }
+  kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
+  kp_select_rows(&view.callees.children, profile->arena, &chosen, tree_keys);
+  KP_EACH (kp_row, callee, view.callees.children) {
+    kp_sort(&callee->children, kp_sort_key_named(tree_keys, chosen.sort), profile->arena);
+  }
+  const kp_column columns[] = {
+      {kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up", KP_WORDS},
+      {"kind", KP_SPARE_WORDS},
+      {"self", KP_FIGURES},
+      {"%wall", KP_FIGURES},
+      {"calls", KP_FIGURES},
+      {"total", KP_SPARE_FIGURES},
+      {0},
+  };
+  return kp_table_print(out, columns, fill_bottom_up, &view);
+}
+
+const kp_view kp_bottom_up_view = {"bottom-up", "Nothing was timed.", {tree_keys}, write_bottom_up};
