@@ -1,0 +1,152 @@
+#include "cli/command.h"
+#include "cli/diff/gate.h"
+#include "cli/diff/tables.h"
+#include "cli/io/message.h"
+#include "cli/io/output.h"
+#include "cli/io/terminal.h"
+#include "cli/read/load.h"
+#include "common/text/shorten.h"
+
+#include <stdlib.h>
+
+enum {
+  FEWEST_NAME_COLUMNS = 24,
+  MOST_NAME_COLUMNS = 200,
+  MOST_PERCENT = 1000000000,
+};
+
+typedef struct {
+  const kp_sort_key *sort;
+  size_t most_rows;
+  kp_gate_rules rules; // The limit is NaN without a gate.
+  const char *path;
+} request;
+
+static bool parse_percent(const char *option, const char *text, double *fraction) {
+  char *end;
+  double percent = strtod(text, &end);
+  if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= MOST_PERCENT)) {
+    kp_bad_usage(&kp_diff_command, "%s needs a percentage of 0 or more, not '%s'", option, text);
+    return false;
+  }
+  *fraction = percent / 100;
+  return true;
+}
+
+static bool take_option(request *wanted, int option) {
+  KP_LOCAL_OUT(names, 256);
+  switch (option) {
+  case 's':
+    wanted->sort = kp_sort_key_named(kp_pair_sort_keys, optarg);
+    if (!wanted->sort) {
+      kp_sort_keys_list(&names, kp_pair_sort_keys);
+      kp_bad_usage(&kp_diff_command, "a diff cannot be sorted by '%s'. Its columns are: %s", optarg,
+                   kp_out_string(&names));
+    }
+    return wanted->sort;
+  case 'n':
+    if (!kp_parse_row_count(optarg, &wanted->most_rows)) {
+      kp_bad_usage(&kp_diff_command, "--top needs a whole number above 0, not '%s'", optarg);
+      return false;
+    }
+    return true;
+  case 'F':
+    return parse_percent("--fail-above", optarg, &wanted->rules.limit);
+  case 'M':
+    return parse_percent("--min-share", optarg, &wanted->rules.least_share);
+  default:
+    wanted->path = optarg;
+    return true;
+  }
+}
+
+static int compare(kp_profile *old, kp_profile *new, char *const paths[2], const request *wanted) {
+  kp_comparison both = kp_compare(old, new);
+  bool gated = !isnan(wanted->rules.limit);
+  if (gated && kp_gate_obstacle(&both)) {
+    kp_say("%s and %s cannot be judged: %s. Without --fail-above they can still be compared.",
+           paths[0], paths[1], kp_gate_obstacle(&both));
+    return KP_EXIT_TROUBLE;
+  }
+  kp_output output;
+  if (!kp_output_open(&output, wanted->path)) {
+    return KP_EXIT_TROUBLE;
+  }
+  kp_page page = kp_terminal_page(output.descriptor);
+  page.most_rows = wanted->most_rows;
+  output.out.page = &page;
+  size_t columns = KP_MIN(page.columns * 2 / 5, MOST_NAME_COLUMNS);
+  kp_shorten_names(&new->names, new->arena, KP_MAX(columns, FEWEST_NAME_COLUMNS));
+  kp_sort(&both.kernels, wanted->sort, new->arena);
+  kp_sort(&both.regions, wanted->sort, new->arena);
+  kp_diff_write_runs(&output.out, &both, paths);
+  kp_diff_write_tables(&output.out, &both);
+  kp_diff_write_settings(&output.out, &both);
+  kp_gate gate = {0};
+  if (gated) {
+    gate = kp_gate_judge(&both, wanted->rules);
+    kp_gate_write(&output.out, &both, &gate);
+  }
+  if (new->arena->failed) {
+    kp_say("there is not enough memory to compare the profiles");
+    kp_output_discard(&output);
+    return KP_EXIT_TROUBLE;
+  }
+  if (!kp_output_commit(&output)) {
+    return KP_EXIT_TROUBLE;
+  }
+  return gate.failures ? KP_EXIT_REGRESSION : KP_EXIT_DONE;
+}
+
+static int run(int argc, char **argv) {
+  static const struct option options[] = {
+      {"sort", required_argument, NULL, 's'},       {"top", required_argument, NULL, 'n'},
+      {"fail-above", required_argument, NULL, 'F'}, {"min-share", required_argument, NULL, 'M'},
+      {"output", required_argument, NULL, 'o'},     {0},
+  };
+  request wanted = {.sort = kp_pair_sort_keys, .rules = {.limit = NAN, .least_share = 0.01}};
+  for (int option;
+       (option = kp_next_option(&kp_diff_command, argc, argv, "s:n:o:", options)) != -1;) {
+    if (!take_option(&wanted, option)) {
+      return KP_EXIT_TROUBLE;
+    }
+  }
+  if (argc - optind != 2) {
+    return kp_bad_usage(&kp_diff_command, "name two profiles or folders: the old, then the new");
+  }
+  char **paths = argv + optind;
+  int status = KP_EXIT_TROUBLE;
+  kp_loaded old;
+  kp_loaded new;
+  if (kp_load(&old, paths, 1, (kp_load_options){0})) {
+    if (kp_load(&new, paths + 1, 1, (kp_load_options){0})) {
+      status = compare(&old.profile, &new.profile, paths, &wanted);
+    }
+    kp_unload(&new);
+  }
+  kp_unload(&old);
+  return status;
+}
+
+const kp_command kp_diff_command = {
+    "diff",
+    "Show what changed between two runs, or fail on a regression",
+    "usage: kp diff OLD NEW [--sort COLUMN] [--top N] [--fail-above PERCENT] [-o OUT]\n"
+    "\n"
+    "Shows time, calls, peak memory and copied bytes, old beside new, and what differed in the\n"
+    "command line and environment. OLD and NEW are profiles, or folders of one job's ranks. With\n"
+    "--fail-above the exit status is 1 if the run, or any kernel that matters, is slower by more\n"
+    "than that and than the measured noise.\n"
+    "\n"
+    "  -s, --sort COLUMN     change (the default), old, new, speed-up, slowdown, calls or name\n"
+    "  -n, --top N           Show N kernels and regions. The gate still judges all\n"
+    "  --fail-above PERCENT  Fail if time rose by more than this\n"
+    "  --min-share PERCENT   The gate ignores kernels below this share of the run (default 1)\n"
+    "  -o, --output FILE     Write here instead of to stdout\n"
+    "\n"
+    "Examples:\n"
+    "  kp diff yesterday.json today.json\n"
+    "  kp diff old-ranks/ new-ranks/ --sort slowdown --top 10\n"
+    "  kp diff baseline.json candidate.json --fail-above 20\n",
+    run,
+};

@@ -1,0 +1,241 @@
+#include "cli/diff/gate.h"
+
+enum {
+  FEWEST_CALLS = 5, // Fewer say nothing of a kernel's spread.
+  FEWEST_FOR_QUANTILES = 20,
+  STANDARD_ERRORS = 3,
+  TIME_SLICE_NS = 1000000, // Most calls that are shorter escape preemption, even under load.
+};
+
+static const double LEAST_UNREPEATED_SHARE = 0.05;
+static const double OUTLIER_SHARE_OF_CALLS = 0.01;
+static const double MOST_DRIFT = 0.3;
+
+static double rank_count(const kp_profile *profile) {
+  return fmax((double)kp_profile_rank_count(profile), 1);
+}
+
+double kp_gate_waited_ns(const kp_profile *profile) {
+  return fmax(profile->run.runqueue_ns, 0) / rank_count(profile);
+}
+
+double kp_gate_wall_ns(const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  // The tool's time on other threads overlaps the main thread's, by how much is not known.
+  double own_ns = run->threads > 1 ? 0 : fmax(run->overhead_ns, 0) / rank_count(profile);
+  return fmax(run->wall_ns - own_ns, 0);
+}
+
+double kp_gate_kernel_ns(const kp_profile *profile) {
+  double most_ns = 0;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    most_ns = fmax(most_ns, rank->kernel_ns);
+  }
+  return most_ns;
+}
+
+// What turns a sum over ranks into the slowest rank's part of it.
+static double slowest_part(const kp_row *row) {
+  double total_ns = row->metrics[KP_TOTAL_NS];
+  return total_ns > 0 ? kp_metrics_weight(row->metrics) / total_ns : 1;
+}
+
+static double margin_ns(const kp_row *row) {
+  return kp_metrics_margin_ns(row->metrics) * slowest_part(row);
+}
+
+// Of the total, if calls are independent. Each rank has its part of the calls.
+static double standard_error_ns(const kp_row *row) {
+  return sqrt(fmax(row->metrics[KP_M2], 0) * slowest_part(row));
+}
+
+static double quantile_ns(const kp_row *row, double fraction) {
+  double ns = kp_histogram_quantile(&row->histogram, fraction);
+  return isnan(ns) ? NAN : fmin(fmax(ns, row->metrics[KP_MIN_NS]), row->metrics[KP_MAX_NS]);
+}
+
+// The total, had every call taken as long as this quantile.
+static double total_at_ns(const kp_row *row, double fraction) {
+  return quantile_ns(row, fraction) * row->metrics[KP_CALLS] * slowest_part(row);
+}
+
+// The least factor by which the fast, the middling and the slow calls all rose. Preemption
+// lengthens some calls and leaves this alone. NaN if there are too few calls to tell.
+static double common_factor(const kp_pair *pair, double fewer_calls) {
+  static const double fractions[] = {0.1, 0.5, 0.75};
+  double least = NAN;
+  for (size_t i = 0; fewer_calls >= FEWEST_FOR_QUANTILES && i < KP_COUNT(fractions); i++) {
+    least =
+        fmin(least, total_at_ns(pair->new, fractions[i]) / total_at_ns(pair->old, fractions[i]));
+  }
+  return least;
+}
+
+// A machine that changes speed within a run does so between runs too, and no number of calls
+// averages that out. So this is the calls' spread itself, less the histogram's own coarseness.
+static double drift_of(const kp_row *row) {
+  const double bucket_width = 0.125;
+  double spread = quantile_ns(row, 0.9) / quantile_ns(row, 0.1) - 1 - bucket_width;
+  return fmin(fmax(spread, 0), MOST_DRIFT);
+}
+
+static double drift_between(const kp_pair *pair) {
+  return fmax(drift_of(pair->old), drift_of(pair->new));
+}
+
+// What the slowest few calls took beyond the median.
+static double outliers_ns(const kp_row *row) {
+  double calls = row->metrics[KP_TIMED_CALLS];
+  double median_ns = quantile_ns(row, 0.5);
+  double left = ceil(OUTLIER_SHARE_OF_CALLS * calls) - 1;
+  double excess_ns = row->metrics[KP_MAX_NS] - median_ns;
+  for (uint32_t i = row->histogram.used; i && left > 0; i--) {
+    kp_bin bin = row->histogram.bins[i - 1];
+    double taken = fmin(left, (double)bin.count - (i == row->histogram.used));
+    double ns = kp_histogram_quantile(&(kp_histogram){&bin, 1, 1}, 1);
+    excess_ns += taken * fmax(fmin(ns, row->metrics[KP_MAX_NS]) - median_ns, 0);
+    left -= taken;
+  }
+  // A call that was sampled stands for others too.
+  double stands_for = 1 + row->metrics[KP_ESTIMATED_CALLS] / calls;
+  return fmax(excess_ns, 0) * stands_for;
+}
+
+// By how much more than the old run the new one was slowed by waiting for a core, as a factor.
+static double load_factor(const kp_comparison *both) {
+  double old_running = 1 - kp_gate_waited_ns(both->old) / fmax(both->old->run.wall_ns, 1);
+  double new_running = 1 - kp_gate_waited_ns(both->new) / fmax(both->new->run.wall_ns, 1);
+  return fmax(old_running / fmax(new_running, 0.01), 1);
+}
+
+// For a kernel whose total rose, although not all of its calls did.
+static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pair,
+                                    double allowed_ns) {
+  double old_ns = kp_compared_ns(pair->old);
+  double new_ns = kp_compared_ns(pair->new);
+  // Where a few long calls were most of the time before too, they are the kernel's nature.
+  bool has_giants = outliers_ns(pair->old) > old_ns / 2;
+  double trimmed_ns = new_ns - (has_giants ? 0 : outliers_ns(pair->new));
+  double unhindered_ns = new_ns - kp_gate_waited_ns(both->new);
+  if (trimmed_ns <= allowed_ns) {
+    return KP_OUTLIERS;
+  }
+  if (unhindered_ns <= allowed_ns) {
+    return KP_WAITED;
+  }
+  // The old spread stands for both runs: a regression must not widen its own excuse.
+  double error_ns = has_giants ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->old);
+  double least_ns = fmin(trimmed_ns, unhindered_ns);
+  bool is_noise =
+      least_ns - old_ns <= error_ns || least_ns <= allowed_ns + drift_between(pair) * old_ns;
+  return is_noise ? KP_NOISE : KP_REGRESSION;
+}
+
+static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair,
+                               kp_gate_rules rules) {
+  double old_ns = kp_compared_ns(pair->old);
+  double new_ns = kp_compared_ns(pair->new);
+  if (isnan(old_ns + new_ns)) {
+    return KP_WITHIN_LIMIT;
+  }
+  double allowed_ns = old_ns * (1 + rules.limit);
+  double fewer_calls = fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS]);
+  double factor = common_factor(pair, fewer_calls);
+  bool all_slower = factor > 1 + rules.limit + drift_between(pair);
+  // An old run that was kept waiting must not hide a kernel whose every call is slower now.
+  double old_unhindered_ns = fmax(old_ns - kp_gate_waited_ns(both->old), 0);
+  if (new_ns <= (all_slower ? old_unhindered_ns * (1 + rules.limit) : allowed_ns)) {
+    return KP_WITHIN_LIMIT;
+  }
+  if (new_ns < rules.least_share * both->new->run.wall_ns) {
+    return KP_NEGLIGIBLE;
+  }
+  if (all_slower) {
+    bool interruptible = quantile_ns(pair->new, 0.1) >= TIME_SLICE_NS;
+    return interruptible && new_ns <= allowed_ns * load_factor(both) ? KP_WAITED : KP_REGRESSION;
+  }
+  if (new_ns - hypot(margin_ns(pair->new), margin_ns(pair->old)) <= allowed_ns) {
+    return KP_SAMPLING_MARGIN;
+  }
+  if (fewer_calls >= FEWEST_CALLS) {
+    return judge_uneven_rise(both, pair, allowed_ns);
+  }
+  if (new_ns - old_ns < LEAST_UNREPEATED_SHARE * both->old->run.wall_ns) {
+    return KP_FEW_CALLS;
+  }
+  return new_ns - kp_gate_waited_ns(both->new) <= allowed_ns ? KP_WAITED : KP_REGRESSION;
+}
+
+// What the kernels' own figures leave in doubt about a total.
+typedef struct {
+  double outliers_ns, drift_ns, margin_ns;
+} doubts;
+
+static void add_doubts(doubts *sum, const kp_pair *pair) {
+  double old_ns = kp_compared_ns(pair->old);
+  double rise_ns = kp_compared_ns(pair->new) - old_ns;
+  if (isnan(rise_ns) || pair->verdict == KP_REGRESSION) {
+    return;
+  }
+  sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->old), margin_ns(pair->new)));
+  if (fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS]) >=
+      FEWEST_CALLS) {
+    sum->drift_ns += drift_between(pair) * old_ns;
+    sum->outliers_ns += fmax(fmin(outliers_ns(pair->new) - outliers_ns(pair->old), rise_ns), 0);
+  }
+}
+
+static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(const kp_profile *),
+                              doubts doubt, kp_gate_rules rules) {
+  double old_ns = total_ns(both->old);
+  double new_ns = total_ns(both->new);
+  double excess_ns = new_ns - old_ns * (1 + rules.limit);
+  double waited_ns = fmax(kp_gate_waited_ns(both->new) - kp_gate_waited_ns(both->old), 0);
+  if (!(excess_ns > 0)) {
+    return KP_WITHIN_LIMIT;
+  }
+  if (new_ns < rules.least_share * both->new->run.wall_ns) {
+    return KP_NEGLIGIBLE;
+  }
+  if (excess_ns <= doubt.margin_ns) {
+    return KP_SAMPLING_MARGIN;
+  }
+  if (excess_ns <= fmax(waited_ns, doubt.outliers_ns)) {
+    return waited_ns > doubt.outliers_ns ? KP_WAITED : KP_OUTLIERS;
+  }
+  return excess_ns <= fmax(waited_ns, doubt.outliers_ns) + doubt.drift_ns ? KP_NOISE
+                                                                          : KP_REGRESSION;
+}
+
+const char *kp_gate_obstacle(const kp_comparison *both) {
+  if (both->old->run.status == KP_STATUS_SIGNAL) {
+    return "the old run was ended by a signal";
+  }
+  if (both->old->run.status == KP_STATUS_RUNNING) {
+    return "the old profile was written before its run had ended";
+  }
+  if (both->new->run.status == KP_STATUS_RUNNING) {
+    return "the new profile was written before its run had ended";
+  }
+  return NULL;
+}
+
+kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules) {
+  kp_gate gate = {.rules = rules};
+  if (both->new->run.status == KP_STATUS_SIGNAL) {
+    gate.crashed = true;
+    gate.failures = 1;
+    return gate;
+  }
+  doubts doubt = {0};
+  KP_EACH (kp_pair, pair, both->kernels) {
+    pair->verdict = judge_kernel(both, pair, rules);
+    gate.failures += pair->verdict == KP_REGRESSION;
+    add_doubts(&doubt, pair);
+  }
+  gate.kernel_time = judge_total(both, kp_gate_kernel_ns, doubt, rules);
+  doubt.margin_ns = 0; // The wall time is measured, however few launches are.
+  gate.wall = judge_total(both, kp_gate_wall_ns, doubt, rules);
+  gate.failures += (size_t)(gate.wall == KP_REGRESSION) + (gate.kernel_time == KP_REGRESSION);
+  return gate;
+}

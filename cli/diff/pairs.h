@@ -1,0 +1,47 @@
+// Which row of one profile is which row of another.
+#pragma once
+
+#include "common/base/out.h"
+#include "common/model/profile.h"
+
+// What the gate makes of a rise in time.
+typedef enum {
+  KP_WITHIN_LIMIT,
+  // Above the limit, but excused:
+  KP_NEGLIGIBLE,
+  KP_SAMPLING_MARGIN,
+  KP_FEW_CALLS,
+  KP_OUTLIERS,
+  KP_WAITED,
+  KP_NOISE,
+  KP_REGRESSION,
+} kp_verdict;
+
+typedef struct {
+  kp_entry entry;
+  const kp_row *old, *new; // One is NULL if the row came or went.
+  kp_name *name;           // The new name if there is one. It is among the new profile's names.
+  kp_verdict verdict;
+} kp_pair;
+
+typedef struct {
+  kp_profile *old, *new;
+  kp_chain kernels, regions; // Of kp_pair.
+} kp_comparison;
+
+// Pairs equal rows; then, of the rest, those that differ only in their device, or in the values
+// among their template arguments, wherever that leaves no choice. It takes the new profile's
+// memory, and adds the names of rows that went to its names.
+kp_comparison kp_compare(kp_profile *old, kp_profile *new);
+
+// The time on the slowest rank. NaN for no row, or one whose calls never ended.
+static inline double kp_compared_ns(const kp_row *row) {
+  return row && kp_metrics_have_time(row->metrics) ? kp_metrics_weight(row->metrics) : NAN;
+}
+
+static inline bool kp_pair_is_renamed(const kp_pair *pair) {
+  return pair->old && pair->new &&strcmp(pair->old->name->text, pair->new->name->text) != 0;
+}
+
+// The values in which a renamed pair's names differ: "4 -> 2, true -> false".
+void kp_pair_describe_renaming(kp_out *out, const kp_pair *pair);

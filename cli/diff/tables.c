@@ -1,0 +1,302 @@
+#include "cli/diff/tables.h"
+
+#include "cli/diff/gate.h"
+
+enum {
+  OLD,
+  NEW
+};
+
+static const double NOTABLE_CHANGE = 0.05; // Smaller ones get no colour.
+
+static const kp_row *side_of(const kp_pair *pair, size_t side) {
+  return side == OLD ? pair->old : pair->new;
+}
+
+static double change_ns(const kp_pair *pair) {
+  return fmax(kp_compared_ns(pair->new), 0) - fmax(kp_compared_ns(pair->old), 0);
+}
+
+static kp_sort_value by_change(const void *pair, size_t unused) {
+  (void)unused;
+  return (kp_sort_value){.figure = fabs(change_ns(pair))};
+}
+
+static kp_sort_value by_time(const void *pair, size_t side) {
+  return (kp_sort_value){.figure = kp_compared_ns(side_of(pair, side))};
+}
+
+// This side's time over the other's.
+static kp_sort_value by_ratio(const void *pair, size_t side) {
+  return (kp_sort_value){.figure = kp_compared_ns(side_of(pair, side)) /
+                                   kp_compared_ns(side_of(pair, NEW - side))};
+}
+
+static kp_sort_value by_calls(const void *row, size_t unused) {
+  (void)unused;
+  const kp_pair *pair = row;
+  return kp_by_metric(pair->new ? pair->new : pair->old, KP_CALLS);
+}
+
+const kp_sort_key kp_pair_sort_keys[] = {
+    {"change", by_change, 0},
+    {"old", by_time, OLD},
+    {"new", by_time, NEW},
+    {"total", by_time, NEW},
+    {"speed-up", by_ratio, OLD},
+    {"speedup", by_ratio, OLD},
+    {"slowdown", by_ratio, NEW},
+    {"calls", by_calls, 0},
+    {"name", kp_by_name_at, offsetof(kp_pair, name)},
+    {0},
+};
+
+kp_figure kp_diff_percent(double old, double new) {
+  kp_figure figure;
+  kp_out out = kp_out_over(figure.text, sizeof figure.text);
+  if (old > 0 && !isnan(new)) {
+    kp_out_format(&out, "%s%s%%", new > old ? "+" : "", kp_figure_percent(new - old, old).text);
+  }
+  kp_out_string(&out);
+  return figure;
+}
+
+static void put_percent(kp_table *table, double old, double new) {
+  kp_ink ink = new < old *(1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
+  ink = new > old *(1 + NOTABLE_CHANGE) ? KP_RED : ink;
+  kp_table_inked_cell(table, ink, kp_diff_percent(old, new).text);
+}
+
+static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
+  KP_LOCAL_OUT(text, 40);
+  if (old_ns > 0 && new_ns > 0) {
+    kp_out_format(&text, "%sx", kp_figure_fixed(old_ns / new_ns, 2).text);
+  }
+  kp_table_cell(table, kp_out_string(&text));
+}
+
+typedef struct {
+  double value;
+  bool estimated;
+} amount;
+
+static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount old, amount new) {
+  kp_table_figure(table, kp_figure_about(figure(old.value), old.estimated));
+  kp_table_figure(table, kp_figure_about(figure(new.value), new.estimated));
+  kp_table_figure(table, kp_figure_about(kp_figure_change(figure, new.value - old.value),
+                                         old.estimated || new.estimated));
+  put_percent(table, old.value, new.value);
+  if (figure == kp_figure_ns) {
+    put_speed_up(table, old.value, new.value);
+  }
+}
+
+static amount wall_of(const kp_profile *profile) {
+  return (amount){profile->run.wall_ns, false};
+}
+
+static amount kernel_time_of(const kp_profile *profile) {
+  return (amount){kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)};
+}
+
+static amount launches_of(const kp_profile *profile) {
+  amount sum = {0};
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    sum.value += row->metrics[KP_CALLS];
+  }
+  return sum;
+}
+
+static amount peak_of(const kp_profile *profile) {
+  return (amount){profile->run.peak_bytes, false};
+}
+
+static amount peak_rss_of(const kp_profile *profile) {
+  return (amount){profile->run.peak_rss_bytes, false};
+}
+
+static amount allocations_of(const kp_profile *profile) {
+  amount sum = {0};
+  KP_EACH (const kp_space, space, profile->spaces.rows) {
+    sum.value += space->count;
+  }
+  return sum;
+}
+
+static amount copied_by(const kp_profile *profile) {
+  amount sum = {0};
+  KP_EACH (const kp_copy, copy, profile->copies.rows) {
+    sum.value += kp_copy_is_fill(copy) ? 0 : copy->bytes;
+  }
+  return sum;
+}
+
+static void fill_totals(kp_table *table, const void *context) {
+  static const struct {
+    const char *title;
+    kp_figure (*figure)(double);
+    amount (*of)(const kp_profile *);
+  } totals[] = {
+      {"wall time", kp_figure_ns, wall_of},       {"time in kernels", kp_figure_ns, kernel_time_of},
+      {"launches", kp_figure_count, launches_of}, {"peak memory", kp_figure_bytes, peak_of},
+      {"peak RSS", kp_figure_bytes, peak_rss_of}, {"allocations", kp_figure_count, allocations_of},
+      {"copied", kp_figure_bytes, copied_by},
+  };
+  const kp_comparison *both = context;
+  for (size_t i = 0; i < KP_COUNT(totals); i++) {
+    kp_table_row(table, 0, totals[i].title);
+    put_amounts(table, totals[i].figure, totals[i].of(both->old), totals[i].of(both->new));
+  }
+}
+
+static const char *note_on(const kp_pair *pair) {
+  if (!pair->old || !pair->new) {
+    return pair->old ? "gone" : "new";
+  }
+  return kp_pair_is_renamed(pair) ? "renamed" : "";
+}
+
+static void put_pair(kp_table *table, const kp_pair *pair) {
+  bool estimated = (pair->old && kp_metrics_are_estimated(pair->old->metrics)) ||
+                   (pair->new &&kp_metrics_are_estimated(pair->new->metrics));
+  const kp_row *row = pair->new ? pair->new : pair->old;
+  kp_table_row(table, 0, pair->name->brief);
+  KP_LOCAL_OUT(kind, 64);
+  kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
+  kp_table_cell(table, kp_out_string(&kind));
+  kp_table_figure(table, kp_diff_time(pair->old));
+  kp_table_figure(table, kp_diff_time(pair->new));
+  kp_table_figure(table,
+                  kp_figure_about(kp_figure_change(kp_figure_ns, change_ns(pair)), estimated));
+  put_percent(table, kp_compared_ns(pair->old), kp_compared_ns(pair->new));
+  put_speed_up(table, kp_compared_ns(pair->old), kp_compared_ns(pair->new));
+  for (size_t side = OLD; side <= NEW; side++) {
+    row = side_of(pair, side);
+    kp_table_cell(table, row ? kp_figure_count(row->metrics[KP_CALLS]).text : "-");
+  }
+  kp_table_cell(table, note_on(pair));
+}
+
+static void fill_pairs(kp_table *table, const void *context) {
+  size_t most = kp_table_most_rows(table, SIZE_MAX);
+  size_t count = 0;
+  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
+    if (count++ < most) {
+      put_pair(table, pair);
+    }
+  }
+  if (count > most) {
+    kp_table_rest_row(table, 0, count - most, "more");
+  }
+}
+
+static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
+  bool notes = false;
+  bool namesakes = false;
+  KP_EACH (const kp_pair, pair, pairs) {
+    notes |= *note_on(pair) != '\0';
+    namesakes |= pair->name->seen;
+    pair->name->seen = true;
+  }
+  KP_EACH (const kp_pair, pair, pairs) {
+    pair->name->seen = false;
+  }
+  const kp_column columns[] = {
+      {title, KP_WORDS},
+      {"kind", namesakes ? KP_WORDS : KP_HIDDEN},
+      {"old", KP_FIGURES},
+      {"new", KP_FIGURES},
+      {"change", KP_SPARE_FIGURES},
+      {"%", KP_SPARE_FIGURES},
+      {"speed-up", KP_FIGURES},
+      {"old calls", KP_SPARE_FIGURES},
+      {"new calls", KP_SPARE_FIGURES},
+      {"note", notes ? KP_WORDS : KP_HIDDEN},
+      {0},
+  };
+  kp_table_print(out, columns, fill_pairs, &pairs);
+}
+
+static void fill_renamed(kp_table *table, const void *context) {
+  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
+    if (kp_pair_is_renamed(pair)) {
+      KP_LOCAL_OUT(values, 256);
+      kp_pair_describe_renaming(&values, pair);
+      kp_table_row(table, 0, pair->name->brief);
+      kp_table_cell(table, kp_out_string(&values));
+    }
+  }
+}
+
+// A space's peak, or the bytes copied from one space to another.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *space, *from;
+  } key;
+  double bytes[2];
+} volume;
+
+static void add_volume(kp_list *volumes, kp_profile *home, const kp_name *space,
+                       const kp_name *from, size_t side, double bytes) {
+  volume *sum = KP_LIST_ROW(volume, volumes, home->arena, kp_profile_import_name(home, space),
+                            kp_profile_import_name(home, from));
+  if (sum) {
+    sum->bytes[side] += bytes;
+  }
+}
+
+static void fill_volumes(kp_table *table, const void *context) {
+  KP_EACH (const volume, sum, *(const kp_chain *)context) {
+    KP_LOCAL_OUT(title, 256);
+    kp_out_text(&title, sum->key.space->text);
+    if (sum->key.from) {
+      kp_out_format(&title, " <- %s", sum->key.from->text);
+    }
+    kp_table_row(table, 0, kp_out_string(&title));
+    put_amounts(table, kp_figure_bytes, (amount){sum->bytes[OLD], false},
+                (amount){sum->bytes[NEW], false});
+  }
+}
+
+static void write_amounts(kp_out *out, const char *title, bool with_times,
+                          void (*fill)(kp_table *, const void *), const void *context) {
+  const kp_column columns[] = {
+      {title, KP_WORDS},
+      {"old", KP_FIGURES},
+      {"new", KP_FIGURES},
+      {"change", KP_SPARE_FIGURES},
+      {"%", KP_FIGURES},
+      {"speed-up", with_times ? KP_FIGURES : KP_HIDDEN},
+      {0},
+  };
+  kp_table_print(out, columns, fill, context);
+}
+
+static void write_volumes(kp_out *out, const kp_comparison *both) {
+  kp_list peaks = {0};
+  kp_list routes = {0};
+  for (size_t side = OLD; side <= NEW; side++) {
+    const kp_profile *profile = side == OLD ? both->old : both->new;
+    KP_EACH (const kp_space, space, profile->spaces.rows) {
+      add_volume(&peaks, both->new, space->key.name, NULL, side, space->peak_bytes);
+    }
+    KP_EACH (const kp_copy, copy, profile->copies.rows) {
+      if (!kp_copy_is_fill(copy)) {
+        add_volume(&routes, both->new, copy->key.to, copy->key.from, side, copy->bytes);
+      }
+    }
+  }
+  write_amounts(out, "Peak memory", false, fill_volumes, &peaks.rows);
+  write_amounts(out, "Copied bytes", false, fill_volumes, &routes.rows);
+}
+
+void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
+  static const kp_column renamed_columns[] = {
+      {"Renamed", KP_WORDS}, {"template values, old -> new", KP_WORDS}, {0}};
+  write_amounts(out, "Totals", true, fill_totals, both);
+  write_pairs(out, "Kernels", both->kernels);
+  kp_table_print(out, renamed_columns, fill_renamed, &both->kernels);
+  write_pairs(out, "Regions", both->regions);
+  write_volumes(out, both);
+}

@@ -1,0 +1,174 @@
+// The gate's decisions, in words.
+#include "cli/diff/gate.h"
+#include "cli/diff/tables.h"
+
+enum {
+  MOST_EXCUSES = 20,
+  LEAD_COLUMNS = 11,
+};
+
+static const double BUSY_SHARE = 0.05;
+
+static kp_figure percent(double fraction) {
+  kp_figure figure = kp_figure_fixed(100 * fraction, 3);
+  char *end = figure.text + strlen(figure.text);
+  while (end[-1] == '0') {
+    end--;
+  }
+  end[-(end[-1] == '.')] = '\0';
+  return figure;
+}
+
+static void put_reason(kp_out *text, kp_verdict verdict, const kp_comparison *both) {
+  switch (verdict) {
+  case KP_NEGLIGIBLE:
+    kp_out_text(text, " It is a negligible share of the run.");
+    break;
+  case KP_SAMPLING_MARGIN:
+    kp_out_text(text, " The margin of the sampled estimates covers the excess.");
+    break;
+  case KP_FEW_CALLS:
+    kp_out_text(text, " It has too few calls to measure noise, and adds under 5% to the run.");
+    break;
+  case KP_OUTLIERS:
+    kp_out_text(text, " The excess is in outliers, the slowest 1% of calls.");
+    break;
+  case KP_WAITED:
+    kp_out_format(text, " The new run waited %s for a core, which covers the excess.",
+                  kp_figure_ns(kp_gate_waited_ns(both->new)).text);
+    break;
+  case KP_NOISE:
+    kp_out_text(text, " The excess is within the noise measured from call to call.");
+    break;
+  default:
+    break;
+  }
+}
+
+static void write_verdict(kp_out *out, kp_out *text, kp_verdict verdict,
+                          const kp_comparison *both) {
+  put_reason(text, verdict, both);
+  kp_page_ink(out, verdict == KP_REGRESSION ? KP_RED : KP_PLAIN);
+  kp_paragraph(out, verdict == KP_REGRESSION ? "  FAIL" : "  excused", LEAD_COLUMNS,
+               kp_out_string(text));
+  kp_page_ink(out, KP_PLAIN);
+}
+
+static void write_totals(kp_out *out, const kp_comparison *both, const kp_gate *gate,
+                         bool failures) {
+  const struct {
+    const char *title;
+    kp_verdict verdict;
+    double (*of)(const kp_profile *);
+    bool may_be_sampled;
+  } totals[] = {{"total wall time, less the tool's own", gate->wall, kp_gate_wall_ns, false},
+                {"total time in kernels", gate->kernel_time, kp_gate_kernel_ns, true}};
+  for (size_t i = 0; i < KP_COUNT(totals); i++) {
+    kp_verdict verdict = totals[i].verdict;
+    if (verdict == KP_WITHIN_LIMIT || (verdict == KP_REGRESSION) != failures) {
+      continue;
+    }
+    double old_ns = totals[i].of(both->old);
+    double new_ns = totals[i].of(both->new);
+    bool old_estimated = totals[i].may_be_sampled && kp_text_has_estimates(both->old->rows.kernels);
+    bool new_estimated = totals[i].may_be_sampled && kp_text_has_estimates(both->new->rows.kernels);
+    KP_LOCAL_OUT(text, 512);
+    kp_out_format(&text, "%s: %s -> %s (%s).", totals[i].title,
+                  kp_figure_about(kp_figure_ns(old_ns), old_estimated).text,
+                  kp_figure_about(kp_figure_ns(new_ns), new_estimated).text,
+                  old_ns > 0 ? kp_diff_percent(old_ns, new_ns).text : "from nothing");
+    write_verdict(out, &text, verdict, both);
+  }
+}
+
+static void write_kernel(kp_out *out, const kp_comparison *both, const kp_pair *pair) {
+  const double *old = pair->old->metrics;
+  const double *new = pair->new->metrics;
+  double old_ns = kp_compared_ns(pair->old);
+  KP_LOCAL_OUT(text, 2048);
+  kp_out_format(&text, "kernel \"%s\": %s -> %s (%s)", pair->name->brief,
+                kp_diff_time(pair->old).text, kp_diff_time(pair->new).text,
+                old_ns > 0 ? kp_diff_percent(old_ns, kp_compared_ns(pair->new)).text
+                           : "from nothing");
+  if (old[KP_CALLS] != new[KP_CALLS]) {
+    kp_out_format(&text, ", calls %s -> %s", kp_figure_count(old[KP_CALLS]).text,
+                  kp_figure_count(new[KP_CALLS]).text);
+  }
+  if (new[KP_TIMED_CALLS] > 1) {
+    kp_out_format(&text, ", median call %s -> %s", kp_figure_ns(old[KP_P50_NS]).text,
+                  kp_figure_ns(new[KP_P50_NS]).text);
+  }
+  kp_out_char(&text, '.');
+  write_verdict(out, &text, pair->verdict, both);
+}
+
+static void write_excuses(kp_out *out, const kp_comparison *both, const kp_gate *gate) {
+  size_t excused = 0;
+  size_t negligible = 0;
+  write_totals(out, both, gate, false);
+  KP_EACH (const kp_pair, pair, both->kernels) {
+    negligible += pair->verdict == KP_NEGLIGIBLE;
+    if (pair->verdict > KP_NEGLIGIBLE && pair->verdict < KP_REGRESSION &&
+        excused++ < MOST_EXCUSES) {
+      write_kernel(out, both, pair);
+    }
+  }
+  if (excused > MOST_EXCUSES) {
+    kp_sentence(out, LEAD_COLUMNS, "So are %zu more kernels.", excused - MOST_EXCUSES);
+  }
+  if (negligible) {
+    KP_LOCAL_OUT(text, 256);
+    kp_out_format(&text, "%zu kernel%s with a negligible share of the run, under %s%%.", negligible,
+                  kp_plural((double)negligible), percent(gate->rules.least_share).text);
+    kp_paragraph(out, "  excused", LEAD_COLUMNS, kp_out_string(&text));
+  }
+}
+
+static void write_warning(kp_out *out, bool applies, const char *text) {
+  if (applies) {
+    kp_paragraph(out, "  note", LEAD_COLUMNS, text);
+  }
+}
+
+static bool was_busy(const kp_profile *profile) {
+  return kp_gate_waited_ns(profile) > BUSY_SHARE * profile->run.wall_ns;
+}
+
+static void write_warnings(kp_out *out, const kp_comparison *both) {
+  const kp_run *old = &both->old->run;
+  const kp_run *new = &both->new->run;
+  write_warning(out, was_busy(both->old) || was_busy(both->new),
+                "A run spent over 5% of its time waiting for a core, so a regression that "
+                "touches only some calls may have passed.");
+  write_warning(out, old->launch_times || new->launch_times,
+                "Launch times were compared, which do not show a slower asynchronous kernel.");
+  write_warning(out, old->partial || new->partial,
+                "A profile is partial, so some kernels were compared only as " KP_OTHER ".");
+  write_warning(out, kp_profile_rank_count(both->old) != kp_profile_rank_count(both->new),
+                "The profiles cover different numbers of ranks.");
+}
+
+void kp_gate_write(kp_out *out, const kp_comparison *both, const kp_gate *gate) {
+  KP_LOCAL_OUT(title, 96);
+  kp_out_format(&title, "Gate: fail above +%s%%", percent(gate->rules.limit).text);
+  kp_page_heading(out, kp_out_string(&title));
+  if (gate->crashed) {
+    KP_LOCAL_OUT(text, 256);
+    kp_out_text(&text, "ending: the new run was ended by a signal, so its times prove nothing.");
+    write_verdict(out, &text, KP_REGRESSION, both);
+  }
+  write_totals(out, both, gate, true);
+  KP_EACH (const kp_pair, pair, both->kernels) {
+    if (pair->verdict == KP_REGRESSION) {
+      write_kernel(out, both, pair);
+    }
+  }
+  write_excuses(out, both, gate);
+  write_warnings(out, both);
+  if (gate->failures) {
+    kp_out_format(out, "Failed: %zu regression%s.\n", gate->failures,
+                  kp_plural((double)gate->failures));
+  } else {
+    kp_out_text(out, "Passed.\n");
+  }
+}

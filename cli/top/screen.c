@@ -1,0 +1,105 @@
+#include "cli/top/screen.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+// The alternate screen, without a cursor or wrapping; and back.
+#define ENTER "\033[?1049h\033[?25l\033[?7l"
+#define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
+
+static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
+
+static volatile sig_atomic_t must_quit, must_stop, must_redraw;
+static sigset_t usual_mask;
+static struct termios usual_modes;
+static bool has_keys;
+
+static void note_signal(int number) {
+  if (number == SIGTSTP) {
+    must_stop = 1;
+  } else if (number == SIGWINCH || number == SIGCONT) {
+    must_redraw = 1;
+  } else {
+    must_quit = 1;
+  }
+}
+
+static void take_terminal(void) {
+  has_keys = tcgetattr(STDIN_FILENO, &usual_modes) == 0;
+  if (has_keys) {
+    struct termios modes = usual_modes;
+    modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+    modes.c_cc[VMIN] = 1;
+    modes.c_cc[VTIME] = 0;
+    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+  }
+  (void)fputs(ENTER, stdout);
+  (void)fflush(stdout);
+}
+
+static void give_back_terminal(void) {
+  (void)fputs(LEAVE, stdout);
+  (void)fflush(stdout);
+  if (has_keys) {
+    tcsetattr(STDIN_FILENO, TCSANOW, &usual_modes);
+  }
+}
+
+void kp_screen_open(void) {
+  static char frame_buffer[1 << 16]; // A frame in one write does not flicker.
+  (void)setvbuf(stdout, frame_buffer, _IOFBF, sizeof frame_buffer);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (size_t i = 0; i < KP_COUNT(watched); i++) {
+    sigaddset(&blocked, watched[i]);
+    sigaction(watched[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+  }
+  sigprocmask(SIG_BLOCK, &blocked, &usual_mask);
+  take_terminal();
+}
+
+void kp_screen_close(void) {
+  give_back_terminal();
+  sigprocmask(SIG_SETMASK, &usual_mask, NULL);
+}
+
+void kp_screen_show(const char *text, size_t lines) {
+  (void)fputs("\033[H", stdout);
+  for (size_t line = 0; *text && line < lines; line++) {
+    size_t bytes = strcspn(text, "\n");
+    // Erasing comes first: after a full line it would take the last character too.
+    (void)fputs("\033[K", stdout);
+    (void)fwrite(text, 1, bytes, stdout);
+    text += bytes + (text[bytes] == '\n');
+    if (line + 1 < lines) {
+      (void)fputs(*text ? "\n" : "\n\033[J", stdout);
+    }
+  }
+  (void)fflush(stdout);
+}
+
+int kp_screen_wait(unsigned most_ms) {
+  struct pollfd keys = {.fd = has_keys ? STDIN_FILENO : -1, .events = POLLIN};
+  struct timespec limit = {most_ms / 1000, most_ms % 1000 * 1000000L};
+  int ready = ppoll(&keys, 1, &limit, &usual_mask);
+  if (must_quit) {
+    return KP_SCREEN_QUIT;
+  }
+  if (must_stop) {
+    must_stop = 0;
+    give_back_terminal();
+    (void)raise(SIGSTOP);
+    take_terminal();
+    return KP_SCREEN_REDRAW;
+  }
+  if (ready > 0) {
+    unsigned char key;
+    return read(STDIN_FILENO, &key, 1) == 1 ? key : KP_SCREEN_QUIT;
+  }
+  int event = must_redraw ? KP_SCREEN_REDRAW : KP_SCREEN_NOTHING;
+  must_redraw = 0;
+  return event;
+}

@@ -1,0 +1,158 @@
+#include "cli/top/watch.h"
+
+#include "common/base/hash.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+  uint64_t signature;
+  size_t files;
+  double newest_s;
+} survey;
+
+static double seconds_of(struct timespec time) {
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void count_file(survey *found, const struct stat *status) {
+  uint64_t time = kp_hash_mix((uint64_t)status->st_mtim.tv_sec, (uint64_t)status->st_mtim.tv_nsec);
+  // A sum, since a folder lists its files in any order.
+  found->signature += kp_hash_mix(kp_hash_mix(status->st_ino, (uint64_t)status->st_size), time);
+  found->files++;
+  found->newest_s = fmax(found->newest_s, seconds_of(status->st_mtim));
+}
+
+static survey look_at(const char *path) {
+  survey found = {0};
+  struct stat status;
+  DIR *folder = opendir(path);
+  if (!folder) {
+    if (stat(path, &status) == 0) {
+      count_file(&found, &status);
+    }
+    return found;
+  }
+  for (const struct dirent *entry; (entry = readdir(folder));) {
+    if (*entry->d_name != '.' && kp_ends_with(entry->d_name, ".json") &&
+        fstatat(dirfd(folder), entry->d_name, &status, 0) == 0) {
+      count_file(&found, &status);
+    }
+  }
+  closedir(folder);
+  return found;
+}
+
+static void keep_last_line(kp_watch *watch, int file) {
+  char text[sizeof watch->message] = "";
+  off_t end = lseek(file, 0, SEEK_END);
+  ssize_t bytes = pread(file, text, sizeof text - 1, KP_MAX(end - (off_t)sizeof text + 1, 0));
+  if (bytes > 0) {
+    text[bytes - 1] = '\0';
+  }
+  const char *line = strrchr(text, '\n');
+  line = line ? line + 1 : text;
+  memcpy(watch->message, line, strlen(line) + 1);
+}
+
+// Messages on stderr would land in the middle of the screen.
+static bool load_quietly(kp_watch *watch, kp_loaded *into) {
+  int messages = memfd_create("kp-messages", MFD_CLOEXEC);
+  int usual = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+  bool diverted = messages >= 0 && usual >= 0 && dup2(messages, STDERR_FILENO) >= 0;
+  bool loaded = kp_load(into, &watch->path, 1, (kp_load_options){0});
+  if (diverted) {
+    dup2(usual, STDERR_FILENO);
+    keep_last_line(watch, messages);
+  }
+  if (messages >= 0) {
+    close(messages);
+  }
+  if (usual >= 0) {
+    close(usual);
+  }
+  return loaded;
+}
+
+static void release(kp_watch *watch, const kp_profile *profile) {
+  for (size_t i = 0; i < KP_COUNT(watch->slots); i++) {
+    if (profile == &watch->slots[i].profile) {
+      kp_unload(&watch->slots[i]);
+    }
+  }
+}
+
+void kp_watch_init(kp_watch *watch, char *path) {
+  *watch = (kp_watch){0};
+  watch->path = path;
+}
+
+void kp_watch_free(kp_watch *watch) {
+  release(watch, watch->now);
+  release(watch, watch->earlier);
+}
+
+static bool continues(const kp_profile *earlier, const kp_profile *now) {
+  return now->run.pid == earlier->run.pid && now->run.summed_wall_ns > earlier->run.summed_wall_ns;
+}
+
+kp_watch_news kp_watch_update(kp_watch *watch, bool aloud) {
+  survey found = look_at(watch->path);
+  if (!aloud && (!found.files || found.signature == watch->signature)) {
+    return KP_WATCH_SAME;
+  }
+  watch->signature = found.signature;
+  release(watch, watch->earlier);
+  watch->earlier = NULL;
+  kp_loaded *spare = &watch->slots[watch->now == &watch->slots[0].profile];
+  if (!(aloud ? kp_load(spare, &watch->path, 1, (kp_load_options){0})
+              : load_quietly(watch, spare))) {
+    kp_unload(spare);
+    return KP_WATCH_UNREADABLE;
+  }
+  if (watch->now && continues(watch->now, &spare->profile)) {
+    watch->earlier = watch->now;
+  } else {
+    release(watch, watch->now);
+  }
+  watch->now = &spare->profile;
+  watch->written_s = found.newest_s;
+  return KP_WATCH_CHANGED;
+}
+
+double kp_watch_age_ns(const kp_watch *watch) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return fmax(seconds_of(now) - watch->written_s, 0) * 1e9;
+}
+
+bool kp_watch_has_ended(const kp_watch *watch) {
+  KP_EACH (const kp_rank, rank, watch->now->ranks.rows) {
+    if (rank->status == KP_STATUS_RUNNING) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool kp_watch_is_orphaned(const kp_watch *watch) {
+  char host[HOST_NAME_MAX + 1] = "";
+  gethostname(host, sizeof host - 1);
+  KP_EACH (const kp_rank, rank, watch->now->ranks.rows) {
+    double pid = rank->key.pid;
+    bool is_gone = rank->key.host && strcmp(rank->key.host->text, host) == 0 && pid > 0 &&
+                   pid < INT_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
+    if (rank->status == KP_STATUS_RUNNING && !is_gone) {
+      return false;
+    }
+  }
+  // It may have written its last profile, and left, since the files were read.
+  return !kp_watch_has_ended(watch) && look_at(watch->path).signature == watch->signature;
+}
