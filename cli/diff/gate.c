@@ -10,6 +10,9 @@ enum {
 static const double LEAST_UNREPEATED_SHARE = 0.05;
 static const double OUTLIER_SHARE_OF_CALLS = 0.01;
 static const double MOST_DRIFT = 0.3;
+static const double BUCKET_WIDTH = 0.125;
+// What a busy sibling thread of the core, or a lower clock, can do to a call.
+static const double MOST_MACHINE_FACTOR = 2.5;
 
 static double rank_count(const kp_profile *profile) {
   return fmax((double)kp_profile_rank_count(profile), 1);
@@ -40,6 +43,12 @@ static double slowest_part(const kp_row *row) {
   return total_ns > 0 ? kp_metrics_weight(row->metrics) / total_ns : 1;
 }
 
+static double fewer_calls(const kp_pair *pair) {
+  return pair->old && pair->new
+             ? fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS])
+             : 0;
+}
+
 static double margin_ns(const kp_row *row) {
   return kp_metrics_margin_ns(row->metrics) * slowest_part(row);
 }
@@ -59,12 +68,12 @@ static double total_at_ns(const kp_row *row, double fraction) {
   return quantile_ns(row, fraction) * row->metrics[KP_CALLS] * slowest_part(row);
 }
 
-// The least factor by which the fast, the middling and the slow calls all rose. Preemption
+// The least factor by which the fast and the middling calls both rose. Preemption
 // lengthens some calls and leaves this alone. NaN if there are too few calls to tell.
-static double common_factor(const kp_pair *pair, double fewer_calls) {
-  static const double fractions[] = {0.1, 0.5, 0.75};
+static double common_factor(const kp_pair *pair) {
+  static const double fractions[] = {0.1, 0.5};
   double least = NAN;
-  for (size_t i = 0; fewer_calls >= FEWEST_FOR_QUANTILES && i < KP_COUNT(fractions); i++) {
+  for (size_t i = 0; fewer_calls(pair) >= FEWEST_FOR_QUANTILES && i < KP_COUNT(fractions); i++) {
     least =
         fmin(least, total_at_ns(pair->new, fractions[i]) / total_at_ns(pair->old, fractions[i]));
   }
@@ -74,13 +83,42 @@ static double common_factor(const kp_pair *pair, double fewer_calls) {
 // A machine that changes speed within a run does so between runs too, and no number of calls
 // averages that out. So this is the calls' spread itself, less the histogram's own coarseness.
 static double drift_of(const kp_row *row) {
-  const double bucket_width = 0.125;
-  double spread = quantile_ns(row, 0.9) / quantile_ns(row, 0.1) - 1 - bucket_width;
+  double spread = quantile_ns(row, 0.9) / quantile_ns(row, 0.1) - 1 - BUCKET_WIDTH;
   return fmin(fmax(spread, 0), MOST_DRIFT);
 }
 
 static double drift_between(const kp_pair *pair) {
   return fmax(drift_of(pair->old), drift_of(pair->new));
+}
+
+// Whether the calls got slower, although the fastest shows that the code is as fast as it was.
+// That says something only of a kernel whose calls all do about the same work.
+static bool only_usually_slower(const kp_pair *pair) {
+  if (fewer_calls(pair) < FEWEST_FOR_QUANTILES) {
+    return false;
+  }
+  const double *old = pair->old->metrics;
+  const double *new = pair->new->metrics;
+  double tolerance = 1 + BUCKET_WIDTH;
+  return new[KP_MIN_NS] * new[KP_CALLS] <=
+         old[KP_MIN_NS] * old[KP_CALLS] * tolerance &&new[KP_MEAN_NS] >
+         old[KP_MEAN_NS] * tolerance &&quantile_ns(pair->new, 0.75) >
+         quantile_ns(pair->old, 0.5) * tolerance &&quantile_ns(pair->new, 0.75) <=
+         old[KP_MIN_NS] * MOST_MACHINE_FACTOR;
+}
+
+// One such kernel may have regressed for some of its inputs. Most of them at once is the machine.
+static bool machine_drifted(const kp_comparison *both, kp_gate_rules rules) {
+  size_t witnesses = 0;
+  size_t slowed = 0;
+  KP_EACH (const kp_pair, pair, both->kernels) {
+    if (fewer_calls(pair) >= FEWEST_FOR_QUANTILES &&
+        kp_compared_ns(pair->new) >= rules.least_share * both->new->run.wall_ns) {
+      witnesses++;
+      slowed += only_usually_slower(pair);
+    }
+  }
+  return slowed >= 2 && 2 * slowed > witnesses;
 }
 
 // What the slowest few calls took beyond the median.
@@ -131,16 +169,15 @@ static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pa
   return is_noise ? KP_NOISE : KP_REGRESSION;
 }
 
-static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair,
-                               kp_gate_rules rules) {
+static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair, kp_gate_rules rules,
+                               bool drifted) {
   double old_ns = kp_compared_ns(pair->old);
   double new_ns = kp_compared_ns(pair->new);
   if (isnan(old_ns + new_ns)) {
     return KP_WITHIN_LIMIT;
   }
   double allowed_ns = old_ns * (1 + rules.limit);
-  double fewer_calls = fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS]);
-  double factor = common_factor(pair, fewer_calls);
+  double factor = common_factor(pair);
   bool all_slower = factor > 1 + rules.limit + drift_between(pair);
   // An old run that was kept waiting must not hide a kernel whose every call is slower now.
   double old_unhindered_ns = fmax(old_ns - kp_gate_waited_ns(both->old), 0);
@@ -150,6 +187,10 @@ static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair,
   if (new_ns < rules.least_share * both->new->run.wall_ns) {
     return KP_NEGLIGIBLE;
   }
+  if (drifted && only_usually_slower(pair) &&
+      new_ns - kp_gate_waited_ns(both->new) <= old_ns * MOST_MACHINE_FACTOR) {
+    return KP_MACHINE_DRIFT;
+  }
   if (all_slower) {
     bool interruptible = quantile_ns(pair->new, 0.1) >= TIME_SLICE_NS;
     return interruptible && new_ns <= allowed_ns * load_factor(both) ? KP_WAITED : KP_REGRESSION;
@@ -157,29 +198,33 @@ static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair,
   if (new_ns - hypot(margin_ns(pair->new), margin_ns(pair->old)) <= allowed_ns) {
     return KP_SAMPLING_MARGIN;
   }
-  if (fewer_calls >= FEWEST_CALLS) {
+  if (fewer_calls(pair) >= FEWEST_CALLS) {
     return judge_uneven_rise(both, pair, allowed_ns);
   }
   if (new_ns - old_ns < LEAST_UNREPEATED_SHARE * both->old->run.wall_ns) {
     return KP_FEW_CALLS;
+  }
+  if (new_ns - old_ns < TIME_SLICE_NS) {
+    return KP_TOO_SHORT;
   }
   return new_ns - kp_gate_waited_ns(both->new) <= allowed_ns ? KP_WAITED : KP_REGRESSION;
 }
 
 // What the kernels' own figures leave in doubt about a total.
 typedef struct {
-  double outliers_ns, drift_ns, margin_ns;
+  double outliers_ns, machine_ns, drift_ns, margin_ns;
 } doubts;
 
-static void add_doubts(doubts *sum, const kp_pair *pair) {
+static void add_doubts(doubts *sum, const kp_pair *pair, bool drifted) {
   double old_ns = kp_compared_ns(pair->old);
   double rise_ns = kp_compared_ns(pair->new) - old_ns;
   if (isnan(rise_ns) || pair->verdict == KP_REGRESSION) {
     return;
   }
   sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->old), margin_ns(pair->new)));
-  if (fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS]) >=
-      FEWEST_CALLS) {
+  if (drifted && only_usually_slower(pair)) {
+    sum->machine_ns += fmax(rise_ns, 0);
+  } else if (fewer_calls(pair) >= FEWEST_CALLS) {
     sum->drift_ns += drift_between(pair) * old_ns;
     sum->outliers_ns += fmax(fmin(outliers_ns(pair->new) - outliers_ns(pair->old), rise_ns), 0);
   }
@@ -197,6 +242,13 @@ static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(cons
   if (new_ns < rules.least_share * both->new->run.wall_ns) {
     return KP_NEGLIGIBLE;
   }
+  if (new_ns - old_ns < TIME_SLICE_NS) {
+    return KP_TOO_SHORT;
+  }
+  if (excess_ns <= doubt.machine_ns) {
+    return KP_MACHINE_DRIFT;
+  }
+  excess_ns -= doubt.machine_ns;
   if (excess_ns <= doubt.margin_ns) {
     return KP_SAMPLING_MARGIN;
   }
@@ -227,11 +279,12 @@ kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules) {
     gate.failures = 1;
     return gate;
   }
+  bool drifted = machine_drifted(both, rules);
   doubts doubt = {0};
   KP_EACH (kp_pair, pair, both->kernels) {
-    pair->verdict = judge_kernel(both, pair, rules);
+    pair->verdict = judge_kernel(both, pair, rules, drifted);
     gate.failures += pair->verdict == KP_REGRESSION;
-    add_doubts(&doubt, pair);
+    add_doubts(&doubt, pair, drifted);
   }
   gate.kernel_time = judge_total(both, kp_gate_kernel_ns, doubt, rules);
   doubt.margin_ns = 0; // The wall time is measured, however few launches are.

@@ -30,6 +30,12 @@ static void put_reason(kp_out *text, kp_verdict verdict, const kp_comparison *bo
   case KP_FEW_CALLS:
     kp_out_text(text, " It has too few calls to measure noise, and adds under 5% to the run.");
     break;
+  case KP_TOO_SHORT:
+    kp_out_text(text, " A rise of under 1 ms cannot be told from one preemption.");
+    break;
+  case KP_MACHINE_DRIFT:
+    kp_out_text(text, " The machine drifted: several kernels slowed, but not their fastest calls.");
+    break;
   case KP_OUTLIERS:
     kp_out_text(text, " The excess is in outliers, the slowest 1% of calls.");
     break;
