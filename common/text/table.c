@@ -23,6 +23,7 @@ struct kp_table {
   size_t next_column;
   size_t rows;
   size_t owed_spaces; // Written only if text follows, so that no line ends in blanks.
+  bool has_shares;
   size_t bar_columns;
   double share; // Of the row in hand, or NaN.
 };
@@ -99,6 +100,7 @@ void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text) {
 
 void kp_table_share(kp_table *table, double part, double whole, bool estimated) {
   double share = whole > 0 ? part / whole : 0;
+  table->has_shares = true;
   table->share = isnan(table->share) ? fmax(share, 0) : table->share;
   kp_ink ink = share >= 0.1 ? KP_YELLOW : KP_PLAIN;
   put_cell(table, 0, share >= 0.5 ? KP_RED : ink,
@@ -128,8 +130,9 @@ static size_t width_with(const kp_table *table, size_t names, size_t words) {
 
 static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t words) {
   const kp_page *page = table->out->page;
-  for (size_t i = table->column_count - 1; i && width_with(table, names, words) > page->columns;
-       i--) {
+  bool wants_bar = only_spare && table->has_shares && page->bars != KP_NO_BARS;
+  size_t room = page->columns - (wants_bar ? GAP + SHORTEST_BAR : 0);
+  for (size_t i = table->column_count - 1; i && width_with(table, names, words) > room; i--) {
     const kp_column *column = &table->columns[i];
     bool spare = column->style == KP_SPARE_FIGURES || column->style == KP_SPARE_WORDS;
     bool kept = page->kept_column && strcmp(column->title, page->kept_column) == 0;
