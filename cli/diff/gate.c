@@ -12,7 +12,7 @@ static const double OUTLIER_SHARE_OF_CALLS = 0.01;
 static const double MOST_DRIFT = 0.3;
 static const double BUCKET_WIDTH = 0.125;
 // What a busy sibling thread of the core, or a lower clock, can do to a call.
-static const double MOST_MACHINE_FACTOR = 2.5;
+static const double MOST_MACHINE_FACTOR = 3;
 
 static double rank_count(const kp_profile *profile) {
   return fmax((double)kp_profile_rank_count(profile), 1);
@@ -91,20 +91,27 @@ static double drift_between(const kp_pair *pair) {
   return fmax(drift_of(pair->old), drift_of(pair->new));
 }
 
+static double total_at_fastest_ns(const kp_row *row) {
+  return row->metrics[KP_MIN_NS] * row->metrics[KP_CALLS] * slowest_part(row);
+}
+
+static double fastest_factor(const kp_pair *pair) {
+  return total_at_fastest_ns(pair->new) / total_at_fastest_ns(pair->old);
+}
+
 // Whether the calls got slower, although the fastest shows that the code is as fast as it was.
 // That says something only of a kernel whose calls all do about the same work.
 static bool only_usually_slower(const kp_pair *pair) {
   if (fewer_calls(pair) < FEWEST_FOR_QUANTILES) {
     return false;
   }
-  const double *old = pair->old->metrics;
-  const double *new = pair->new->metrics;
+  const double *was = pair->old->metrics;
   double tolerance = 1 + BUCKET_WIDTH;
-  return new[KP_MIN_NS] * new[KP_CALLS] <=
-         old[KP_MIN_NS] * old[KP_CALLS] * tolerance &&new[KP_MEAN_NS] >
-         old[KP_MEAN_NS] * tolerance &&quantile_ns(pair->new, 0.75) >
-         quantile_ns(pair->old, 0.5) * tolerance &&quantile_ns(pair->new, 0.75) <=
-         old[KP_MIN_NS] * MOST_MACHINE_FACTOR;
+  bool slower = pair->new->metrics[KP_MEAN_NS] >
+                was[KP_MEAN_NS] * tolerance &&quantile_ns(pair->new, 0.75) >
+                quantile_ns(pair->old, 0.5) * tolerance;
+  bool uniform = quantile_ns(pair->new, 0.5) <= was[KP_MIN_NS] * MOST_MACHINE_FACTOR;
+  return slower && uniform && fastest_factor(pair) <= tolerance;
 }
 
 // One such kernel may have regressed for some of its inputs. Most of them at once is the machine.
@@ -160,6 +167,11 @@ static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pa
   }
   if (unhindered_ns <= allowed_ns) {
     return KP_WAITED;
+  }
+  // Noise adds time to some calls, and leaves the fastest where it was.
+  if (fewer_calls(pair) >= FEWEST_FOR_QUANTILES &&
+      fastest_factor(pair) > allowed_ns / old_ns + MOST_DRIFT) {
+    return KP_REGRESSION;
   }
   // The old spread stands for both runs: a regression must not widen its own excuse.
   double error_ns = has_giants ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->old);

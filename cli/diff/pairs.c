@@ -91,7 +91,7 @@ static void join_unique(kp_chain pairs, likeness alike, kp_arena *arena) {
     if (!pair->old == !pair->new) {
       continue;
     }
-    const kp_row *row = pair->old ? pair->old : pair->new;
+    const kp_row *row = pair->latest;
     const kp_name *name = alike.any_values ? without_values(&names, arena, row->name->text)
                                            : kp_names_keep(&names, arena, row->name->text);
     const kp_name *device =
@@ -114,7 +114,7 @@ static void add_singles(kp_chain *pairs, kp_chain rows, bool are_new, kp_arena *
   KP_EACH (const kp_row, row, rows) {
     kp_pair *pair = kp_arena_alloc(arena, sizeof *pair);
     if (pair) {
-      *(are_new ? &pair->new : &pair->old) = row;
+      *(are_new ? &pair->new : &pair->old) = pair->latest = row;
       kp_chain_append(pairs, &pair->entry);
     }
   }

@@ -22,6 +22,7 @@ typedef enum {
 typedef struct {
   kp_entry entry;
   const kp_row *old, *new; // One is NULL if the row came or went.
+  const kp_row *latest;    // The new one, or else the old.
   kp_name *name;           // The new name if there is one. It is among the new profile's names.
   kp_verdict verdict;
 } kp_pair;

@@ -34,8 +34,7 @@ static kp_sort_value by_ratio(const void *pair, size_t side) {
 
 static kp_sort_value by_calls(const void *row, size_t unused) {
   (void)unused;
-  const kp_pair *pair = row;
-  return kp_by_metric(pair->new ? pair->new : pair->old, KP_CALLS);
+  return kp_by_metric(((const kp_pair *)row)->latest, KP_CALLS);
 }
 
 const kp_sort_key kp_pair_sort_keys[] = {
@@ -159,7 +158,7 @@ static const char *note_on(const kp_pair *pair) {
 static void put_pair(kp_table *table, const kp_pair *pair) {
   bool estimated = (pair->old && kp_metrics_are_estimated(pair->old->metrics)) ||
                    (pair->new &&kp_metrics_are_estimated(pair->new->metrics));
-  const kp_row *row = pair->new ? pair->new : pair->old;
+  const kp_row *row = pair->latest;
   kp_table_row(table, 0, pair->name->brief);
   KP_LOCAL_OUT(kind, 64);
   kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");

@@ -111,6 +111,9 @@ TEST(a_rise_within_the_spread_of_the_calls_is_noise) {
   expect(0, "within the noise");
   make("new", RUN({"a", 50, 200 * US}, {"a", 50, 400 * US}));
   expect(1, "FAIL     kernel \"a\"");
+  make_both(RUN({"a", 5, 100 * US}, {"a", 45, 200 * US}, {"a", 50, 300 * US}),
+            RUN({"a", 40, 200 * US}, {"a", 60, 400 * US}));
+  expect(1, "FAIL     kernel \"a\""); // A small rise, but even the fastest call has doubled.
 }
 
 TEST(drift_needs_several_kernels_with_unchanged_fastest_calls) {
