@@ -60,8 +60,9 @@ static bool take_option(request *wanted, int option) {
   }
 }
 
-static int compare(kp_profile *old, kp_profile *new, char *const paths[2], const request *wanted) {
-  kp_comparison both = kp_compare(old, new);
+static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
+                   const request *wanted) {
+  kp_comparison both = kp_compare(older, newer);
   bool gated = !isnan(wanted->rules.limit);
   if (gated && kp_gate_obstacle(&both)) {
     kp_say("%s and %s cannot be judged: %s. Without --fail-above they can still be compared.",
@@ -76,9 +77,9 @@ static int compare(kp_profile *old, kp_profile *new, char *const paths[2], const
   page.most_rows = wanted->most_rows;
   output.out.page = &page;
   size_t columns = KP_MIN(page.columns * 2 / 5, MOST_NAME_COLUMNS);
-  kp_shorten_names(&new->names, new->arena, KP_MAX(columns, FEWEST_NAME_COLUMNS));
-  kp_sort(&both.kernels, wanted->sort, new->arena);
-  kp_sort(&both.regions, wanted->sort, new->arena);
+  kp_shorten_names(&newer->names, newer->arena, KP_MAX(columns, FEWEST_NAME_COLUMNS));
+  kp_sort(&both.kernels, wanted->sort, newer->arena);
+  kp_sort(&both.regions, wanted->sort, newer->arena);
   kp_diff_write_runs(&output.out, &both, paths);
   kp_diff_write_tables(&output.out, &both);
   kp_diff_write_settings(&output.out, &both);
@@ -87,7 +88,7 @@ static int compare(kp_profile *old, kp_profile *new, char *const paths[2], const
     gate = kp_gate_judge(&both, wanted->rules);
     kp_gate_write(&output.out, &both, &gate);
   }
-  if (new->arena->failed) {
+  if (newer->arena->failed) {
     kp_say("there is not enough memory to compare the profiles");
     kp_output_discard(&output);
     return KP_EXIT_TROUBLE;
@@ -116,15 +117,15 @@ static int run(int argc, char **argv) {
   }
   char **paths = argv + optind;
   int status = KP_EXIT_TROUBLE;
-  kp_loaded old;
-  kp_loaded new;
-  if (kp_load(&old, paths, 1, (kp_load_options){0})) {
-    if (kp_load(&new, paths + 1, 1, (kp_load_options){0})) {
-      status = compare(&old.profile, &new.profile, paths, &wanted);
+  kp_loaded older;
+  kp_loaded newer;
+  if (kp_load(&older, paths, 1, (kp_load_options){0})) {
+    if (kp_load(&newer, paths + 1, 1, (kp_load_options){0})) {
+      status = compare(&older.profile, &newer.profile, paths, &wanted);
     }
-    kp_unload(&new);
+    kp_unload(&newer);
   }
-  kp_unload(&old);
+  kp_unload(&older);
   return status;
 }
 

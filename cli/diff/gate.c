@@ -44,8 +44,8 @@ static double slowest_part(const kp_row *row) {
 }
 
 static double fewer_calls(const kp_pair *pair) {
-  return pair->old && pair->new
-             ? fmin(pair->old->metrics[KP_TIMED_CALLS], pair->new->metrics[KP_TIMED_CALLS])
+  return pair->older && pair->newer
+             ? fmin(pair->older->metrics[KP_TIMED_CALLS], pair->newer->metrics[KP_TIMED_CALLS])
              : 0;
 }
 
@@ -74,8 +74,8 @@ static double common_factor(const kp_pair *pair) {
   static const double fractions[] = {0.1, 0.5};
   double least = NAN;
   for (size_t i = 0; fewer_calls(pair) >= FEWEST_FOR_QUANTILES && i < KP_COUNT(fractions); i++) {
-    least =
-        fmin(least, total_at_ns(pair->new, fractions[i]) / total_at_ns(pair->old, fractions[i]));
+    least = fmin(least,
+                 total_at_ns(pair->newer, fractions[i]) / total_at_ns(pair->older, fractions[i]));
   }
   return least;
 }
@@ -88,7 +88,7 @@ static double drift_of(const kp_row *row) {
 }
 
 static double drift_between(const kp_pair *pair) {
-  return fmax(drift_of(pair->old), drift_of(pair->new));
+  return fmax(drift_of(pair->older), drift_of(pair->newer));
 }
 
 static double total_at_fastest_ns(const kp_row *row) {
@@ -96,7 +96,7 @@ static double total_at_fastest_ns(const kp_row *row) {
 }
 
 static double fastest_factor(const kp_pair *pair) {
-  return total_at_fastest_ns(pair->new) / total_at_fastest_ns(pair->old);
+  return total_at_fastest_ns(pair->newer) / total_at_fastest_ns(pair->older);
 }
 
 // Whether the calls got slower, although the fastest shows that the code is as fast as it was.
@@ -105,12 +105,11 @@ static bool only_usually_slower(const kp_pair *pair) {
   if (fewer_calls(pair) < FEWEST_FOR_QUANTILES) {
     return false;
   }
-  const double *was = pair->old->metrics;
+  const double *was = pair->older->metrics;
   double tolerance = 1 + BUCKET_WIDTH;
-  bool slower = pair->new->metrics[KP_MEAN_NS] >
-                was[KP_MEAN_NS] * tolerance &&quantile_ns(pair->new, 0.75) >
-                quantile_ns(pair->old, 0.5) * tolerance;
-  bool uniform = quantile_ns(pair->new, 0.5) <= was[KP_MIN_NS] * MOST_MACHINE_FACTOR;
+  bool slower = pair->newer->metrics[KP_MEAN_NS] > was[KP_MEAN_NS] * tolerance &&
+                quantile_ns(pair->newer, 0.75) > quantile_ns(pair->older, 0.5) * tolerance;
+  bool uniform = quantile_ns(pair->newer, 0.5) <= was[KP_MIN_NS] * MOST_MACHINE_FACTOR;
   return slower && uniform && fastest_factor(pair) <= tolerance;
 }
 
@@ -120,7 +119,7 @@ static bool machine_drifted(const kp_comparison *both, kp_gate_rules rules) {
   size_t slowed = 0;
   KP_EACH (const kp_pair, pair, both->kernels) {
     if (fewer_calls(pair) >= FEWEST_FOR_QUANTILES &&
-        kp_compared_ns(pair->new) >= rules.least_share * both->new->run.wall_ns) {
+        kp_compared_ns(pair->newer) >= rules.least_share * both->newer->run.wall_ns) {
       witnesses++;
       slowed += only_usually_slower(pair);
     }
@@ -148,20 +147,20 @@ static double outliers_ns(const kp_row *row) {
 
 // By how much more than the old run the new one was slowed by waiting for a core, as a factor.
 static double load_factor(const kp_comparison *both) {
-  double old_running = 1 - kp_gate_waited_ns(both->old) / fmax(both->old->run.wall_ns, 1);
-  double new_running = 1 - kp_gate_waited_ns(both->new) / fmax(both->new->run.wall_ns, 1);
+  double old_running = 1 - kp_gate_waited_ns(both->older) / fmax(both->older->run.wall_ns, 1);
+  double new_running = 1 - kp_gate_waited_ns(both->newer) / fmax(both->newer->run.wall_ns, 1);
   return fmax(old_running / fmax(new_running, 0.01), 1);
 }
 
 // For a kernel whose total rose, although not all of its calls did.
 static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pair,
                                     double allowed_ns) {
-  double old_ns = kp_compared_ns(pair->old);
-  double new_ns = kp_compared_ns(pair->new);
+  double old_ns = kp_compared_ns(pair->older);
+  double new_ns = kp_compared_ns(pair->newer);
   // Where a few long calls were most of the time before too, they are the kernel's nature.
-  bool has_giants = outliers_ns(pair->old) > old_ns / 2;
-  double trimmed_ns = new_ns - (has_giants ? 0 : outliers_ns(pair->new));
-  double unhindered_ns = new_ns - kp_gate_waited_ns(both->new);
+  bool has_giants = outliers_ns(pair->older) > old_ns / 2;
+  double trimmed_ns = new_ns - (has_giants ? 0 : outliers_ns(pair->newer));
+  double unhindered_ns = new_ns - kp_gate_waited_ns(both->newer);
   if (trimmed_ns <= allowed_ns) {
     return KP_OUTLIERS;
   }
@@ -174,7 +173,7 @@ static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pa
     return KP_REGRESSION;
   }
   // The old spread stands for both runs: a regression must not widen its own excuse.
-  double error_ns = has_giants ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->old);
+  double error_ns = has_giants ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->older);
   double least_ns = fmin(trimmed_ns, unhindered_ns);
   bool is_noise =
       least_ns - old_ns <= error_ns || least_ns <= allowed_ns + drift_between(pair) * old_ns;
@@ -183,8 +182,8 @@ static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pa
 
 static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair, kp_gate_rules rules,
                                bool drifted) {
-  double old_ns = kp_compared_ns(pair->old);
-  double new_ns = kp_compared_ns(pair->new);
+  double old_ns = kp_compared_ns(pair->older);
+  double new_ns = kp_compared_ns(pair->newer);
   if (isnan(old_ns + new_ns)) {
     return KP_WITHIN_LIMIT;
   }
@@ -192,34 +191,34 @@ static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair, k
   double factor = common_factor(pair);
   bool all_slower = factor > 1 + rules.limit + drift_between(pair);
   // An old run that was kept waiting must not hide a kernel whose every call is slower now.
-  double old_unhindered_ns = fmax(old_ns - kp_gate_waited_ns(both->old), 0);
+  double old_unhindered_ns = fmax(old_ns - kp_gate_waited_ns(both->older), 0);
   if (new_ns <= (all_slower ? old_unhindered_ns * (1 + rules.limit) : allowed_ns)) {
     return KP_WITHIN_LIMIT;
   }
-  if (new_ns < rules.least_share * both->new->run.wall_ns) {
+  if (new_ns < rules.least_share * both->newer->run.wall_ns) {
     return KP_NEGLIGIBLE;
   }
   if (drifted && only_usually_slower(pair) &&
-      new_ns - kp_gate_waited_ns(both->new) <= old_ns * MOST_MACHINE_FACTOR) {
+      new_ns - kp_gate_waited_ns(both->newer) <= old_ns * MOST_MACHINE_FACTOR) {
     return KP_MACHINE_DRIFT;
   }
   if (all_slower) {
-    bool interruptible = quantile_ns(pair->new, 0.1) >= TIME_SLICE_NS;
+    bool interruptible = quantile_ns(pair->newer, 0.1) >= TIME_SLICE_NS;
     return interruptible && new_ns <= allowed_ns * load_factor(both) ? KP_WAITED : KP_REGRESSION;
   }
-  if (new_ns - hypot(margin_ns(pair->new), margin_ns(pair->old)) <= allowed_ns) {
+  if (new_ns - hypot(margin_ns(pair->newer), margin_ns(pair->older)) <= allowed_ns) {
     return KP_SAMPLING_MARGIN;
   }
   if (fewer_calls(pair) >= FEWEST_CALLS) {
     return judge_uneven_rise(both, pair, allowed_ns);
   }
-  if (new_ns - old_ns < LEAST_UNREPEATED_SHARE * both->old->run.wall_ns) {
+  if (new_ns - old_ns < LEAST_UNREPEATED_SHARE * both->older->run.wall_ns) {
     return KP_FEW_CALLS;
   }
   if (new_ns - old_ns < TIME_SLICE_NS) {
     return KP_TOO_SHORT;
   }
-  return new_ns - kp_gate_waited_ns(both->new) <= allowed_ns ? KP_WAITED : KP_REGRESSION;
+  return new_ns - kp_gate_waited_ns(both->newer) <= allowed_ns ? KP_WAITED : KP_REGRESSION;
 }
 
 // What the kernels' own figures leave in doubt about a total.
@@ -228,30 +227,30 @@ typedef struct {
 } doubts;
 
 static void add_doubts(doubts *sum, const kp_pair *pair, bool drifted) {
-  double old_ns = kp_compared_ns(pair->old);
-  double rise_ns = kp_compared_ns(pair->new) - old_ns;
+  double old_ns = kp_compared_ns(pair->older);
+  double rise_ns = kp_compared_ns(pair->newer) - old_ns;
   if (isnan(rise_ns) || pair->verdict == KP_REGRESSION) {
     return;
   }
-  sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->old), margin_ns(pair->new)));
+  sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->older), margin_ns(pair->newer)));
   if (drifted && only_usually_slower(pair)) {
     sum->machine_ns += fmax(rise_ns, 0);
   } else if (fewer_calls(pair) >= FEWEST_CALLS) {
     sum->drift_ns += drift_between(pair) * old_ns;
-    sum->outliers_ns += fmax(fmin(outliers_ns(pair->new) - outliers_ns(pair->old), rise_ns), 0);
+    sum->outliers_ns += fmax(fmin(outliers_ns(pair->newer) - outliers_ns(pair->older), rise_ns), 0);
   }
 }
 
 static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(const kp_profile *),
                               doubts doubt, kp_gate_rules rules) {
-  double old_ns = total_ns(both->old);
-  double new_ns = total_ns(both->new);
+  double old_ns = total_ns(both->older);
+  double new_ns = total_ns(both->newer);
   double excess_ns = new_ns - old_ns * (1 + rules.limit);
-  double waited_ns = fmax(kp_gate_waited_ns(both->new) - kp_gate_waited_ns(both->old), 0);
+  double waited_ns = fmax(kp_gate_waited_ns(both->newer) - kp_gate_waited_ns(both->older), 0);
   if (!(excess_ns > 0)) {
     return KP_WITHIN_LIMIT;
   }
-  if (new_ns < rules.least_share * both->new->run.wall_ns) {
+  if (new_ns < rules.least_share * both->newer->run.wall_ns) {
     return KP_NEGLIGIBLE;
   }
   if (new_ns - old_ns < TIME_SLICE_NS) {
@@ -272,13 +271,13 @@ static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(cons
 }
 
 const char *kp_gate_obstacle(const kp_comparison *both) {
-  if (both->old->run.status == KP_STATUS_SIGNAL) {
+  if (both->older->run.status == KP_STATUS_SIGNAL) {
     return "the old run was ended by a signal";
   }
-  if (both->old->run.status == KP_STATUS_RUNNING) {
+  if (both->older->run.status == KP_STATUS_RUNNING) {
     return "the old profile was written before its run had ended";
   }
-  if (both->new->run.status == KP_STATUS_RUNNING) {
+  if (both->newer->run.status == KP_STATUS_RUNNING) {
     return "the new profile was written before its run had ended";
   }
   return NULL;
@@ -286,8 +285,10 @@ const char *kp_gate_obstacle(const kp_comparison *both) {
 
 kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules) {
   kp_gate gate = {.rules = rules};
-  if (both->new->run.status == KP_STATUS_SIGNAL) {
-    gate.crashed = true;
+  kp_status ending = both->newer->run.status;
+  if (ending == KP_STATUS_SIGNAL ||
+      (ending == KP_STATUS_EXITED && both->older->run.status != KP_STATUS_EXITED)) {
+    gate.cut_short = true;
     gate.failures = 1;
     return gate;
   }

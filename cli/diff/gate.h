@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
   kp_gate_rules rules;
   kp_verdict wall, kernel_time;
-  bool crashed; // The new run, and so nothing else was judged.
+  bool cut_short; // The new run, and so nothing else was judged.
   size_t failures;
 } kp_gate;
 

@@ -54,11 +54,11 @@ static const kp_name *without_values(kp_list *shapes, kp_arena *arena, const cha
 
 void kp_pair_describe_renaming(kp_out *out, const kp_pair *pair) {
   const char *separator = "";
-  cursor old = {.at = pair->old->name->text};
-  cursor new = {.at = pair->new->name->text};
-  while (*old.at && *new.at) {
-    piece was = next_piece(&old);
-    piece is = next_piece(&new);
+  cursor older = {.at = pair->older->name->text};
+  cursor newer = {.at = pair->newer->name->text};
+  while (*older.at && *newer.at) {
+    piece was = next_piece(&older);
+    piece is = next_piece(&newer);
     if (was.bytes != is.bytes || memcmp(was.text, is.text, is.bytes) != 0) {
       kp_out_text(out, separator);
       kp_out_bytes(out, was.text, was.bytes);
@@ -81,14 +81,14 @@ typedef struct {
     size_t kind;
   } key;
   size_t old_count, new_count;
-  kp_pair *old, *new;
+  kp_pair *older, *newer;
 } look_alikes;
 
 static void join_unique(kp_chain pairs, likeness alike, kp_arena *arena) {
   kp_list names = {0};
   kp_list groups = {0};
   KP_EACH (kp_pair, pair, pairs) {
-    if (!pair->old == !pair->new) {
+    if (!pair->older == !pair->newer) {
       continue;
     }
     const kp_row *row = pair->latest;
@@ -98,14 +98,14 @@ static void join_unique(kp_chain pairs, likeness alike, kp_arena *arena) {
         alike.any_device ? NULL : kp_names_keep(&names, arena, kp_name_text(row->device));
     look_alikes *group = KP_LIST_ROW(look_alikes, &groups, arena, name, device, row->kind);
     if (group) {
-      ++*(pair->old ? &group->old_count : &group->new_count);
-      *(pair->old ? &group->old : &group->new) = pair;
+      ++*(pair->older ? &group->old_count : &group->new_count);
+      *(pair->older ? &group->older : &group->newer) = pair;
     }
   }
   KP_EACH (look_alikes, group, groups.rows) {
     if (group->old_count == 1 && group->new_count == 1) {
-      group->new->old = group->old->old;
-      group->old->old = NULL;
+      group->newer->older = group->older->older;
+      group->older->older = NULL;
     }
   }
 }
@@ -114,17 +114,17 @@ static void add_singles(kp_chain *pairs, kp_chain rows, bool are_new, kp_arena *
   KP_EACH (const kp_row, row, rows) {
     kp_pair *pair = kp_arena_alloc(arena, sizeof *pair);
     if (pair) {
-      *(are_new ? &pair->new : &pair->old) = pair->latest = row;
+      *(are_new ? &pair->newer : &pair->older) = pair->latest = row;
       kp_chain_append(pairs, &pair->entry);
     }
   }
 }
 
-static kp_chain pair_rows(kp_chain old, kp_chain new, kp_profile *home) {
+static kp_chain pair_rows(kp_chain older, kp_chain newer, kp_profile *home) {
   static const likeness rounds[] = {{false, false}, {true, false}, {false, true}, {true, true}};
   kp_chain all = {0};
-  add_singles(&all, new, true, home->arena);
-  add_singles(&all, old, false, home->arena);
+  add_singles(&all, newer, true, home->arena);
+  add_singles(&all, older, false, home->arena);
   for (size_t i = 0; i < KP_COUNT(rounds); i++) {
     join_unique(all, rounds[i], home->arena);
   }
@@ -132,8 +132,9 @@ static kp_chain pair_rows(kp_chain old, kp_chain new, kp_profile *home) {
   for (kp_entry *entry = all.first, *next; entry; entry = next) {
     next = entry->next;
     kp_pair *pair = (kp_pair *)entry;
-    if (pair->old || pair->new) {
-      kp_name *name = pair->new ? pair->new->name : kp_profile_import_name(home, pair->old->name);
+    if (pair->older || pair->newer) {
+      kp_name *name =
+          pair->newer ? pair->newer->name : kp_profile_import_name(home, pair->older->name);
       name->of_row = true;
       pair->name = name;
       kp_chain_append(&pairs, entry);
@@ -142,9 +143,9 @@ static kp_chain pair_rows(kp_chain old, kp_chain new, kp_profile *home) {
   return pairs;
 }
 
-kp_comparison kp_compare(kp_profile *old, kp_profile *new) {
-  kp_comparison both = {.old = old, .new = new};
-  both.kernels = pair_rows(old->rows.kernels, new->rows.kernels, new);
-  both.regions = pair_rows(old->rows.regions, new->rows.regions, new);
+kp_comparison kp_compare(kp_profile *older, kp_profile *newer) {
+  kp_comparison both = {.older = older, .newer = newer};
+  both.kernels = pair_rows(older->rows.kernels, newer->rows.kernels, newer);
+  both.regions = pair_rows(older->rows.regions, newer->rows.regions, newer);
   return both;
 }

@@ -21,21 +21,21 @@ typedef enum {
 
 typedef struct {
   kp_entry entry;
-  const kp_row *old, *new; // One is NULL if the row came or went.
-  const kp_row *latest;    // The new one, or else the old.
-  kp_name *name;           // The new name if there is one. It is among the new profile's names.
+  const kp_row *older, *newer; // One is NULL if the row came or went.
+  const kp_row *latest;        // The new one, or else the old.
+  kp_name *name;               // The new name if there is one. It is among the new profile's names.
   kp_verdict verdict;
 } kp_pair;
 
 typedef struct {
-  kp_profile *old, *new;
+  kp_profile *older, *newer;
   kp_chain kernels, regions; // Of kp_pair.
 } kp_comparison;
 
 // Pairs equal rows; then, of the rest, those that differ only in their device, or in the values
 // among their template arguments, wherever that leaves no choice. It takes the new profile's
 // memory, and adds the names of rows that went to its names.
-kp_comparison kp_compare(kp_profile *old, kp_profile *new);
+kp_comparison kp_compare(kp_profile *older, kp_profile *newer);
 
 // The time on the slowest rank. NaN for no row, or one whose calls never ended.
 static inline double kp_compared_ns(const kp_row *row) {
@@ -43,7 +43,8 @@ static inline double kp_compared_ns(const kp_row *row) {
 }
 
 static inline bool kp_pair_is_renamed(const kp_pair *pair) {
-  return pair->old && pair->new &&strcmp(pair->old->name->text, pair->new->name->text) != 0;
+  return pair->older && pair->newer &&
+         strcmp(pair->older->name->text, pair->newer->name->text) != 0;
 }
 
 // The values in which a renamed pair's names differ: "4 -> 2, true -> false".

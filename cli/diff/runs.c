@@ -38,9 +38,9 @@ static void write_run(kp_out *out, const char *lead, const kp_profile *profile, 
 }
 
 void kp_diff_write_runs(kp_out *out, const kp_comparison *both, char *const paths[2]) {
-  write_run(out, "Old", both->old, paths[0]);
-  write_run(out, "New", both->new, paths[1]);
-  if (kp_text_has_ranks(both->old) || kp_text_has_ranks(both->new)) {
+  write_run(out, "Old", both->older, paths[0]);
+  write_run(out, "New", both->newer, paths[1]);
+  if (kp_text_has_ranks(both->older) || kp_text_has_ranks(both->newer)) {
     kp_sentence(
         out, 0,
         "Times and peaks are the highest of any rank. Calls and copies are sums over ranks.");
@@ -52,9 +52,9 @@ typedef struct {
   bool started;
 } section;
 
-static void write_if_different(section *settings, const char *name, const char *old,
-                               const char *new) {
-  if (old == new || (old && new &&strcmp(old, new) == 0)) {
+static void write_if_different(section *settings, const char *name, const char *older,
+                               const char *newer) {
+  if (older == newer || (older && newer && strcmp(older, newer) == 0)) {
     return;
   }
   if (!settings->started) {
@@ -62,7 +62,7 @@ static void write_if_different(section *settings, const char *name, const char *
     settings->started = true;
   }
   kp_paragraph(settings->out, "", 2, name);
-  const char *values[] = {old, new};
+  const char *values[] = {older, newer};
   for (size_t i = 0; i < KP_COUNT(values); i++) {
     const char *value = values[i] ? values[i] : "(not set)";
     kp_paragraph(settings->out, i ? "    new" : "    old", 9, *value ? value : "\"\"");
@@ -77,8 +77,8 @@ typedef struct {
   const char *values[2];
 } setting_pair;
 
-static void compare_settings(section *settings, kp_profile *home, kp_chain old, kp_chain new) {
-  const kp_chain sides[] = {old, new};
+static void compare_settings(section *settings, kp_profile *home, kp_chain older, kp_chain newer) {
+  const kp_chain sides[] = {older, newer};
   kp_list pairs = {0};
   for (size_t i = 0; i < KP_COUNT(sides); i++) {
     KP_EACH (const kp_setting, setting, sides[i]) {
@@ -104,18 +104,18 @@ static const char *first_device(const kp_profile *profile) {
 }
 
 void kp_diff_write_settings(kp_out *out, const kp_comparison *both) {
-  const kp_run *old = &both->old->run;
-  const kp_run *new = &both->new->run;
+  const kp_run *older = &both->older->run;
+  const kp_run *newer = &both->newer->run;
   section settings = {.out = out};
-  write_if_different(&settings, "command line", old->command, new->command);
-  write_if_different(&settings, "host", old->host, new->host);
-  write_if_different(&settings, "device of the longest kernel", first_device(both->old),
-                     first_device(both->new));
+  write_if_different(&settings, "command line", older->command, newer->command);
+  write_if_different(&settings, "host", older->host, newer->host);
+  write_if_different(&settings, "device of the longest kernel", first_device(both->older),
+                     first_device(both->newer));
   write_if_different(&settings, "ranks",
-                     kp_figure_count((double)kp_profile_rank_count(both->old)).text,
-                     kp_figure_count((double)kp_profile_rank_count(both->new)).text);
-  write_if_different(&settings, "OpenMP threads", kp_figure_count(old->openmp_threads).text,
-                     kp_figure_count(new->openmp_threads).text);
-  compare_settings(&settings, both->new, old->environment.rows, new->environment.rows);
-  compare_settings(&settings, both->new, old->metadata.rows, new->metadata.rows);
+                     kp_figure_count((double)kp_profile_rank_count(both->older)).text,
+                     kp_figure_count((double)kp_profile_rank_count(both->newer)).text);
+  write_if_different(&settings, "OpenMP threads", kp_figure_count(older->openmp_threads).text,
+                     kp_figure_count(newer->openmp_threads).text);
+  compare_settings(&settings, both->newer, older->environment.rows, newer->environment.rows);
+  compare_settings(&settings, both->newer, older->metadata.rows, newer->metadata.rows);
 }

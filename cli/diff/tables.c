@@ -10,11 +10,11 @@ enum {
 static const double NOTABLE_CHANGE = 0.05; // Smaller ones get no colour.
 
 static const kp_row *side_of(const kp_pair *pair, size_t side) {
-  return side == OLD ? pair->old : pair->new;
+  return side == OLD ? pair->older : pair->newer;
 }
 
 static double change_ns(const kp_pair *pair) {
-  return fmax(kp_compared_ns(pair->new), 0) - fmax(kp_compared_ns(pair->old), 0);
+  return fmax(kp_compared_ns(pair->newer), 0) - fmax(kp_compared_ns(pair->older), 0);
 }
 
 static kp_sort_value by_change(const void *pair, size_t unused) {
@@ -50,20 +50,21 @@ const kp_sort_key kp_pair_sort_keys[] = {
     {0},
 };
 
-kp_figure kp_diff_percent(double old, double new) {
+kp_figure kp_diff_percent(double older, double newer) {
   kp_figure figure;
   kp_out out = kp_out_over(figure.text, sizeof figure.text);
-  if (old > 0 && !isnan(new)) {
-    kp_out_format(&out, "%s%s%%", new > old ? "+" : "", kp_figure_percent(new - old, old).text);
+  if (older > 0 && !isnan(newer)) {
+    kp_out_format(&out, "%s%s%%", newer > older ? "+" : "",
+                  kp_figure_percent(newer - older, older).text);
   }
   kp_out_string(&out);
   return figure;
 }
 
-static void put_percent(kp_table *table, double old, double new) {
-  kp_ink ink = new < old *(1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
-  ink = new > old *(1 + NOTABLE_CHANGE) ? KP_RED : ink;
-  kp_table_inked_cell(table, ink, kp_diff_percent(old, new).text);
+static void put_percent(kp_table *table, double older, double newer) {
+  kp_ink ink = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
+  ink = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : ink;
+  kp_table_inked_cell(table, ink, kp_diff_percent(older, newer).text);
 }
 
 static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
@@ -79,14 +80,14 @@ typedef struct {
   bool estimated;
 } amount;
 
-static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount old, amount new) {
-  kp_table_figure(table, kp_figure_about(figure(old.value), old.estimated));
-  kp_table_figure(table, kp_figure_about(figure(new.value), new.estimated));
-  kp_table_figure(table, kp_figure_about(kp_figure_change(figure, new.value - old.value),
-                                         old.estimated || new.estimated));
-  put_percent(table, old.value, new.value);
+static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount older, amount newer) {
+  kp_table_figure(table, kp_figure_about(figure(older.value), older.estimated));
+  kp_table_figure(table, kp_figure_about(figure(newer.value), newer.estimated));
+  kp_table_figure(table, kp_figure_about(kp_figure_change(figure, newer.value - older.value),
+                                         older.estimated || newer.estimated));
+  put_percent(table, older.value, newer.value);
   if (figure == kp_figure_ns) {
-    put_speed_up(table, old.value, new.value);
+    put_speed_up(table, older.value, newer.value);
   }
 }
 
@@ -144,31 +145,31 @@ static void fill_totals(kp_table *table, const void *context) {
   const kp_comparison *both = context;
   for (size_t i = 0; i < KP_COUNT(totals); i++) {
     kp_table_row(table, 0, totals[i].title);
-    put_amounts(table, totals[i].figure, totals[i].of(both->old), totals[i].of(both->new));
+    put_amounts(table, totals[i].figure, totals[i].of(both->older), totals[i].of(both->newer));
   }
 }
 
 static const char *note_on(const kp_pair *pair) {
-  if (!pair->old || !pair->new) {
-    return pair->old ? "gone" : "new";
+  if (!pair->older || !pair->newer) {
+    return pair->older ? "gone" : "new";
   }
   return kp_pair_is_renamed(pair) ? "renamed" : "";
 }
 
 static void put_pair(kp_table *table, const kp_pair *pair) {
-  bool estimated = (pair->old && kp_metrics_are_estimated(pair->old->metrics)) ||
-                   (pair->new &&kp_metrics_are_estimated(pair->new->metrics));
+  bool estimated = (pair->older && kp_metrics_are_estimated(pair->older->metrics)) ||
+                   (pair->newer && kp_metrics_are_estimated(pair->newer->metrics));
   const kp_row *row = pair->latest;
   kp_table_row(table, 0, pair->name->brief);
   KP_LOCAL_OUT(kind, 64);
   kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
   kp_table_cell(table, kp_out_string(&kind));
-  kp_table_figure(table, kp_diff_time(pair->old));
-  kp_table_figure(table, kp_diff_time(pair->new));
+  kp_table_figure(table, kp_diff_time(pair->older));
+  kp_table_figure(table, kp_diff_time(pair->newer));
   kp_table_figure(table,
                   kp_figure_about(kp_figure_change(kp_figure_ns, change_ns(pair)), estimated));
-  put_percent(table, kp_compared_ns(pair->old), kp_compared_ns(pair->new));
-  put_speed_up(table, kp_compared_ns(pair->old), kp_compared_ns(pair->new));
+  put_percent(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
+  put_speed_up(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
   for (size_t side = OLD; side <= NEW; side++) {
     row = side_of(pair, side);
     kp_table_cell(table, row ? kp_figure_count(row->metrics[KP_CALLS]).text : "-");
@@ -276,13 +277,13 @@ static void write_volumes(kp_out *out, const kp_comparison *both) {
   kp_list peaks = {0};
   kp_list routes = {0};
   for (size_t side = OLD; side <= NEW; side++) {
-    const kp_profile *profile = side == OLD ? both->old : both->new;
+    const kp_profile *profile = side == OLD ? both->older : both->newer;
     KP_EACH (const kp_space, space, profile->spaces.rows) {
-      add_volume(&peaks, both->new, space->key.name, NULL, side, space->peak_bytes);
+      add_volume(&peaks, both->newer, space->key.name, NULL, side, space->peak_bytes);
     }
     KP_EACH (const kp_copy, copy, profile->copies.rows) {
       if (!kp_copy_is_fill(copy)) {
-        add_volume(&routes, both->new, copy->key.to, copy->key.from, side, copy->bytes);
+        add_volume(&routes, both->newer, copy->key.to, copy->key.from, side, copy->bytes);
       }
     }
   }

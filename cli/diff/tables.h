@@ -16,7 +16,7 @@ void kp_diff_write_runs(kp_out *out, const kp_comparison *both, char *const path
 void kp_diff_write_settings(kp_out *out, const kp_comparison *both);
 
 // "+12.5%". Empty where there is no old figure to compare with.
-kp_figure kp_diff_percent(double old, double new);
+kp_figure kp_diff_percent(double older, double newer);
 
 static inline kp_figure kp_diff_time(const kp_row *row) {
   return row ? kp_text_time(row->metrics, kp_compared_ns(row)) : (kp_figure){"-"};

@@ -41,7 +41,7 @@ static void put_reason(kp_out *text, kp_verdict verdict, const kp_comparison *bo
     break;
   case KP_WAITED:
     kp_out_format(text, " The new run waited %s for a core, which covers the excess.",
-                  kp_figure_ns(kp_gate_waited_ns(both->new)).text);
+                  kp_figure_ns(kp_gate_waited_ns(both->newer)).text);
     break;
   case KP_NOISE:
     kp_out_text(text, " The excess is within the noise measured from call to call.");
@@ -74,10 +74,12 @@ static void write_totals(kp_out *out, const kp_comparison *both, const kp_gate *
     if (verdict == KP_WITHIN_LIMIT || (verdict == KP_REGRESSION) != failures) {
       continue;
     }
-    double old_ns = totals[i].of(both->old);
-    double new_ns = totals[i].of(both->new);
-    bool old_estimated = totals[i].may_be_sampled && kp_text_has_estimates(both->old->rows.kernels);
-    bool new_estimated = totals[i].may_be_sampled && kp_text_has_estimates(both->new->rows.kernels);
+    double old_ns = totals[i].of(both->older);
+    double new_ns = totals[i].of(both->newer);
+    bool old_estimated =
+        totals[i].may_be_sampled && kp_text_has_estimates(both->older->rows.kernels);
+    bool new_estimated =
+        totals[i].may_be_sampled && kp_text_has_estimates(both->newer->rows.kernels);
     KP_LOCAL_OUT(text, 512);
     kp_out_format(&text, "%s: %s -> %s (%s).", totals[i].title,
                   kp_figure_about(kp_figure_ns(old_ns), old_estimated).text,
@@ -88,21 +90,21 @@ static void write_totals(kp_out *out, const kp_comparison *both, const kp_gate *
 }
 
 static void write_kernel(kp_out *out, const kp_comparison *both, const kp_pair *pair) {
-  const double *old = pair->old->metrics;
-  const double *new = pair->new->metrics;
-  double old_ns = kp_compared_ns(pair->old);
+  const double *older = pair->older->metrics;
+  const double *newer = pair->newer->metrics;
+  double old_ns = kp_compared_ns(pair->older);
   KP_LOCAL_OUT(text, 2048);
   kp_out_format(&text, "kernel \"%s\": %s -> %s (%s)", pair->name->brief,
-                kp_diff_time(pair->old).text, kp_diff_time(pair->new).text,
-                old_ns > 0 ? kp_diff_percent(old_ns, kp_compared_ns(pair->new)).text
+                kp_diff_time(pair->older).text, kp_diff_time(pair->newer).text,
+                old_ns > 0 ? kp_diff_percent(old_ns, kp_compared_ns(pair->newer)).text
                            : "from nothing");
-  if (old[KP_CALLS] != new[KP_CALLS]) {
-    kp_out_format(&text, ", calls %s -> %s", kp_figure_count(old[KP_CALLS]).text,
-                  kp_figure_count(new[KP_CALLS]).text);
+  if (older[KP_CALLS] != newer[KP_CALLS]) {
+    kp_out_format(&text, ", calls %s -> %s", kp_figure_count(older[KP_CALLS]).text,
+                  kp_figure_count(newer[KP_CALLS]).text);
   }
-  if (new[KP_TIMED_CALLS] > 1) {
-    kp_out_format(&text, ", median call %s -> %s", kp_figure_ns(old[KP_P50_NS]).text,
-                  kp_figure_ns(new[KP_P50_NS]).text);
+  if (newer[KP_TIMED_CALLS] > 1) {
+    kp_out_format(&text, ", median call %s -> %s", kp_figure_ns(older[KP_P50_NS]).text,
+                  kp_figure_ns(newer[KP_P50_NS]).text);
   }
   kp_out_char(&text, '.');
   write_verdict(out, &text, pair->verdict, both);
@@ -141,16 +143,18 @@ static bool was_busy(const kp_profile *profile) {
 }
 
 static void write_warnings(kp_out *out, const kp_comparison *both) {
-  const kp_run *old = &both->old->run;
-  const kp_run *new = &both->new->run;
-  write_warning(out, was_busy(both->old) || was_busy(both->new),
+  const kp_run *older = &both->older->run;
+  const kp_run *newer = &both->newer->run;
+  write_warning(out, was_busy(both->older) || was_busy(both->newer),
                 "A run spent over 5% of its time waiting for a core, so a regression that "
                 "touches only some calls may have passed.");
-  write_warning(out, old->launch_times || new->launch_times,
+  write_warning(out, older->launch_times || newer->launch_times,
                 "Launch times were compared, which do not show a slower asynchronous kernel.");
-  write_warning(out, old->partial || new->partial,
+  write_warning(out, older->partial || newer->partial,
                 "A profile is partial, so some kernels were compared only as " KP_OTHER ".");
-  write_warning(out, kp_profile_rank_count(both->old) != kp_profile_rank_count(both->new),
+  write_warning(out, both->older->rows.kernels.first && !both->newer->rows.kernels.first,
+                "The new run launched no kernel.");
+  write_warning(out, kp_profile_rank_count(both->older) != kp_profile_rank_count(both->newer),
                 "The profiles cover different numbers of ranks.");
 }
 
@@ -158,9 +162,12 @@ void kp_gate_write(kp_out *out, const kp_comparison *both, const kp_gate *gate) 
   KP_LOCAL_OUT(title, 96);
   kp_out_format(&title, "Gate: fail above +%s%%", percent(gate->rules.limit).text);
   kp_page_heading(out, kp_out_string(&title));
-  if (gate->crashed) {
+  if (gate->cut_short) {
     KP_LOCAL_OUT(text, 256);
-    kp_out_text(&text, "ending: the new run was ended by a signal, so its times prove nothing.");
+    kp_out_format(&text, "ending: the new run %s, so its times prove nothing.",
+                  both->newer->run.status == KP_STATUS_SIGNAL
+                      ? "was ended by a signal"
+                      : "exited before finalize, unlike the old");
     write_verdict(out, &text, KP_REGRESSION, both);
   }
   write_totals(out, both, gate, true);

@@ -33,10 +33,10 @@ static void make(const char *prefix, const stretch *stretches) {
   edit_run(name, "{\"runqueue_ns\": 0}"); // The fake clock does not reach the scheduler.
 }
 
-static void make_both(const stretch *old, const stretch *new) {
+static void make_both(const stretch *older, const stretch *newer) {
   workspace_clear();
-  make("old", old);
-  make("new", new);
+  make("old", older);
+  make("new", newer);
 }
 
 static const char *expect(int status, const char *words) {
@@ -49,8 +49,8 @@ static const char *expect(int status, const char *words) {
 }
 
 TEST(a_kernel_above_the_limit_fails_by_name) {
-  const stretch *old = RUN({"a", 100, 100 * US}, {"b", 100, 2 * MS});
-  make_both(old, RUN({"a", 100, 119 * US}, {"b", 100, 2 * MS}));
+  const stretch *older = RUN({"a", 100, 100 * US}, {"b", 100, 2 * MS});
+  make_both(older, RUN({"a", 100, 119 * US}, {"b", 100, 2 * MS}));
   assert_lacks(expect(0, "Gate: fail above +20%"), "excused");
   make("new", RUN({"a", 100, 121 * US}, {"b", 100, 2 * MS}));
   assert_lacks(expect(1, "FAIL     kernel \"a\": 10.0 ms -> 12.1 ms (+21.0%)"), "FAIL     total");
@@ -106,8 +106,8 @@ TEST(load_does_not_hide_a_kernel_whose_every_call_is_slower) {
 }
 
 TEST(a_rise_within_the_spread_of_the_calls_is_noise) {
-  const stretch *old = RUN({"a", 50, 100 * US}, {"a", 50, 200 * US});
-  make_both(old, RUN({"a", 10, 100 * US}, {"a", 90, 200 * US}));
+  const stretch *older = RUN({"a", 50, 100 * US}, {"a", 50, 200 * US});
+  make_both(older, RUN({"a", 10, 100 * US}, {"a", 90, 200 * US}));
   expect(0, "within the noise");
   make("new", RUN({"a", 50, 200 * US}, {"a", 50, 400 * US}));
   expect(1, "FAIL     kernel \"a\"");
@@ -117,8 +117,8 @@ TEST(a_rise_within_the_spread_of_the_calls_is_noise) {
 }
 
 TEST(drift_needs_several_kernels_with_unchanged_fastest_calls) {
-  const stretch *old = RUN({"a", 100, 100 * US}, {"b", 100, 100 * US});
-  make_both(old,
+  const stretch *older = RUN({"a", 100, 100 * US}, {"b", 100, 100 * US});
+  make_both(older,
             RUN({"a", 2, 100 * US}, {"a", 98, 200 * US}, {"b", 2, 100 * US}, {"b", 98, 150 * US}));
   expect(0, "The machine drifted");
   make("new", RUN({"a", 2, 100 * US}, {"a", 98, 200 * US}, {"b", 100, 100 * US}));
@@ -142,6 +142,10 @@ TEST(a_run_that_did_not_end_well_never_passes) {
   assert_contains(expect(1, "FAIL     ending"), "SIGSEGV");
   assert_refused(KP("diff", "new.json", "old.json", "--fail-above", "20"),
                  "the old run was ended by a signal");
+  edit_run("new.json", "{\"status\": \"exited\"}");
+  expect(1, "exited before finalize");
+  edit_run("old.json", "{\"status\": \"exited\"}");
+  expect(0, "exit() came before");
   edit_run("new.json", "{\"status\": \"running\"}");
   assert_refused(KP("diff", "old.json", "new.json", "--fail-above", "20"), "before its run had");
   outcome o = KP("diff", "old.json", "new.json");
