@@ -105,13 +105,16 @@ static size_t render(shortener *s, const item *it) {
 
 // Drops more and more of the parsed type until it fits.
 static size_t render_within(shortener *s, item *it, size_t columns) {
-  it->unwrapped = kp_type_drop_noise(&s->type, s->home_namespace);
+  unsigned wrappers = kp_type_drop_noise(&s->type, s->home_namespace);
+  it->unwrapped = wrappers > 0;
   size_t difference_at = render(s, it);
   if (!fits(s->rendered, columns)) {
     kp_type_drop_namespaces(&s->type);
     difference_at = render(s, it);
   }
-  for (unsigned depth = DEEPEST_TYPES_DROPPED; depth && !fits(s->rendered, columns); depth--) {
+  // The functor itself lies as deep as its wrappers are many.
+  for (unsigned depth = DEEPEST_TYPES_DROPPED; depth > wrappers && !fits(s->rendered, columns);
+       depth--) {
     kp_type_drop_types_from(&s->type, depth);
     difference_at = render(s, it);
   }

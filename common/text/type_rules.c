@@ -108,8 +108,8 @@ static bool is_library_namespace(const kp_type_name *name, size_t index) {
   return is_one_of(name, index, words);
 }
 
-bool kp_type_drop_noise(kp_type_name *name, const char *home_namespace) {
-  bool unwrapped = false;
+unsigned kp_type_drop_noise(kp_type_name *name, const char *home_namespace) {
+  unsigned wrappers = 0;
   for (size_t i = 0; i < name->count; i++) {
     if (is_qualifier(name, i) && kp_token_is(name, i, "Kokkos")) {
       drop_kokkos_qualifiers(name, i);
@@ -121,10 +121,10 @@ bool kp_type_drop_noise(kp_type_name *name, const char *home_namespace) {
     } else if (kp_token_is(name, i, ">")) {
       drop_trailing_voids(name, i);
     } else {
-      unwrapped |= unwrap_reducer(name, i);
+      wrappers += unwrap_reducer(name, i);
     }
   }
-  return unwrapped;
+  return wrappers;
 }
 
 void kp_type_drop_namespaces(kp_type_name *name) {

@@ -5,8 +5,8 @@
 
 // Drops what never helps: Kokkos's reducer wrappers, spaces and layouts, the namespaces Kokkos
 // and `home_namespace` (may be empty), a trailing void, parameter lists and source folders.
-// Returns whether a reducer wrapper was among them.
-bool kp_type_drop_noise(kp_type_name *name, const char *home_namespace);
+// Returns how many reducer wrappers were among them.
+unsigned kp_type_drop_noise(kp_type_name *name, const char *home_namespace);
 
 // Further steps for a name that is still too wide. Numbers and booleans always stay.
 void kp_type_drop_namespaces(kp_type_name *name);

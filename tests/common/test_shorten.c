@@ -68,6 +68,8 @@ TEST(look_alikes_get_back_what_differs) {
 }
 
 TEST(a_name_that_is_still_too_wide_loses_its_deepest_types) {
+  assert_briefs(24,
+                {REDUCED("ComputeTemperatureAndPressure<2, true>"), "ComputeTemperatureAnd..."});
   assert_briefs(32, {"a::Apply<b::Operator<c::VeryLongStencilName<7>, c::Boundary>, 3>/b::Tag",
                      "Apply<Operator<7>,3>/Tag"});
 }
