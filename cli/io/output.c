@@ -110,3 +110,19 @@ void kp_output_discard(kp_output *output) {
     unlink(temporary);
   }
 }
+
+bool kp_output_would_replace(const char *path, char *const *operands, size_t count) {
+  struct stat target;
+  if (!path || stat(path, &target) || !S_ISREG(target.st_mode)) {
+    return false;
+  }
+  for (size_t i = 0; i < count; i++) {
+    struct stat input;
+    if (!stat(operands[i], &input) && input.st_dev == target.st_dev &&
+        input.st_ino == target.st_ino) {
+      kp_say("%s is an input, and would be lost. Choose another name for the output", path);
+      return true;
+    }
+  }
+  return false;
+}

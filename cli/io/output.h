@@ -19,3 +19,6 @@ bool kp_output_open(kp_output *output, const char *path);
 bool kp_output_commit(kp_output *output);
 // Leaves an existing file as it was.
 void kp_output_discard(kp_output *output);
+
+// Whether `path` is one of the files that are to be read, and says so if it is.
+bool kp_output_would_replace(const char *path, char *const *operands, size_t count);
