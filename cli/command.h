@@ -23,6 +23,7 @@ extern const kp_command kp_report_command;
 extern const kp_command kp_diff_command;
 extern const kp_command kp_top_command;
 extern const kp_command kp_export_command;
+extern const kp_command kp_run_command;
 
 // Like getopt_long, but -h and --help print the help and exit, and so does a bad option, with a
 // message. `short_options` may start with "+", to stop at the first operand.

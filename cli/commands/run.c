@@ -1,0 +1,141 @@
+#include "cli/command.h"
+#include "cli/io/message.h"
+#include "cli/run/child.h"
+#include "cli/run/flags.h"
+#include "cli/run/head.h"
+#include "cli/run/library.h"
+#include "cli/run/variable.h"
+
+#include <stdlib.h>
+
+static bool is_set(const char *variable) {
+  const char *value = getenv(variable);
+  return value && value[strspn(value, " \t\r\n")];
+}
+
+// In the library's order, so that the rank that prints is the one that it calls 0.
+static bool is_first_rank(void) {
+  static const char *const variables[] = {
+      "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",    "PALS_RANKID",
+      "FLUX_TASK_RANK",       "JSM_NAMESPACE_RANK",  "ALPS_APP_PE", "SLURM_PROCID"};
+  for (size_t i = 0; i < KP_COUNT(variables); i++) {
+    const char *rank = getenv(variables[i]);
+    if (rank && kp_is_digit(*rank)) {
+      return strtol(rank, NULL, 10) == 0;
+    }
+  }
+  return true;
+}
+
+static bool is_launcher(const char *program) {
+  static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun",
+                                          "jsrun",  "lrun",    "aprun",   "ibrun",   "flux"};
+  for (size_t i = 0; i < KP_COUNT(launchers); i++) {
+    if (kp_starts_with(basename(program), launchers[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Where no Kokkos shows, a user who has set the old variable knows better.
+static const char *likely_variable(void) {
+  return is_set(KP_OLD_VARIABLE) && !is_set(KP_NEW_VARIABLE) ? KP_OLD_VARIABLE : KP_NEW_VARIABLE;
+}
+
+static void explain_no_load(const char *program, const char *variable, bool guessed) {
+  kp_say("%s never loaded the tool, so there is no profile.", program);
+  if (guessed) {
+    kp_say("no Kokkos was found in it, so %s was a guess. If it starts or loads %s, add "
+           "--variable %s.",
+           variable,
+           strcmp(variable, KP_NEW_VARIABLE) == 0 ? "Kokkos 3.6 or older" : "a new Kokkos",
+           strcmp(variable, KP_NEW_VARIABLE) == 0 ? KP_OLD_VARIABLE : KP_NEW_VARIABLE);
+  } else {
+    kp_say("%s was set. It may have ended before Kokkos::initialize, have been given "
+           "--kokkos-tools-libs, or have a Kokkos without Kokkos_ENABLE_LIBDL.",
+           variable);
+  }
+  if (is_launcher(program)) {
+    kp_say("if the ranks run on other hosts, put kp after the launcher: %s ... kp run -- app",
+           basename(program));
+  }
+}
+
+static int run(int argc, char **argv) {
+  kp_run_flags flags;
+  if (!kp_run_flags_read(&flags, argc, argv)) {
+    return KP_EXIT_TROUBLE;
+  }
+  const char *program = flags.command_line[0];
+  const char *known = flags.variable ? flags.variable : kp_variable_read_by(flags.command_line);
+  const char *variable = known ? known : likely_variable();
+  if (!kp_library_put_in_environment(flags.library, variable)) {
+    return KP_EXIT_TROUBLE;
+  }
+  bool speaks = is_first_rank();
+  if (!is_set("KP_LOG")) {
+    setenv("KP_LOG", "off", 1);
+    if (flags.shapes_trace && speaks) {
+      kp_say_warning("the trace is off. Add --log stderr, or --log PATH, to see it");
+    }
+  }
+  kp_run_notes notes;
+  kp_run_notes_open(&notes, is_launcher(program));
+  kp_child_end end = kp_child_run(flags.command_line);
+  kp_run_notes_collect(&notes);
+  kp_child_release_signals();
+  if (speaks && end.started && *notes.path) {
+    if (kp_list_count(&notes.summaries)) {
+      kp_head_print(&notes);
+    } else if (!notes.loads) {
+      explain_no_load(program, variable, !known);
+    } else if (end.status) {
+      kp_say("%s loaded the tool, but ended without a summary. With --interval SECONDS even "
+             "SIGKILL leaves one.",
+             program);
+    }
+  }
+  kp_run_notes_release(&notes);
+  return kp_child_end_alike(end);
+}
+
+const kp_command kp_run_command = {
+    "run",
+    "Run a program with the tool loaded, and show where its time went",
+    "usage: kp run [OPTIONS] -- PROGRAM [ARGUMENTS...]\n"
+    "\n"
+    "Runs a Kokkos program with libkp.so loaded and the trace off, then prints the head of the\n"
+    "summary on stderr. Signals and the exit status are passed on. Each option but the last two\n"
+    "sets a variable of the library: --log-events all is KP_LOG_EVENTS=all.\n"
+    "\n"
+    "  -o, --output PREFIX  Where PREFIX.txt and PREFIX.json go (default kp-%e-%h-%p)\n"
+    "  --label TEXT         A name for this run\n"
+    "  --log TARGET         Where the trace goes: stderr, a path, or off (the default)\n"
+    "  --log-ranks LIST     The ranks that trace: all, or a list such as 0,4-7\n"
+    "  --log-filter REGEX   Trace only the names that match\n"
+    "  --log-events LIST    kernels, regions, sections, copies, memory, fences, dualviews,\n"
+    "                       marks or all\n"
+    "  --log-format FORMAT  classic, timed or stable\n"
+    "  --snapshot LIST      CPU time and memory per call: auto, off, or some of cpu, rss and pss\n"
+    "  --stacks             Record the function, file and line of each allocation\n"
+    "  --fence MODE         auto, always or never\n"
+    "  --clock CLOCK        auto or monotonic\n"
+    "  --sample N           Time one launch in N of each kernel\n"
+    "  --filter REGEX       Measure only the kernels whose names match\n"
+    "  --timeline           Record every event to PREFIX.timeline\n"
+    "  --interval SECONDS   Rewrite the profile this often while the program runs\n"
+    "  --signals off        Install no handlers for fatal signals\n"
+    "  --mpi                Reduce all ranks into one profile; every rank must load the tool\n"
+    "  --max-memory SIZE    The cap on the tool's own memory (default 256M)\n"
+    "  --variable NAME      KOKKOS_TOOLS_LIBS or KOKKOS_PROFILE_LIBRARY, instead of the one that\n"
+    "                       the program is found to read\n"
+    "  --library PATH       Load this libkp.so instead of the one that came with kp\n"
+    "\n"
+    "Examples:\n"
+    "  kp run -- ./app input.dat\n"
+    "  kp run --stacks -o profiles/before -- ./app\n"
+    "  kp run --log stderr --log-filter solve -- ./app\n"
+    "  mpirun -n 4 kp run --mpi -- ./app\n",
+    run,
+};

@@ -1,0 +1,14 @@
+// The flags of kp run. Most stand for an option of the library: --log-events is KP_LOG_EVENTS.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+  const char *library, *variable; // NULL unless given.
+  bool shapes_trace;              // Some --log-... flag was given.
+  char **command_line;
+} kp_run_flags;
+
+// Sets the library's options in the environment, and leaves their values for it to judge. Says why
+// if it fails.
+bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv);
