@@ -5,6 +5,9 @@
 #include "common/json/writer.h"
 #include "common/model/profile.h"
 
+// For an empty label, where a format's readers fail on one.
+#define KP_UNNAMED "(unnamed)"
+
 typedef struct {
   const char *table; // For CSV: one of kp_csv_tables, or NULL for the kernels.
   bool to_terminal;  // Control characters must be escaped even where the format allows them.

@@ -13,7 +13,7 @@ static const char *space_before_final_number(const char *text) {
 static void put_frame(kp_out *out, const char *text) {
   const char *space = space_before_final_number(text);
   const char *end = space ? space : text + strlen(text);
-  kp_out_text(out, *text ? "" : "(unnamed)");
+  kp_out_text(out, *text ? "" : KP_UNNAMED);
   for (const char *semicolon; (semicolon = strchr(text, ';')); text = semicolon + 1) {
     kp_escape(out, text, (size_t)(semicolon - text));
     kp_out_text(out, "\\x3b");
@@ -34,7 +34,7 @@ static size_t *make_room(const kp_profile *profile, kp_out *stack) {
   size_t *ends = kp_arena_alloc(profile->arena, (deepest + 1) * sizeof *ends);
   for (const kp_row *row = kp_tree_next(root); ends && row; row = kp_tree_next(row)) {
     ends[row->depth] =
-        ends[row->depth - 1] + KP_ESCAPE_GROWTH * strlen(row->name->text) + sizeof "(unnamed)";
+        ends[row->depth - 1] + KP_ESCAPE_GROWTH * strlen(row->name->text) + sizeof KP_UNNAMED;
     stack->capacity = KP_MAX(stack->capacity, ends[row->depth]);
   }
   stack->data = kp_arena_alloc(profile->arena, stack->capacity);

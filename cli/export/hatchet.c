@@ -5,7 +5,7 @@
 static void open_node(kp_json *json, const kp_row *row, bool with_margin) {
   kp_json_open(json, NULL, '{');
   kp_json_open(json, "frame", '{');
-  kp_json_string(json, "name", row->name->text);
+  kp_json_string(json, "name", *row->name->text ? row->name->text : KP_UNNAMED);
   kp_json_string(json, "type", kp_kind_name(row->kind));
   if (row->device) {
     kp_json_string(json, "device", row->device->text);

@@ -5,53 +5,8 @@
 
 #include <stdio.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static void say(kp_problem *problem, const char *text) {
   (void)snprintf(problem->text, sizeof problem->text, "%s", text);
-}
-
-static void explain(kp_problem *problem, const json_error_t *error, size_t bytes) {
-  enum json_error_code code = json_error_code(error);
-  if (code == json_error_stack_overflow) {
-    say(problem, "its lists and objects nest more than 2,048 deep, so it is not a profile");
-  } else if (code == json_error_premature_end_of_input || (size_t)error->position >= bytes) {
-    (void)snprintf(problem->text, sizeof problem->text,
-                   "it is cut short: the JSON breaks off at line %d", error->line);
-  } else {
-    (void)snprintf(problem->text, sizeof problem->text,
-                   "it is not valid JSON: line %d, column %d: %s", error->line, error->column,
-                   error->text);
-  }
-}
-
-static json_t *parse(const char *text, size_t bytes, kp_problem *problem) {
-  if (bytes >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0) {
-    text += 3;
-    bytes -= 3;
-  }
-  while (bytes && text[bytes - 1] && strchr(" \t\r\n", text[bytes - 1])) {
-    bytes--;
-  }
-  size_t start = 0;
-  while (start < bytes && text[start] && strchr(" \t\r\n", text[start])) {
-    start++;
-  }
-  if (start == bytes || (text[start] != '{' && text[start] != '[')) {
-    say(problem, bytes ? "it is not a kp profile, nor any JSON object. Profiles end in .json"
-                       : "it is empty");
-    return NULL;
-  }
-  json_error_t error;
-  json_t *document = json_loadb(text, bytes, 0, &error);
-  // Another program may have written a large sum of squares without an exponent.
-  if (!document && json_error_code(&error) == json_error_numeric_overflow) {
-    document = json_loadb(text, bytes, JSON_DECODE_INT_AS_REAL, &error);
-  }
-  if (!document) {
-    explain(problem, &error, text[bytes - 1] == '}' ? SIZE_MAX : bytes);
-  }
-  return document;
 }
 
 static void check_format(kp_reader *reader, const json_t *document) {
@@ -197,11 +152,13 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
 
 bool kp_profile_read(kp_profile *profile, const char *text, size_t bytes, kp_problem *problem) {
   *problem = (kp_problem){0};
-  json_t *document = parse(text, bytes, problem);
-  if (!document) {
+  kp_document parsed;
+  if (!kp_document_open(&parsed, text, bytes, problem)) {
+    kp_document_close(&parsed);
     return false;
   }
-  kp_reader reader = {.profile = profile, .problem = problem};
+  const json_t *document = parsed.root;
+  kp_reader reader = {.profile = profile, .problem = problem, .document = &parsed};
   check_format(&reader, document);
   read_run(&reader, document);
   kp_read_rows(&reader, document);
@@ -213,7 +170,7 @@ bool kp_profile_read(kp_profile *profile, const char *text, size_t bytes, kp_pro
     read_list(&reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
   }
   read_ranks(&reader, document);
-  json_decref(document);
+  kp_document_close(&parsed);
   if (profile->arena->failed) {
     say(problem, "there is not enough memory to read it");
   }

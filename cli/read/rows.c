@@ -138,9 +138,9 @@ void kp_read_rows(kp_reader *reader, const json_t *document) {
     kp_kind kind;
   } tables[] = {
       {"kernels", KP_FOR}, {"regions", KP_REGION}, {"fences", KP_FENCE}, {"sections", KP_SECTION}};
-  size_t count = json_array_size(json_object_get(document, "tree"));
+  size_t count = kp_document_count_rows(reader->document, "tree");
   for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    count += json_array_size(json_object_get(document, tables[i].key));
+    count += kp_document_count_rows(reader->document, tables[i].key);
   }
   kp_rows_reserve(&reader->profile->rows, count);
   read_tree(reader, document);

@@ -102,7 +102,8 @@ const json_t *kp_read_table(kp_reader *reader, const json_t *object, const char 
 }
 
 const json_t *kp_read_row(kp_reader *reader, const json_t *table, size_t index) {
-  const json_t *row = kp_reader_failed(reader) ? NULL : json_array_get(table, index);
+  const json_t *row =
+      kp_reader_failed(reader) ? NULL : kp_document_row(reader->document, table, index);
   reader->row = index;
   return row && has_type(reader, row, NULL, JSON_OBJECT) ? row : NULL;
 }
