@@ -11,7 +11,7 @@
 static const char *const fixtures[] = {FIXTURES "v1-single.json", FIXTURES "v1-merged.json"};
 
 // `now` may have more keys. Figures that are derived again may differ in their last decimal.
-// NOLINTNEXTLINE(misc-no-recursion): a profile nests five deep.
+// NOLINTNEXTLINE(misc-no-recursion): a profile nests six deep.
 static void assert_holds_all_of(const json_t *now, json_t *then, const char *place) {
   const char *key;
   size_t index;
