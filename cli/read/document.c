@@ -19,6 +19,9 @@ static void explain(const kp_document *document) {
     say(problem, "there is not enough memory to read it");
   } else if (code == json_error_stack_overflow) {
     say(problem, "its lists and objects nest more than 2,048 deep, so it is not a profile");
+  } else if (code == json_error_null_character) {
+    (void)snprintf(problem->text, sizeof problem->text,
+                   "line %d has \\u0000 in a string, which no name can hold", error.line);
   } else if (code == json_error_premature_end_of_input ||
              (at_end && code != json_error_end_of_input_expected &&
               document->text[document->bytes - 1] != '}')) {

@@ -4,6 +4,7 @@
 #include "common/json/profile_json.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void say(kp_problem *problem, const char *text) {
   (void)snprintf(problem->text, sizeof problem->text, "%s", text);
@@ -34,13 +35,27 @@ static const json_t *enter(kp_reader *reader, const json_t *document, const char
   return object;
 }
 
+static int compare_keys(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// Sorted, so that the order of a file's keys shows nowhere.
 static void read_settings(kp_reader *reader, const json_t *run, const char *key,
                           kp_list *settings) {
   json_t *object = (json_t *)kp_read_member(reader, run, key, JSON_OBJECT, false);
+  const char **keys =
+      kp_arena_alloc(reader->profile->arena, json_object_size(object) * sizeof *keys);
+  if (!keys) {
+    return;
+  }
+  size_t count = 0;
   for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-    kp_record record = {.setting.value =
-                            kp_read_name(reader, object, json_object_iter_key(at), false)};
-    record.setting.key.name = kp_profile_copy_name(reader->profile, json_object_iter_key(at));
+    keys[count++] = json_object_iter_key(at);
+  }
+  qsort(keys, count, sizeof *keys, compare_keys);
+  for (size_t i = 0; i < count; i++) {
+    kp_record record = {.setting.value = kp_read_name(reader, object, keys[i], false)};
+    record.setting.key.name = kp_profile_copy_name(reader->profile, keys[i]);
     if (record.setting.value) {
       kp_record_add(reader->profile, settings, &kp_setting_layout, &record);
     }

@@ -22,6 +22,9 @@ void kp_reader_fail(kp_reader *reader, const char *key, const char *format, ...)
   if (reader->table && reader->row != SIZE_MAX) {
     kp_out_format(&out, "[%zu]", reader->row);
   }
+  if (reader->within) {
+    kp_out_format(&out, ".%s", reader->within);
+  }
   kp_out_format(&out, "%s%s %s", reader->table && key ? "." : "", key ? key : "", cause);
   kp_out_string(&out);
 }
@@ -142,15 +145,21 @@ static kp_status read_status(kp_reader *reader, const json_t *object, const char
 
 void kp_read_usage(kp_reader *reader, const json_t *object, double *usage) {
   const json_t *sums = kp_read_member(reader, object, "usage", JSON_OBJECT, false);
+  reader->within = "usage";
   for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
     usage[i] = sums ? read_signed(reader, sums, kp_usage_keys[i], false) : NAN;
   }
+  reader->within = NULL;
 }
 
 void kp_read_spread(kp_reader *reader, const json_t *object, const kp_spread_keys *keys,
                     double *spread) {
   const json_t *ranks = kp_read_member(reader, object, "ranks", JSON_OBJECT, true);
+  reader->within = "ranks";
   double count = kp_read_number(reader, ranks, "present", true);
+  if (count < 1) {
+    kp_reader_fail(reader, "present", "is %g, but some rank must have the row", count);
+  }
   double stddev = kp_read_number(reader, ranks, keys->stddev, true);
   spread[KP_SPREAD_RANKS] = count;
   // The figures are whole numbers, so rounding undoes that of the mean.
@@ -160,6 +169,7 @@ void kp_read_spread(kp_reader *reader, const json_t *object, const kp_spread_key
   spread[KP_SPREAD_MAX] = kp_read_number(reader, ranks, keys->max, true);
   spread[KP_SPREAD_MIN_RANK] = kp_read_number(reader, ranks, "min_rank", true);
   spread[KP_SPREAD_MAX_RANK] = kp_read_number(reader, ranks, "max_rank", true);
+  reader->within = NULL;
 }
 
 static void read_field(kp_reader *reader, const json_t *object, const kp_field *field,

@@ -12,7 +12,8 @@ typedef struct {
   kp_document *document;
   // Where it is reading, for the message.
   const char *table;
-  size_t row; // SIZE_MAX if the table is no list.
+  size_t row;         // SIZE_MAX if the table is no list.
+  const char *within; // The row's member that holds the value, or NULL.
 } kp_reader;
 
 static inline bool kp_reader_failed(const kp_reader *reader) {

@@ -96,7 +96,7 @@ static void take_growth(kp_profile *into, const kp_growth *growth) {
 // When one rank crashes the launcher terminates the others, so a crash says more than they do.
 static double ending_weight(const kp_run *run) {
   bool asked_to_stop = run->signal == SIGTERM || run->signal == SIGINT;
-  return run->status + (run->status == KP_STATUS_SIGNAL && !asked_to_stop ? 0.5 : 0);
+  return (double)run->status + (run->status == KP_STATUS_SIGNAL && !asked_to_stop ? 0.5 : 0);
 }
 
 static void take_ending(kp_profile *into, const kp_run *from) {

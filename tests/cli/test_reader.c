@@ -66,6 +66,7 @@ TEST(a_file_that_is_no_profile_is_named_with_the_cause) {
   assert_refused("[1]", "it is not a kp profile");
   assert_refused("{'format':'kp-profile','version':2}", "version is 2, which is newer");
   assert_refused(HEAD "\n'tree':[],\n'kernels':[{'name':k}]}", "not valid JSON: line 3, column");
+  assert_refused(KERNEL("'calls':1,'device':'\\u0000'"), "line 1 has \\u0000");
   assert_refused(KERNEL("'calls':1") "x", "not valid JSON");
   assert_int_equal(truncate(in_workspace("in.json"), (off_t)2001 << 20), 0);
   assert_input_refused("larger than the 2,000 MiB");
@@ -91,6 +92,9 @@ TEST(a_wrong_value_is_named_with_its_place) {
   assert_refused(KERNEL("'calls':1,'kind':'\\u001b'"), "kind is \"\\x1b\"");
   assert_refused(HEAD "'tree':[],'kernels':{}}", "kernels is an object, but must be a list");
   assert_refused(HEAD "'tree':[7],'kernels':[]}", "tree[0] is a number, but must be an object");
+  assert_refused(KERNEL("'calls':1,'usage':{'calls':[]}"), "kernels[0].usage.calls is a list");
+  assert_refused(KERNEL("'calls':1,'ranks':{'present':0}}],'ranks':[{},{"),
+                 "kernels[0].ranks.present is 0");
   assert_refused(HEAD "'tree':[]}", "kernels is missing");
   assert_refused("{'format':'kp-profile','version':1,'run':[]}", "run is a list");
 }

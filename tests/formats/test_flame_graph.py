@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from profiles import kp, load, record, record_job, skip, total
 
 TOOL = shutil.which("flamegraph.pl") or shutil.which("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
+ROUNDED = str.maketrans("<>", "()")  # As some versions of the tool draw them.
 if not TOOL:
     skip("flamegraph.pl", "libdevel-nytprof-perl")
 
@@ -21,7 +22,7 @@ class FlameGraph(unittest.TestCase):
         self.assertEqual(drawn.stderr, b"")
         titles = ElementTree.fromstring(drawn.stdout).iter("{http://www.w3.org/2000/svg}title")
         frames = [re.fullmatch(r"(.*) \(([\d,]+) ns, [\d.]+%\)", title.text) for title in titles]
-        return {frame[1]: int(frame[2].replace(",", "")) for frame in frames}
+        return {frame[1].translate(ROUNDED): int(frame[2].replace(",", "")) for frame in frames}
 
     def test_frames_are_as_wide_as_the_rows_of_the_tree(self):
         drawn_as = {"odd; labels": r"odd\x3b labels", "a;b": r"a\x3bb", "level 2": "level_2",
@@ -30,7 +31,7 @@ class FlameGraph(unittest.TestCase):
             tree = load(path)["tree"]
             expected = {"all": total(tree, "self_ns")}
             for row in tree:
-                name = drawn_as.get(row["name"], row["name"])
+                name = drawn_as.get(row["name"], row["name"]).translate(ROUNDED)
                 expected[name] = expected.get(name, 0) + row["total_ns"]
             self.assertEqual(self.draw(path), expected)
 
