@@ -2,8 +2,9 @@
 #include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
 
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define RULE "-------------------------------------------------------------------------\n"
 
@@ -84,6 +85,25 @@ TEST(labels_stay_text) {
   assert_contains(exported("kp-reader"), "\n- a\\nb\n (ParFor) ");
 }
 
+static void coloured(void) {
+  kernel("\033[31mred", 1);
+}
+
+TEST(a_terminal_gets_no_control_characters_from_csv) {
+  record(coloured);
+  assert_contains(exported("csv"), "\n\033[31mred,");
+  int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+  assert_true(terminal >= 0 && !grantpt(terminal) && !unlockpt(terminal));
+  assert_exited_with(KP("export", "in.json", "-f", "csv", "-o", ptsname(terminal)), 0);
+  char shown[4096] = "";
+  size_t used = 0;
+  for (ssize_t got; (got = read(terminal, shown + used, sizeof shown - 1 - used)) > 0;) {
+    used += (size_t)got;
+  }
+  close(terminal);
+  assert_contains(shown, "\n\\x1b[31mred,");
+}
+
 static void deep(void) {
   for (int i = 1; i < 10000; i++) {
     tool.push("r");
@@ -158,5 +178,6 @@ TEST(bad_usage_says_what_there_is) {
 
 RUN_TESTS(T(kp_reader_text_has_the_layout_of_kokkos_tools),
           T(several_ranks_are_summed_with_their_wall_times), T(labels_stay_text),
+          T(a_terminal_gets_no_control_characters_from_csv),
           T(ten_thousand_levels_fit_a_small_stack), T(estimates_are_marked_or_warned_of),
           T(a_run_without_kernels_gives_empty_exports), T(bad_usage_says_what_there_is))

@@ -3,6 +3,7 @@
 #include "tests/support/workspace.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -155,12 +156,15 @@ static void run_trapping_program(void) {
 
 static outcome signalled(void (*body)(void), int number) {
   assert_int_equal(pipe2(announcement, O_CLOEXEC), 0);
-  run_start(body, NULL);
+  run_start(body, WITH("TMPDIR=."));
   close(announcement[1]);
   char line[16];
   assert_true(read(announcement[0], line, sizeof line) > 0);
-  close(announcement[0]);
   assert_int_equal(kill(run_pid(), number), 0);
+  // The pipe closes only when the program has ended too.
+  struct pollfd closing = {.fd = announcement[0]};
+  assert_int_equal(poll(&closing, 1, 100000), 1);
+  close(announcement[0]);
   return run_wait();
 }
 
@@ -169,7 +173,10 @@ TEST(signals_reach_the_program) {
   assert_killed_by(o, SIGTERM);
   assert_field(o.run, "signal", SIGTERM);
   assert_contains(o.err, "\nKernels ");
-  assert_exited_with(signalled(run_trapping_program, SIGUSR1), 5);
+  o = signalled(run_trapping_program, SIGUSR1);
+  assert_exited_with(o, 5);
+  o = signalled(run_waiting_program, SIGKILL);
+  assert_killed_by(o, SIGKILL);
 }
 
 TEST(one_head_is_printed_for_a_job) {
