@@ -72,6 +72,7 @@ foreach(file IN LISTS cli_tests)
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network)
 endforeach()
 
+set_tests_properties(cli.reader PROPERTIES LABELS threads)
 add_subdirectory(formats)
 add_subdirectory(kokkos)
 add_subdirectory(mpi)

@@ -4,6 +4,10 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+enum {
+  LARGE_BYTES = 512 << 10
+};
+
 static void say(kp_problem *problem, const char *text) {
   (void)snprintf(problem->text, sizeof problem->text, "%s", text);
 }
@@ -77,6 +81,23 @@ size_t kp_document_count_rows(const kp_document *document, const char *key) {
   return json_array_size(table) + (long_table ? long_table->objects : 0);
 }
 
+static void parse_outline(kp_document *document) {
+  kp_outline *outline = &document->outline;
+  kp_arena *arena = &document->memory.arena;
+  json_error_t error;
+  if (kp_outline_find(outline, arena, document->text, document->bytes)) {
+    document->root = kp_parse_json(outline->rest, outline->rest_bytes, &error);
+  } else if (!arena->failed && document->bytes > LARGE_BYTES &&
+             document->text[document->bytes - 1] != '}') {
+    // Parsing it whole would take ten times its size, only to say the same.
+    say(document->problem, "it is cut short: the JSON breaks off");
+    return;
+  }
+  if (!document->root) {
+    explain(document);
+  }
+}
+
 static bool is_blank(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
@@ -102,13 +123,7 @@ bool kp_document_open(kp_document *document, const char *text, size_t bytes, kp_
     say(problem, bytes ? "it is not a kp profile, nor any JSON object. Profiles end in .json"
                        : "it is empty");
   } else {
-    json_error_t error;
-    if (kp_outline_find(&document->outline, &document->memory.arena, text, bytes)) {
-      document->root = kp_parse_json(document->outline.rest, document->outline.rest_bytes, &error);
-    }
-    if (!document->root) {
-      explain(document);
-    }
+    parse_outline(document);
   }
   return document->root;
 }

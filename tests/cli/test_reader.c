@@ -146,6 +146,8 @@ TEST(a_long_table_is_read_in_order_to_its_end) {
   assert_input_refused("kernels[20000].calls is missing");
   write_long_table("{'name' 'last'}");
   assert_input_refused("not valid JSON: line 20002");
+  assert_int_equal(truncate(in_workspace("in.json"), 700001), 0);
+  assert_input_refused("it is cut short");
 }
 
 TEST(other_spellings_of_a_profile_read_the_same) {

@@ -28,10 +28,9 @@ static void fail(const char *what, const char *cause) {
   abort();
 }
 
-static void export_as(const kp_export_format *format, const kp_profile *profile,
-                      const char *table) {
+static void export_as(const kp_export_format *format, const kp_profile *profile) {
   kp_out out = kp_out_over(text, sizeof text);
-  format->write(&out, profile, (kp_export_options){.table = table});
+  format->write(&out, profile, (kp_export_options){0});
   if (!out.cut && (format->write == kp_export_kokkos_json || format->write == kp_export_hatchet)) {
     json_error_t error;
     json_t *parsed = json_loadb(text, out.used, JSON_DECODE_INT_AS_REAL, &error);
@@ -47,11 +46,12 @@ static void use(kp_profile *profile) {
   kp_summary_write(&out, profile);
   for (const kp_export_format *format = kp_export_formats; format->name; format++) {
     if (format->write) {
-      export_as(format, profile, NULL);
+      export_as(format, profile);
     }
   }
   for (const char *const *table = kp_csv_tables; *table; table++) {
-    export_as(kp_export_formats, profile, *table);
+    out.used = 0;
+    kp_export_csv(&out, profile, (kp_export_options){.table = *table, .to_terminal = true});
   }
 }
 
