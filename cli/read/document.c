@@ -78,7 +78,7 @@ const json_t *kp_document_row(kp_document *document, const json_t *table, size_t
 size_t kp_document_count_rows(const kp_document *document, const char *key) {
   const json_t *table = json_object_get(document->root, key);
   const kp_long_table *long_table = long_table_of(document, table);
-  return json_array_size(table) + (long_table ? long_table->objects : 0);
+  return json_array_size(table) + (long_table ? long_table->row_count : 0);
 }
 
 static void parse_outline(kp_document *document) {
@@ -98,8 +98,17 @@ static void parse_outline(kp_document *document) {
   }
 }
 
-static bool is_blank(char c) {
-  return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+kp_twins kp_document_find_twins(kp_document *document) {
+  const kp_long_table *tables = document->outline.tables;
+  kp_chain slices = tables[KP_KERNELS_TABLE].slices;
+  if (slices.first == slices.last) {
+    return (kp_twins){0};
+  }
+  return kp_twins_find(&tables[KP_KERNELS_TABLE], &tables[KP_TREE_TABLE], &document->memory.arena);
+}
+
+void kp_document_leave_out(kp_document *document, const kp_twins *twins) {
+  document->outline.tables[KP_KERNELS_TABLE].slices = twins->others;
 }
 
 bool kp_document_open(kp_document *document, const char *text, size_t bytes, kp_problem *problem) {
@@ -107,14 +116,14 @@ bool kp_document_open(kp_document *document, const char *text, size_t bytes, kp_
     text += 3;
     bytes -= 3;
   }
-  while (bytes && is_blank(text[bytes - 1])) {
+  while (bytes && kp_is_json_blank(text[bytes - 1])) {
     bytes--;
   }
   *document = (kp_document){.text = text, .bytes = bytes, .problem = problem};
   kp_scratch_init(&document->memory);
   kp_pipeline_open(&document->pipeline);
   size_t start = 0;
-  while (start < bytes && is_blank(text[start])) {
+  while (start < bytes && kp_is_json_blank(text[start])) {
     start++;
   }
   if (bytes >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {

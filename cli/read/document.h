@@ -4,6 +4,7 @@
 
 #include "cli/read/pipeline.h"
 #include "cli/read/reader.h"
+#include "cli/read/twins.h"
 #include "common/base/scratch.h"
 
 // Must not move once in use. One at a time.
@@ -26,4 +27,10 @@ void kp_document_close(kp_document *document);
 // Of any list in the document; NULL at its end. A long table is read from row 0 on, one table at a
 // time, and a row lasts until the next is asked for.
 const json_t *kp_document_row(kp_document *document, const json_t *table, size_t index);
+// At least as many as the table has valid rows.
 size_t kp_document_count_rows(const kp_document *document, const char *key);
+
+// Finds none in a short table, where there is nothing to gain.
+kp_twins kp_document_find_twins(kp_document *document);
+// From then on the kernels' table has only the rows without a twin.
+void kp_document_leave_out(kp_document *document, const kp_twins *twins);

@@ -1,11 +1,20 @@
 #include "cli/read/outline.h"
 
 enum {
-  SLICE_BYTES = 64 << 10
+  SLICE_BYTES = 64 << 10,
+  // Less cannot be a valid row. It joins the next, so that a list of digits takes little memory.
+  SHORTEST_ROW_BYTES = 16,
 };
 
-static const char *const long_keys[KP_LONG_TABLES] = {
-    "tree", "kernels", "regions", "fences", "sections", "gaps", "live", "copies", "churn"};
+static const char *const long_keys[KP_LONG_TABLES] = {[KP_TREE_TABLE] = "tree",
+                                                      [KP_KERNELS_TABLE] = "kernels",
+                                                      "regions",
+                                                      "fences",
+                                                      "sections",
+                                                      "gaps",
+                                                      "live",
+                                                      "copies",
+                                                      "churn"};
 
 // The quote that closes the string which opens at `at`, or else the last byte.
 static const char *end_of_string(const char *at, const char *end) {
@@ -15,11 +24,29 @@ static const char *end_of_string(const char *at, const char *end) {
   return KP_MIN(at, end - 1);
 }
 
-static void add_slice(kp_long_table *table, kp_arena *arena, const char *start, const char *end) {
+static kp_slice *append(kp_chain *slices, kp_arena *arena, const char *text, size_t bytes) {
   kp_slice *slice = kp_arena_alloc(arena, sizeof *slice);
   if (slice) {
-    *slice = (kp_slice){.text = start, .bytes = (size_t)(end - start)};
-    kp_chain_append(&table->slices, &slice->entry);
+    *slice = (kp_slice){.text = text, .bytes = bytes};
+    kp_chain_append(slices, &slice->entry);
+  }
+  return slice;
+}
+
+void kp_slices_add(kp_chain *slices, kp_arena *arena, const kp_slice *row) {
+  kp_slice *last = (kp_slice *)slices->last;
+  if (last && last->bytes < SLICE_BYTES && last->text + last->bytes + 1 == row->text) {
+    last->bytes += 1 + row->bytes;
+  } else {
+    append(slices, arena, row->text, row->bytes);
+  }
+}
+
+static void add_row(kp_long_table *table, kp_arena *arena, const char *start, const char *end) {
+  const kp_slice *row = append(&table->rows, arena, start, (size_t)(end - start));
+  if (row) {
+    kp_slices_add(&table->slices, arena, row);
+    table->row_count++;
   }
 }
 
@@ -36,15 +63,15 @@ static const char *cut_table(kp_long_table *table, kp_arena *arena, const char *
     if (*at == '"') {
       at = end_of_string(at, end);
     } else if (*at == '[' || *at == '{') {
-      table->objects += !depth++ && *at == '{';
+      depth++;
     } else if ((*at == ']' || *at == '}') && !depth--) {
       break;
-    } else if (*at == ',' && at - start >= SLICE_BYTES) {
-      add_slice(table, arena, start, at);
+    } else if (*at == ',' && !depth && at - start >= SHORTEST_ROW_BYTES) {
+      add_row(table, arena, start, at);
       start = at + 1;
     }
   }
-  add_slice(table, arena, start, at);
+  add_row(table, arena, start, at);
   return at;
 }
 

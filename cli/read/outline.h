@@ -6,10 +6,12 @@
 #include "common/base/list.h"
 
 enum {
-  KP_LONG_TABLES = 9
+  KP_TREE_TABLE,
+  KP_KERNELS_TABLE,
+  KP_LONG_TABLES = 9,
 };
 
-// Some rows, with the commas between them.
+// One row, or several with the commas between them.
 typedef struct {
   kp_entry entry;
   const char *text;
@@ -18,8 +20,8 @@ typedef struct {
 
 typedef struct {
   const char *key;
-  kp_chain slices;
-  size_t objects; // How many of its rows start with a brace.
+  kp_chain rows, slices; // Of kp_slice: one for each row, and as Jansson gets them.
+  size_t row_count;
 } kp_long_table;
 
 typedef struct {
@@ -27,6 +29,13 @@ typedef struct {
   char *rest; // The text with those tables emptied.
   size_t rest_bytes;
 } kp_outline;
+
+static inline bool kp_is_json_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+// Lengthens the last slice by a row that follows it in the text, or starts a new one.
+void kp_slices_add(kp_chain *slices, kp_arena *arena, const kp_slice *row);
 
 // False if the quotes or brackets do not close, or without memory.
 bool kp_outline_find(kp_outline *outline, kp_arena *arena, const char *text, size_t bytes);

@@ -1,4 +1,5 @@
 // Bad input, and good input in other clothes, through the real kp.
+#include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
 
 #include <glob.h>
@@ -150,6 +151,39 @@ TEST(a_long_table_is_read_in_order_to_its_end) {
   assert_input_refused("it is cut short");
 }
 
+// Every third kernel runs in two places, and the first two read the same in JSON if `collide`.
+static bool collide;
+
+static void many_kernels(void) {
+  kernel("\xff", 5);
+  kernel(collide ? "\\xff" : "other", 6);
+  for (unsigned i = 0; i < 1500; i++) {
+    char label[16];
+    (void)snprintf(label, sizeof label, "k%u", i);
+    kernel(label, 10 + i / 2);
+    if (i % 3 == 0) {
+      tool.push("again");
+      kernel(label, 1);
+      tool.pop();
+    }
+  }
+}
+
+TEST(kernels_taken_from_the_tree_equal_those_that_are_parsed) {
+  for (int round = 0; round < 2; round++) {
+    collide = round;
+    play(many_kernels, WITH(output_to("in")));
+    // With sorted keys no row has a twin.
+    assert_int_equal(json_dump_file(run_json(in_workspace("in.json")), in_workspace("sorted.json"),
+                                    JSON_SORT_KEYS),
+                     0);
+    char *parsed = strdup(KP("export", "sorted.json", "-f", "csv").out);
+    assert_int_equal(occurrences(parsed, "\n"), 1503 - round);
+    assert_string_equal(KP("export", "in.json", "-f", "csv").out, parsed);
+    free(parsed);
+  }
+}
+
 TEST(other_spellings_of_a_profile_read_the_same) {
   json_t *profile = json_load_file(fixture, 0, NULL);
   json_object_set_new(profile, "later", json_pack("{s:[i]}", "tree", 1));
@@ -211,6 +245,7 @@ TEST(an_output_keeps_its_link_and_mode_and_survives_a_failed_write) {
 RUN_TESTS(T(a_file_that_is_no_profile_is_named_with_the_cause), T(a_cut_is_told_wherever_it_falls),
           T(a_wrong_value_is_named_with_its_place), T(a_tree_must_be_a_tree), T(nesting_has_limits),
           T(a_long_table_is_read_in_order_to_its_end),
+          T(kernels_taken_from_the_tree_equal_those_that_are_parsed),
           T(other_spellings_of_a_profile_read_the_same),
           T(a_folder_may_hold_other_files_and_a_pipe_serves_as_one),
           T(an_output_keeps_its_link_and_mode_and_survives_a_failed_write))
