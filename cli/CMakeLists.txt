@@ -23,3 +23,11 @@ add_executable(kp main.c)
 add_executable(kp::kp ALIAS kp)
 target_link_libraries(kp PRIVATE kp_cli)
 set_target_properties(kp PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT kp.1
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/shell/make-man-page" $<TARGET_FILE:kp> kp.1
+    DEPENDS kp shell/make-man-page
+    VERBATIM)
+  add_custom_target(man_page ALL DEPENDS kp.1)
+endif()

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 static const kp_command *const commands[] = {
-    &kp_report_command, &kp_diff_command, &kp_top_command, &kp_merge_command, &kp_html_command, &kp_export_command,
+    &kp_run_command,  &kp_report_command, &kp_diff_command,  &kp_top_command,
+    &kp_html_command, &kp_export_command, &kp_merge_command,
 };
 
 static void print_help(FILE *to) {

@@ -5,6 +5,9 @@ set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/kp")
 install(TARGETS kp_plugin EXPORT kpTargets LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 if(TARGET kp)
   install(TARGETS kp EXPORT kpTargets RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")
+  install(FILES "${PROJECT_BINARY_DIR}/cli/kp.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1" OPTIONAL)
+  install(FILES cli/shell/completion.bash RENAME kp
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 endif()
 install(EXPORT kpTargets NAMESPACE kp:: DESTINATION "${package_folder}")
 configure_package_config_file(cmake/kpConfig.cmake.in kpConfig.cmake

@@ -39,9 +39,10 @@ static const char *table_named(const char *name) {
 }
 
 static bool write_profile(kp_output *output, const kp_export_format *format, const char *table,
-                          char *const *operands, size_t count) {
+                          const char *job, char *const *operands, size_t count) {
   kp_loaded loaded;
-  bool done = kp_load(&loaded, operands, count, (kp_load_options){.excluded = output->path});
+  bool done =
+      kp_load(&loaded, operands, count, (kp_load_options){.excluded = output->path, .job = job});
   if (done) {
     if (!format->marks_estimates && kp_export_has_estimates(&loaded.profile)) {
       kp_say_warning("some times are estimates from sampling, which the %s format cannot mark",
@@ -59,13 +60,13 @@ static bool write_profile(kp_output *output, const kp_export_format *format, con
 }
 
 static int export_to(const char *path, const kp_export_format *format, const char *table,
-                     char *const *operands, size_t count) {
+                     const char *job, char *const *operands, size_t count) {
   kp_output output;
   if (kp_output_would_replace(path, operands, count) || !kp_output_open(&output, path)) {
     return KP_EXIT_TROUBLE;
   }
   if (format->convert ? format->convert(&output.out, operands, count)
-                      : write_profile(&output, format, table, operands, count)) {
+                      : write_profile(&output, format, table, job, operands, count)) {
     return kp_output_commit(&output) ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
   }
   kp_output_discard(&output);
@@ -76,16 +77,20 @@ static int run(int argc, char **argv) {
   static const struct option options[] = {{"format", required_argument, NULL, 'f'},
                                           {"table", required_argument, NULL, 't'},
                                           {"output", required_argument, NULL, 'o'},
+                                          {"job", required_argument, NULL, 'j'},
                                           {0}};
   const char *format_name = NULL;
   const char *table = NULL;
   const char *path = NULL;
+  const char *job = NULL;
   for (int option;
        (option = kp_next_option(&kp_export_command, argc, argv, "f:o:", options)) != -1;) {
     if (option == 'f') {
       format_name = optarg;
     } else if (option == 'o') {
       path = optarg;
+    } else if (option == 'j') {
+      job = optarg;
     } else {
       table = table_named(optarg);
       if (!table) {
@@ -100,10 +105,13 @@ static int run(int argc, char **argv) {
   if (table && format->write != kp_export_csv) {
     return kp_bad_usage(&kp_export_command, "--table goes with --format csv only");
   }
+  if (job && format->convert) {
+    return kp_bad_usage(&kp_export_command, "--job picks among profiles, not timelines");
+  }
   if (optind == argc) {
     return kp_bad_usage(&kp_export_command, "name the files to export, or a folder of them");
   }
-  return export_to(path, format, table, argv + optind, (size_t)(argc - optind));
+  return export_to(path, format, table, job, argv + optind, (size_t)(argc - optind));
 }
 
 const kp_command kp_export_command = {
@@ -114,15 +122,18 @@ const kp_command kp_export_command = {
     "Writes a profile for spreadsheets (csv), for scripts that read kokkos-tools' output\n"
     "(kokkos-json, kp-reader), for Hatchet (hatchet) or for flame graphs (folded). IN is a\n"
     "profile or a folder of them. Several are merged first, and times are then sums over ranks.\n"
+    "perfetto takes the .timeline files of KP_TIMELINE=on instead, and makes one trace of them.\n"
     "\n"
-    "  -f, --format FORMAT  csv, kokkos-json, kp-reader, hatchet or folded\n"
+    "  -f, --format FORMAT  csv, kokkos-json, kp-reader, hatchet, folded or perfetto\n"
     "  --table TABLE        For csv: kernels (the default), regions, sections, fences, tree,\n"
     "                       gaps, copies, spaces, live or ranks\n"
+    "  --job ID             Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE    Write here instead of to stdout\n"
     "\n"
     "Examples:\n"
     "  kp export run.json --format csv -o kernels.csv\n"
     "  kp export profiles/ --format kokkos-json -o timer.json\n"
-    "  kp export run.json --format folded | flamegraph.pl --countname ns > run.svg\n",
+    "  kp export run.json --format folded | flamegraph.pl --countname ns > run.svg\n"
+    "  kp export run-r*.timeline --format perfetto -o trace.json\n",
     run,
 };

@@ -122,10 +122,15 @@ static bool report(kp_profile *profile, const request *wanted) {
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
-      {"view", required_argument, NULL, 'v'},   {"sort", required_argument, NULL, 's'},
-      {"top", required_argument, NULL, 'n'},    {"filter", required_argument, NULL, 'f'},
-      {"output", required_argument, NULL, 'o'}, {0},
+      {"view", required_argument, NULL, 'v'},
+      {"sort", required_argument, NULL, 's'},
+      {"top", required_argument, NULL, 'n'},
+      {"filter", required_argument, NULL, 'f'},
+      {"output", required_argument, NULL, 'o'},
+      {"job", required_argument, NULL, 'j'},
+      {0},
   };
+  const char *job = NULL;
   request wanted = {.most_rows = SIZE_MAX};
   for (int option;
        (option = kp_next_option(&kp_report_command, argc, argv, "v:s:n:f:o:", options)) != -1;) {
@@ -133,18 +138,20 @@ static int run(int argc, char **argv) {
     wanted.selection.sort = option == 's' ? optarg : wanted.selection.sort;
     wanted.top = option == 'n' ? optarg : wanted.top;
     wanted.pattern = option == 'f' ? optarg : wanted.pattern;
+    job = option == 'j' ? optarg : job;
     wanted.path = option == 'o' ? optarg : wanted.path;
   }
   if (optind == argc) {
     return kp_bad_usage(&kp_report_command, "name a profile, or a folder of them");
   }
   regex_t filter;
-  if (!understand(&wanted, &filter)) {
+  if (kp_output_would_replace(wanted.path, argv + optind, (size_t)(argc - optind)) ||
+      !understand(&wanted, &filter)) {
     return KP_EXIT_TROUBLE;
   }
   kp_loaded loaded;
   bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
-                      (kp_load_options){.excluded = wanted.path}) &&
+                      (kp_load_options){.excluded = wanted.path, .job = job}) &&
               report(&loaded.profile, &wanted);
   kp_unload(&loaded);
   if (wanted.selection.filter) {
@@ -166,6 +173,7 @@ const kp_command kp_report_command = {
     "  -s, --sort COLUMN   Such as total, calls, mean, p99 or name. A wrong one lists the view's\n"
     "  -n, --top N         Show N rows of each table, or under each row of a tree\n"
     "  -f, --filter REGEX  Show only the names that match this POSIX extended expression\n"
+    "  --job ID            Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE   Write here instead of to stdout\n"
     "\n"
     "Examples:\n"

@@ -5,26 +5,13 @@
 #include "cli/run/head.h"
 #include "cli/run/library.h"
 #include "cli/run/variable.h"
+#include "common/base/launcher.h"
 
 #include <stdlib.h>
 
 static bool is_set(const char *variable) {
   const char *value = getenv(variable);
   return value && value[strspn(value, " \t\r\n")];
-}
-
-// In the library's order, so that the rank that prints is the one that it calls 0.
-static bool is_first_rank(void) {
-  static const char *const variables[] = {
-      "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",    "PALS_RANKID",
-      "FLUX_TASK_RANK",       "JSM_NAMESPACE_RANK",  "ALPS_APP_PE", "SLURM_PROCID"};
-  for (size_t i = 0; i < KP_COUNT(variables); i++) {
-    const char *rank = getenv(variables[i]);
-    if (rank && kp_is_digit(*rank)) {
-      return strtol(rank, NULL, 10) == 0;
-    }
-  }
-  return true;
 }
 
 static bool is_launcher(const char *program) {
@@ -73,7 +60,7 @@ static int run(int argc, char **argv) {
   if (!kp_library_put_in_environment(flags.library, variable)) {
     return KP_EXIT_TROUBLE;
   }
-  bool speaks = is_first_rank();
+  bool speaks = kp_launcher_placement().rank <= 0;
   if (!is_set("KP_LOG")) {
     setenv("KP_LOG", "off", 1);
     if (flags.shapes_trace && speaks) {
@@ -122,6 +109,7 @@ const kp_command kp_run_command = {
     "  --fence MODE         auto, always or never\n"
     "  --clock CLOCK        auto or monotonic\n"
     "  --sample N           Time one launch in N of each kernel\n"
+    "  --sample-seed N      Another seed times other launches\n"
     "  --filter REGEX       Measure only the kernels whose names match\n"
     "  --timeline           Record every event to PREFIX.timeline\n"
     "  --interval SECONDS   Rewrite the profile this often while the program runs\n"

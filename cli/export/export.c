@@ -8,6 +8,7 @@ const kp_export_format kp_export_formats[] = {
     {"kp-reader", .write = kp_export_kp_reader},
     {"hatchet", .write = kp_export_hatchet, .marks_estimates = true},
     {"folded", .write = kp_export_folded},
+    {"perfetto", .convert = kp_export_perfetto},
     {0},
 };
 

@@ -31,6 +31,7 @@ void kp_export_kokkos_json(kp_out *out, const kp_profile *profile, kp_export_opt
 void kp_export_kp_reader(kp_out *out, const kp_profile *profile, kp_export_options options);
 void kp_export_hatchet(kp_out *out, const kp_profile *profile, kp_export_options options);
 void kp_export_folded(kp_out *out, const kp_profile *profile, kp_export_options options);
+bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count);
 
 // NULL ends the list.
 extern const char *const kp_csv_tables[];

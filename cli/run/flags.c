@@ -27,7 +27,7 @@ static const struct {
     {"sample", required_argument},     {"filter", required_argument},
     {"timeline", optional_argument},   {"interval", required_argument},
     {"signals", optional_argument},    {"mpi", optional_argument},
-    {"max-memory", required_argument},
+    {"max-memory", required_argument}, {"sample-seed", required_argument},
 };
 
 static bool is_on_or_off(const char *word) {

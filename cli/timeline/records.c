@@ -51,7 +51,7 @@ bool kp_timeline_begin(kp_timeline_reader *reader, FILE *file) {
 }
 
 static bool read_bytes(kp_timeline_reader *reader, void *data, size_t bytes) {
-  size_t got = fread_unlocked(data, 1, bytes, reader->file);
+  size_t got = (fread_unlocked)(data, 1, bytes, reader->file);
   reader->next_offset += got;
   if (got < bytes && ferror(reader->file)) {
     fail(reader, strerror(errno));

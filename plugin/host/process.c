@@ -1,5 +1,6 @@
 #include "plugin/host/process.h"
 
+#include "common/base/launcher.h"
 #include "common/base/out.h"
 #include "plugin/host/io.h"
 #include "plugin/host/symbol.h"
@@ -18,21 +19,6 @@ static int (*get_openmp_threads)(void);
 static int (*in_openmp_team)(void);
 static int openmp_threads;
 
-// Slurm comes last: under mpirun inside an allocation its rank is wrong.
-static const struct {
-  const char *rank, *size;
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-    {"PMI_RANK", "PMI_SIZE"},
-    {"PALS_RANKID", "PMI_SIZE"},
-    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
-    {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
-    {"ALPS_APP_PE", "PMI_SIZE"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
-};
-
 static const char *const job_variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
                                             "COBALT_JOBID"};
 static const char *const launch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID"};
@@ -41,16 +27,6 @@ static void set_text(char *field, size_t capacity, const char *text) {
   kp_out out = kp_out_over(field, capacity);
   kp_out_text(&out, text);
   kp_out_string(&out);
-}
-
-static int number_in(const char *variable) {
-  const char *text = getenv(variable);
-  if (!text || !kp_is_digit(*text)) {
-    return -1;
-  }
-  char *end;
-  long value = strtol(text, &end, 10);
-  return *end || value > INT_MAX ? -1 : (int)value;
 }
 
 static void set_from_first(char *field, size_t capacity, const char *const *variables,
@@ -66,7 +42,7 @@ static void set_from_first(char *field, size_t capacity, const char *const *vari
 static void read_hydra_launch(void) {
   struct ucred proxy;
   socklen_t bytes = sizeof proxy;
-  if (getsockopt(number_in("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &bytes)) {
+  if (getsockopt(kp_launcher_number("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &bytes)) {
     return;
   }
   KP_LOCAL_OUT(path, 64);
@@ -88,25 +64,13 @@ static void read_job(void) {
   if (!*kp_process.launch && getenv("PMI_FD")) {
     read_hydra_launch();
   }
-  if (!*kp_process.launch && number_in("SLURM_STEP_ID") >= 0) {
+  if (!*kp_process.launch && kp_launcher_number("SLURM_STEP_ID") >= 0) {
     kp_out launch = kp_out_over(kp_process.launch, sizeof kp_process.launch);
-    kp_out_format(&launch, "%s.%d", kp_process.job, number_in("SLURM_STEP_ID"));
+    kp_out_format(&launch, "%s.%d", kp_process.job, kp_launcher_number("SLURM_STEP_ID"));
     kp_out_string(&launch);
   }
   if (!*kp_process.job) {
     set_text(kp_process.job, sizeof kp_process.job, kp_process.launch);
-  }
-}
-
-static void read_launcher(void) {
-  kp_process.rank = -1;
-  kp_process.world_size = 1;
-  for (size_t i = 0; i < KP_COUNT(launchers) && kp_process.rank < 0; i++) {
-    kp_process.rank = number_in(launchers[i].rank);
-    if (kp_process.rank >= 0) {
-      int size = number_in(launchers[i].size);
-      kp_process.world_size = size > kp_process.rank ? size : -1;
-    }
   }
 }
 
@@ -126,7 +90,9 @@ static void read_command(void) {
 
 void kp_process_init(void) {
   read_command();
-  read_launcher();
+  kp_placement placement = kp_launcher_placement();
+  kp_process.rank = placement.rank;
+  kp_process.world_size = placement.world_size;
   read_job();
   kp_process.pid = getpid();
   gethostname(kp_process.host, sizeof kp_process.host - 1);

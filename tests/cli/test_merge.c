@@ -182,6 +182,9 @@ TEST(files_from_different_runs_get_a_warning_and_job_picks_one) {
   o = KP("merge", "--job", "77.1", ".", "-o", "one");
   assert_string_equal(o.err, "");
   assert_int_equal(length(run_json(in_workspace("one")), "ranks"), 4);
+  assert_contains(KP("report", "--job", "77.1", ".").out, " 4 ranks, ");
+  assert_string_equal(KP("html", "--job", "77.1", ".").err, "");
+  assert_string_equal(KP("export", "--job", "77.1", ".", "--format", "csv").err, "");
   o = KP("merge", "--job", "78", ".");
   assert_exited_with(o, 2);
   assert_contains(o.err, "none of the profiles is of job 78");

@@ -146,6 +146,7 @@ TEST(estimates_are_marked_wherever_they_show) {
 
 TEST(the_headline_states_filtering_and_fences) {
   prepare();
+  edit_run("a.json", "{\"tool_fences\": 0}");
   assert_lacks(KP("report", "a.json").out, "KP_F");
   edit_run("a.json", "{\"filtered_launches\": 1200, \"fence\": \"always\", \"tool_fences\": 102,"
                      " \"tool_fence_ns\": 3500000, \"skipped_fences\": 4}");

@@ -164,6 +164,9 @@ TEST(slices_nest_whatever_the_events_and_none_is_lost) {
     for (size_t i = 0; i < json_array_size(events); i++) {
       const json_t *event = json_array_get(events, i);
       overlaps += is(event, "b", NULL) && strcmp(string(event, "cat"), "section") != 0;
+      // The profile times a region that is open at the end, but not a kernel.
+      calls += json_object_get(json_object_get(event, "args"), "unfinished") &&
+               strcmp(string(event, "cat"), "region") != 0;
     }
     assert_between(calls, 1000, 50000);
     assert_exactly((double)(count_of(events, "X", NULL) + overlaps), calls);

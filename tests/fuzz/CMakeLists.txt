@@ -5,6 +5,8 @@ target_link_libraries(kp_fuzz_callbacks PRIVATE kp_common kp_tool_loader Threads
 target_link_options(kp_fuzz_callbacks PRIVATE -fsanitize=fuzzer)
 set_target_properties(kp_fuzz_callbacks PROPERTIES ENABLE_EXPORTS ON)
 
-add_executable(kp_fuzz_reader fuzz_reader.c)
-target_link_libraries(kp_fuzz_reader PRIVATE kp_cli)
-target_link_options(kp_fuzz_reader PRIVATE -fsanitize=fuzzer)
+foreach(name reader timeline)
+  add_executable(kp_fuzz_${name} fuzz_${name}.c)
+  target_link_libraries(kp_fuzz_${name} PRIVATE kp_cli)
+  target_link_options(kp_fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

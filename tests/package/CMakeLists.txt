@@ -13,3 +13,12 @@ elseif(KP_BUILD_EXAMPLES)
   kp_add_skipped_test(package.archive "There is no Kokkos to run an example with.")
   kp_add_skipped_test(package.source "There is no Kokkos to run an example with.")
 endif()
+
+find_program(KP_GROFF groff)
+if(KP_GROFF)
+  add_test(NAME package.shell
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-shell" $<TARGET_FILE:kp>
+            "${PROJECT_BINARY_DIR}/cli/kp.1" "${PROJECT_SOURCE_DIR}/cli/shell/completion.bash")
+else()
+  kp_add_skipped_test(package.shell "Debian package groff-base is not there.")
+endif()

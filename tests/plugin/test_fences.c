@@ -229,10 +229,7 @@ static void without_an_interface(void) {
   tool.finalize();
 }
 
-TEST(regions_sections_and_copies_get_the_work_enqueued_in_them),
-    T(device_memory_starts_the_fences_on_every_thread), T(devices_and_instances_stay_apart),
-    T(the_guard_is_cleared_when_a_host_kernel_never_ends),
-    T(without_a_programming_interface_it_warns) {
+TEST(without_a_programming_interface_it_warns) {
   outcome o = run_function(without_an_interface, NULL);
   assert_contains(o.err, "gave it no programming interface");
   assert_true(json_is_true(member(o.run, "launch_times")));
@@ -241,4 +238,7 @@ TEST(regions_sections_and_copies_get_the_work_enqueued_in_them),
 RUN_TESTS(T(time_lands_on_the_kernel_that_took_it), T(never_gives_launch_times_and_says_so),
           T(a_host_only_run_makes_no_fence), T(always_fences_host_kernels_too),
           T(fences_that_a_tool_caused_never_show), T(no_fence_is_made_while_a_host_kernel_runs),
+          T(regions_sections_and_copies_get_the_work_enqueued_in_them),
+          T(device_memory_starts_the_fences_on_every_thread), T(devices_and_instances_stay_apart),
+          T(the_guard_is_cleared_when_a_host_kernel_never_ends),
           T(without_a_programming_interface_it_warns))

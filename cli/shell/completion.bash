@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Bash completion for kp. Commands and options come from kp's own help.
+
+_kp_values() {
+  case $1 in
+    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks ;;
+    export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
+    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks ;;
+    run:--fence) echo auto always never ;;
+    run:--log) echo stderr off ;;
+    run:--log-format) echo classic timed stable ;;
+    run:--log-events) echo kernels regions sections copies memory fences dualviews marks all ;;
+    run:--snapshot) echo auto off cpu rss pss ;;
+    run:--clock) echo auto monotonic ;;
+    run:--variable) echo KOKKOS_TOOLS_LIBS KOKKOS_PROFILE_LIBRARY ;;
+  esac
+}
+
+# An empty answer lets bash complete file names.
+_kp() {
+  local kp=${COMP_WORDS[0]/#\~/$HOME} command=${COMP_WORDS[1]} word=${COMP_WORDS[COMP_CWORD]}
+  local previous=${COMP_WORDS[COMP_CWORD - 1]} choices
+  COMPREPLY=()
+  if [ "$previous" = -- ] && [ "$command" = run ]; then
+    mapfile -t COMPREPLY < <(compgen -c -- "$word")
+    return
+  elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
+    return
+  elif [ "$COMP_CWORD" = 1 ] || [ "$previous" = help ]; then
+    choices="$("$kp" --help | awk '/^  [a-z]/ { print $1 }') --help --version"
+  elif [[ $word == -* ]]; then
+    choices="$("$kp" "$command" --help 2>/dev/null | grep -Eo '^  (-., )?--[a-z-]+' |
+      grep -o -- '--.*') --help"
+  else
+    choices=$(_kp_values "$command:$previous")
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+}
+
+complete -o default -F _kp kp

@@ -1,0 +1,12 @@
+// What an MPI launcher says about a process, through its environment.
+#pragma once
+
+typedef struct {
+  int rank;       // -1 without a launcher.
+  int world_size; // -1 if the launcher does not say.
+} kp_placement;
+
+kp_placement kp_launcher_placement(void);
+
+// -1 unless the variable holds a whole number.
+int kp_launcher_number(const char *variable);
