@@ -24,12 +24,13 @@ typedef struct {
   uint64_t kernel_ticks_before; // The thread's kernel time when this call began.
   uintptr_t id_address;         // Where the caller keeps the id.
   uint32_t duties;
-  uint32_t depth;          // Its place in the stack, which never changes.
-  uint64_t orphaned_ticks; // When its parent ended, if that came first; else 0.
-  uint32_t doubts;         // Signs that it will never end.
-  uint32_t launches;       // Of kernels and copies, inside it.
-  uint64_t serial;         // With KP_DUTY_CHILDREN.
-  uint64_t bytes;          // Of a copy.
+  uint32_t depth;            // Its place in the stack, which never changes.
+  uint64_t orphaned_ticks;   // When its parent ended, if that came first; else 0.
+  uint32_t doubts;           // Signs that it will never end.
+  uint32_t launches;         // Of kernels and copies, inside it.
+  uint64_t serial;           // With KP_DUTY_CHILDREN.
+  uint64_t bytes;            // Of a copy.
+  uint64_t nests_from_ticks; // If later than its start: when a call around it ended.
 } kp_frame;
 
 typedef enum {

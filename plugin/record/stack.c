@@ -22,6 +22,7 @@ static void move_frame(kp_frame *to, const kp_frame *from) {
   KP_POKE(to->start_ticks, from->start_ticks);
   KP_POKE(to->clock_ticks, from->clock_ticks);
   KP_POKE(to->kernel_ticks_before, from->kernel_ticks_before);
+  KP_POKE(to->nests_from_ticks, from->nests_from_ticks);
   to->id_address = from->id_address;
   to->duties = from->duties;
   to->orphaned_ticks = from->orphaned_ticks;
@@ -190,6 +191,9 @@ void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate, ui
     frame->duties |=
         frame->id != KP_REGION_ID || fate == KP_OVERLAPS ? KP_DUTY_STRADDLES : KP_DUTY_CAREFUL;
     if (frame->id == KP_REGION_ID) {
+      if (fate == KP_OVERLAPS) {
+        KP_POKE(frame->nests_from_ticks, thread_now + recorder->paused_ticks);
+      }
       move_frame(++kept, frame);
     } else {
       forget(recorder, frame);

@@ -134,9 +134,10 @@ static void put_open_calls(const kp_recorder *recorder, uint64_t now) {
     const kp_node *node = KP_PEEK(frame->node);
     if (!node->is_filtered && node->index <= recorder->track.last_named->index) {
       put_record(&file.out, KP_RECORD_OPEN,
-                 (kp_long_record){.at_ticks = now,
-                                  .value = KP_PEEK(frame->clock_ticks),
-                                  .subject = node->index});
+                 (kp_long_record){
+                     .at_ticks = now,
+                     .value = KP_MAX(KP_PEEK(frame->clock_ticks), KP_PEEK(frame->nests_from_ticks)),
+                     .subject = node->index});
     }
   }
 }
