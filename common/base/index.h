@@ -34,6 +34,31 @@ KP_INLINE void *kp_index_skip_to(kp_link *link, uint64_t hash) {
        item = kp_index_skip_to(((const kp_link *)item)->chain, wanted))
 // NOLINTEND(bugprone-macro-parentheses)
 
-void kp_index_add(kp_index *index, kp_arena *arena, kp_link *link, uint64_t hash);
+// For kp_index_add.
+void kp_index_grow(kp_index *index, kp_arena *arena);
+
+KP_INLINE void kp_index_link(kp_index *index, kp_link *link) {
+  kp_link **bucket = kp_index_bucket(index, link->hash);
+  link->chain = *bucket;
+  *bucket = link;
+}
+
+static inline void kp_index_add(kp_index *index, kp_arena *arena, kp_link *link, uint64_t hash) {
+  // Growing at powers of two keeps the size one, and spaces out the retries after a refusal.
+  if (KP_UNLIKELY(index->count > index->mask && (index->count & (index->count - 1)) == 0)) {
+    kp_index_grow(index, arena);
+  }
+  link->hash = hash;
+  kp_index_link(index, link);
+  index->count++;
+}
+
 // `link` must be in the index.
-void kp_index_remove(kp_index *index, kp_link *link);
+static inline void kp_index_remove(kp_index *index, kp_link *link) {
+  kp_link **at = kp_index_bucket(index, link->hash);
+  while (*at != link) {
+    at = &(*at)->chain;
+  }
+  *at = link->chain;
+  index->count--;
+}

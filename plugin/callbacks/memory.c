@@ -10,6 +10,9 @@ typedef struct {
 
 KP_INLINE kp_place place_of(space_name *name, const kp_space_handle *space, const char *label,
                             const void *address) {
+  if (KP_LIKELY(!space->name[sizeof space->name - 1])) {
+    return (kp_place){space->name, kp_text_or_empty(label), address};
+  }
   memcpy(name->text, space->name, sizeof space->name);
   name->text[sizeof space->name] = '\0';
   return (kp_place){name->text, kp_text_or_empty(label), address};

@@ -52,7 +52,7 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
   kp_fence_note_space(name);
   if (space_count < MOST_SPACES) {
     space = space_count < BUILT_IN_SPACES ? &built_in_spaces[space_count]
-                                          : kp_arena_alloc(&site_pool.arena, sizeof *space);
+                                          : kp_arena_alloc_aligned(&site_pool.arena, sizeof *space, KP_LABEL_ALIGNMENT);
   }
   if (space) {
     space_count++;
@@ -62,7 +62,8 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
     name = KP_OTHER;
   }
   if (!space->other.space) {
-    memcpy(space->name, name, strlen(name));
+    space->name_bytes = (uint32_t)strlen(name);
+    memcpy(space->name, name, space->name_bytes);
     space->on_host = strstr(name, "Host") || strcmp(name, "HBW") == 0;
     space->other_label.text = KP_OTHER;
     space->other = (kp_ledger_site){.space = space, .label = &space->other_label};
@@ -73,9 +74,9 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
 }
 
 // Where the space is in the list, or else the list's end.
-static kp_ledger_space **find_space(const char *name) {
+KP_INLINE kp_ledger_space **find_space(const char *name) {
   kp_ledger_space **at = &kp_ledger.spaces;
-  while (*at && strcmp((*at)->name, name) != 0) {
+  while (*at && !kp_label_is((*at)->name, (*at)->name_bytes, name)) {
     at = &(*at)->next;
   }
   return at;
@@ -89,23 +90,28 @@ static kp_ledger_label *find_label(const kp_ledger_space *space, const char *tex
       return label;
     }
   }
-  kp_ledger_label *label = kp_arena_alloc(&site_pool.arena, sizeof *label + bytes + 1);
+  kp_ledger_label *label = kp_arena_alloc_aligned(&site_pool.arena, sizeof *label + kp_label_room(bytes), KP_LABEL_ALIGNMENT);
   if (label) {
-    *label = (kp_ledger_label){.space = space, .text = memcpy(label + 1, text, bytes)};
+    *label = (kp_ledger_label){.space = space, .text = memcpy(label + 1, text, bytes), .text_bytes = (uint32_t)bytes};
     kp_index_add(&label_index, &block_pool.arena, &label->link, hash);
   }
   return label;
 }
 
-static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin,
-                                 const char *label) {
+KP_INLINE bool is_site(const kp_ledger_site *site, const kp_ledger_space *space, const kp_origin *origin,
+                       const char *label) {
+  return site->space == space && site->origin.node == origin->node &&
+         site->origin.foreign_kernel == origin->foreign_kernel && site->origin.stack == origin->stack &&
+         kp_label_is(site->label->text, site->label->text_bytes, label);
+}
+
+static __attribute__((noinline)) kp_ledger_site *look_up_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
   size_t bytes = strlen(label);
   uint64_t hash = kp_hash_bytes(label, bytes,
                                 (uintptr_t)origin->node ^ (uintptr_t)origin->stack << 8 ^
                                     (uintptr_t)space << 16);
   KP_EACH_WITH_HASH (kp_ledger_site, site, &site_index, hash) {
-    if (site->space == space && memcmp(&site->origin, origin, sizeof *origin) == 0 &&
-        strcmp(site->label->text, label) == 0) {
+    if (is_site(site, space, origin, label)) {
       return site;
     }
   }
@@ -125,6 +131,19 @@ static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin
   return site;
 }
 
+// Programs repeat their allocations as they do their kernels.
+static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
+  static kp_ledger_site *first_guess;
+  static kp_ledger_site **guess = &first_guess;
+  kp_ledger_site *site = *guess;
+  if (KP_UNLIKELY(!site || !is_site(site, space, origin, label))) {
+    site = look_up_site(space, origin, label);
+    *guess = site == &space->other ? NULL : site;
+  }
+  guess = &site->next_guess;
+  return site;
+}
+
 // Neighbours within a page get neighbouring buckets. Allocators hand out addresses in runs, so a
 // table too large for the cache is still walked mostly in order.
 static uint64_t block_hash(const void *address) {
@@ -132,7 +151,7 @@ static uint64_t block_hash(const void *address) {
   return kp_hash_mix((uintptr_t)address - line_in_page, 0) + (line_in_page >> 6);
 }
 
-static block *find_block(const kp_ledger_space *space, const void *address) {
+KP_INLINE block *find_block(const kp_ledger_space *space, const void *address) {
   uint64_t hash = block_hash(address);
   KP_EACH_WITH_HASH (block, found, &block_index, hash) {
     if (found->address == (uintptr_t)address && found->site->space == space) {
@@ -199,7 +218,7 @@ static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
   }
 }
 
-static void count_free(kp_ledger_site *site, uint64_t bytes) {
+KP_INLINE void count_free(kp_ledger_site *site, uint64_t bytes) {
   kp_ledger_settle_peak(site);
   site->last_free_ticks = KP_PEEK(kp_ledger.recent_ticks);
   site->label->live_objects--;

@@ -18,9 +18,10 @@ typedef struct {
 
 // What all sites of one label and space have in common.
 typedef struct {
-  kp_link link;
+  _Alignas(KP_LABEL_ALIGNMENT) kp_link link; // The text follows.
   const kp_ledger_space *space;
   const char *text;
+  uint32_t text_bytes;
   uint64_t live_objects, most_objects;
   uint64_t repeats; // Allocations that did not raise the most. A report reads it without the lock.
 } kp_ledger_label;
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct kp_ledger_site {
   kp_link link;
   struct kp_ledger_site *next;
+  struct kp_ledger_site *next_guess; // The site of the allocation that came after its last.
   kp_ledger_space *space;
   kp_origin origin;
   kp_ledger_label *label;
@@ -43,7 +45,8 @@ typedef struct kp_ledger_site {
 
 struct kp_ledger_space {
   struct kp_ledger_space *next;
-  char name[65];
+  _Alignas(KP_LABEL_ALIGNMENT) char name[64 + KP_LABEL_ALIGNMENT];
+  uint32_t name_bytes;
   bool on_host;
   uint64_t count, total_bytes, largest_bytes, smallest_bytes;
   uint64_t live_objects, live_bytes, peak_bytes;

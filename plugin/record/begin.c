@@ -13,11 +13,6 @@ typedef struct {
   uint64_t bytes;
 } call;
 
-static bool has_guessed(const kp_node *node, const call *c) {
-  return node && node->key == c->begin.key && node->label_bytes == c->label_bytes &&
-         memcmp(kp_node_label(node), c->begin.label, c->label_bytes) == 0;
-}
-
 static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
   kp_node *parent = recorder->top->node;
   kp_node *node = NULL;
@@ -41,20 +36,29 @@ static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
   return node;
 }
 
-// NULL past a limit.
-static kp_node *find_node(kp_recorder *recorder, const call *c) {
+KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *label, size_t label_bytes) {
   kp_node *node = *recorder->guess;
-  if (c->begin.label && has_guessed(node, c)) {
+  if (node && node->key == key && node->label_bytes == label_bytes &&
+      memcmp(kp_node_label(node), label, label_bytes) == 0) {
     return node;
   }
-  node = c->begin.label ? kp_tree_find(&recorder->tree, recorder->top->node, c->begin.key,
-                                       c->begin.label, c->label_bytes)
-                        : NULL;
-  if (!node) {
-    node = add_node(recorder, c);
-  }
+  node = kp_tree_find(&recorder->tree, recorder->top->node, key, label, label_bytes);
   if (node && !(node->duties & KP_DUTY_HIDE)) {
     *recorder->guess = node;
+    // A program that missed this guess is likely to need a cold node for the next one.
+    __builtin_prefetch(node->last_gap);
+    __builtin_prefetch(node->next_guess);
+    __builtin_prefetch(node->next_guess ? kp_node_label(node->next_guess) : NULL);
+  }
+  return node;
+}
+
+// NULL past a limit.
+static kp_node *find_node(kp_recorder *recorder, const call *c) {
+  kp_node *node = c->begin.label ? look_up(recorder, c->begin.key, c->begin.label, c->label_bytes) : NULL;
+  if (!node) {
+    node = add_node(recorder, c);
+    *recorder->guess = node && !(node->duties & KP_DUTY_HIDE) ? node : *recorder->guess;
   }
   return node;
 }
@@ -177,11 +181,27 @@ static void begin_call(kp_recorder *recorder, const call *c) {
   kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
 }
 
+// A wrong guess, or a label that is not aligned, is all that keeps most calls off the hot path.
+static bool begin_plainly(kp_recorder *recorder, const kp_begin *begin, size_t label_bytes) {
+  if (recorder->open_kernels | recorder->detours) {
+    return false;
+  }
+  kp_node *node = look_up(recorder, begin->key, begin->label, label_bytes);
+  if (!node || !kp_recorder_is_at_ease(recorder, node) || kp_node_kind(recorder->top->node) != KP_REGION) {
+    return false;
+  }
+  kp_recorder_push(recorder, node, kp_key_kind(begin->key), begin->id);
+  return true;
+}
+
 void kp_recorder_begin(kp_recorder *recorder, const kp_begin *begin) {
-  if (KP_LIKELY(!recorder->is_calling_out)) {
-    begin_call(recorder, &(call){.begin = *begin, .label_bytes = strlen(begin->label)});
-  } else if (begin->id) {
-    *begin->id = KP_IGNORED_ID;
+  size_t label_bytes = strlen(begin->label);
+  if (KP_UNLIKELY(recorder->is_calling_out)) {
+    if (begin->id) {
+      *begin->id = KP_IGNORED_ID;
+    }
+  } else if (!begin_plainly(recorder, begin, label_bytes)) {
+    begin_call(recorder, &(call){.begin = *begin, .label_bytes = label_bytes});
   }
 }
 

@@ -11,8 +11,9 @@ enum {
 
 kp_gap_sum *kp_gaps_find(kp_gaps *gaps, kp_arena *arena, kp_node *before, uint64_t ticks) {
   size_t most = kp_clock_rough_ns(ticks) >= LONG_GAP_NS ? MOST_LONG_PAIRS : MOST_PAIRS;
-  if (!before->last_gap && gaps->index.count >= most) {
-    return &gaps->other; // It is in no pair, and there is no room for one.
+  uint32_t bit = UINT32_C(1) << (gaps->last_kernel ? gaps->last_kernel->index % 32 : 0);
+  if (!(before->gaps_after & bit) && gaps->index.count >= most) {
+    return &gaps->other; // The pair is new, and there is no room for it.
   }
   uint64_t hash = kp_hash_mix((uintptr_t)gaps->last_kernel, (uintptr_t)before);
   KP_EACH_WITH_HASH (kp_gap_sum, sum, &gaps->index, hash) {
@@ -27,5 +28,6 @@ kp_gap_sum *kp_gaps_find(kp_gaps *gaps, kp_arena *arena, kp_node *before, uint64
   *sum = (kp_gap_sum){.after = gaps->last_kernel, .before = before, .next = gaps->other.next};
   kp_index_add(&gaps->index, arena, &sum->link, hash);
   KP_POKE(gaps->other.next, sum);
+  before->gaps_after |= bit;
   return before->last_gap = sum;
 }

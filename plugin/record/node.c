@@ -1,6 +1,5 @@
 #include "plugin/record/node.h"
 
-#include "common/base/hash.h"
 #include "plugin/host/demangle.h"
 #include "plugin/host/process.h"
 #include "plugin/record/device.h"
@@ -41,23 +40,6 @@ void kp_tree_init(kp_tree *tree) {
   tree->newest = &tree->root;
 }
 
-static inline uint64_t hash_of(const kp_node *parent, uint64_t key, const char *label,
-                               size_t label_bytes) {
-  return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
-}
-
-kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
-                      size_t label_bytes) {
-  uint64_t hash = hash_of(parent, key, label, label_bytes);
-  KP_EACH_WITH_HASH (kp_node, node, &tree->index, hash) {
-    if (node->parent == parent && node->key == key && node->label_bytes == label_bytes &&
-        memcmp(kp_node_label(node), label, label_bytes) == 0) {
-      return node;
-    }
-  }
-  return NULL;
-}
-
 static const char *readable_name(kp_arena *arena, const kp_node *node) {
   if (kp_kind_is_kernel(kp_node_kind(node))) {
     return kp_demangle_label(arena, kp_node_label(node));
@@ -84,7 +66,7 @@ static void publish(kp_tree *tree, kp_node *node) {
 
 static kp_node *create(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
                        const char *label, size_t label_bytes) {
-  kp_node *node = kp_arena_alloc_aligned(arena, sizeof *node + label_bytes + 1, CACHE_LINE_BYTES);
+  kp_node *node = kp_arena_alloc_aligned(arena, sizeof *node + kp_label_room(label_bytes), CACHE_LINE_BYTES);
   if (node) {
     memcpy(node + 1, label, label_bytes);
     node->label_bytes = (uint32_t)label_bytes;
@@ -96,7 +78,7 @@ static kp_node *create(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t
       parent->first_unconfirmed = node;
     }
     kp_index_add(&tree->index, &tree->work.arena, &node->link,
-                 hash_of(parent, key, label, label_bytes));
+                 kp_node_hash(parent, key, label, label_bytes));
   }
   return node;
 }

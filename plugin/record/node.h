@@ -2,24 +2,27 @@
 // report may walk it at any time.
 #pragma once
 
+#include "common/base/hash.h"
 #include "common/model/rows.h"
 #include "plugin/host/pool.h"
 #include "plugin/record/duties.h"
+#include "plugin/record/label.h"
 #include "plugin/record/sampler.h"
 #include "plugin/record/timer.h"
 
+// What a begin needs fills the first cache line, and the timer follows.
 typedef struct kp_node {
-  kp_link link;
+  _Alignas(KP_LABEL_ALIGNMENT) kp_link link;
   uint64_t key;
   // Programs repeat themselves: the child that came first last time, and the sibling that
   // followed. A right guess costs one string comparison.
   struct kp_node *first_guess, *next_guess;
   uint32_t duties;
   uint32_t label_bytes;
-  uint32_t index; // In order of creation.
-  bool is_filtered;
   struct kp_node *parent;
   struct kp_gap_sum *last_gap; // Of a kernel: where the gap before it went last time.
+  uint32_t gaps_after;         // A bit for each kernel after which it has a gap, by their index.
+  uint32_t index;              // In order of creation.
   kp_timer timer;
   uint64_t watched_call; // Of a region: memory is sampled after this call. 0 for never.
   struct kp_node_usage *usage;
@@ -33,6 +36,7 @@ typedef struct kp_node {
   // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
   // it may merely have followed a call that threw.
   bool unconfirmed;
+  bool is_filtered;
   uint64_t began_in; // The serial of that call.
   struct kp_node *first_unconfirmed, *next_unconfirmed;
 
@@ -86,9 +90,33 @@ kp_copy_names kp_node_copy_names(const kp_node *node);
 void kp_node_confirm_children(kp_node *node, uint64_t serial);
 
 void kp_tree_init(kp_tree *tree);
+KP_INLINE uint64_t kp_node_hash(const kp_node *parent, uint64_t key, const char *label, size_t label_bytes) {
+  return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
+}
+
+// In a large tree each of these lines is a cache miss, and they had better overlap.
+KP_INLINE void kp_node_prefetch(const kp_node *node) {
+  __builtin_prefetch(kp_node_label(node));
+  __builtin_prefetch(&node->timer);
+  __builtin_prefetch(&node->timer.window.counts[KP_WINDOW_BUCKETS / 4]);
+  __builtin_prefetch(&node->timer.window.counts[3 * KP_WINDOW_BUCKETS / 4]);
+}
+
 // NULL if there is none yet.
-kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
-                      size_t label_bytes);
+KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
+                                size_t label_bytes) {
+  uint64_t hash = kp_node_hash(parent, key, label, label_bytes);
+  for (kp_link *link = *kp_index_bucket(&tree->index, hash); link; link = link->chain) {
+    kp_node *node = (kp_node *)link;
+    kp_node_prefetch(node);
+    if (link->hash == hash && node->parent == parent && node->key == key &&
+        node->label_bytes == label_bytes && memcmp(kp_node_label(node), label, label_bytes) == 0) {
+      return node;
+    }
+  }
+  return NULL;
+}
+
 // NULL without memory.
 kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
                      size_t label_bytes);

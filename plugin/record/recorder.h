@@ -167,19 +167,26 @@ KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t
   KP_POKE(recorder->top, frame);
 }
 
+KP_INLINE bool kp_recorder_is_at_ease(const kp_recorder *recorder, const kp_node *node) {
+  return !(node->duties | recorder->open_kernels | recorder->detours) && recorder->top < recorder->last_frame;
+}
+
 // Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear
 // them.
+KP_INLINE void kp_recorder_push(kp_recorder *recorder, kp_node *node, kp_kind kind, uint64_t *id) {
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
+  kp_recorder_open(recorder, frame, kp_clock_ticks());
+}
+
 KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, uint64_t key,
                                      const char *label, uint64_t *id) {
   kp_node *node = *recorder->guess;
-  if (KP_UNLIKELY(!node || node->key != key ||
-                  (node->duties | recorder->open_kernels | recorder->detours) ||
-                  recorder->top >= recorder->last_frame ||
-                  strcmp(kp_node_label(node), label) != 0)) {
+  if (KP_UNLIKELY(!node || node->key != key || !kp_recorder_is_at_ease(recorder, node) ||
+                  !kp_label_is_quick(label) ||
+                  !kp_aligned_label_is(kp_node_label(node), node->label_bytes, label))) {
     return false;
   }
-  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
-  kp_recorder_open(recorder, frame, kp_clock_ticks());
+  kp_recorder_push(recorder, node, kind, id);
   return true;
 }
 

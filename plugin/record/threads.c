@@ -13,8 +13,7 @@ enum {
 
 kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
 
-// Static, so that the first thread can always record.
-static _Alignas(64) kp_recorder first;
+_Alignas(64) kp_recorder kp_first_recorder;
 
 static kp_lock lock;
 static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
@@ -22,7 +21,7 @@ static pthread_key_t key;
 static bool has_key;
 static bool stopped;
 static uintptr_t first_thread;
-static kp_recorder *newest = &first;
+static kp_recorder *newest = &kp_first_recorder;
 static kp_recorder *free_recorders;
 static kp_letter *free_letters;
 static unsigned thread_count;
@@ -60,22 +59,22 @@ static void release_recorder(void *value) {
   recorder->has_signal_stack = false;
   recorder->next_free = free_recorders;
   free_recorders = recorder;
-  first_thread = recorder == &first ? 0 : first_thread;
+  first_thread = recorder == &kp_first_recorder ? 0 : first_thread;
   kp_lock_release(&lock);
 }
 
 void kp_threads_init(void) {
-  kp_recorder_init(&first, 0);
+  kp_recorder_init(&kp_first_recorder, 0);
   first_thread = kp_thread_self();
   thread_count = 1;
   has_key = pthread_key_create(&key, release_recorder) == 0;
   if (has_key) {
-    pthread_setspecific(key, &first);
+    pthread_setspecific(key, &kp_first_recorder);
   }
 }
 
 void kp_threads_start(void) {
-  first.gaps.counted_ticks = kp_clock_origin_ticks();
+  kp_first_recorder.gaps.counted_ticks = kp_clock_origin_ticks();
 }
 
 // With the lock held.
@@ -142,7 +141,7 @@ kp_recorder *kp_threads_attach(void) {
   if (!recorder && has_key) {
     recorder = assign_recorder();
   } else if (!recorder && self == first_thread) {
-    recorder = &first; // The program has used up the keys.
+    recorder = &kp_first_recorder; // The program has used up the keys.
   }
   if (recorder) {
     bring_up_to_date(recorder);
@@ -166,7 +165,7 @@ void kp_threads_stop(void) {
 }
 
 void kp_threads_close_hot_paths(void) {
-  for (kp_recorder *recorder = &first; recorder; recorder = KP_PEEK(recorder->next)) {
+  for (kp_recorder *recorder = &kp_first_recorder; recorder; recorder = KP_PEEK(recorder->next)) {
     __atomic_store_n(&recorder->quick_owner, 0, __ATOMIC_SEQ_CST);
   }
 }
@@ -201,7 +200,7 @@ static bool deliver(kp_recorder *to, uint64_t id, uint64_t now) {
 }
 
 bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now) {
-  kp_recorder *to = &first;
+  kp_recorder *to = &kp_first_recorder;
   while (to && to->number != id / KP_IDS_PER_RECORDER) {
     to = KP_PEEK(to->next);
   }
@@ -227,7 +226,7 @@ bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *
 }
 
 const kp_node *kp_threads_open_host_kernel(const kp_frame *except) {
-  for (const kp_recorder *other = &first; other; other = KP_PEEK(other->next)) {
+  for (const kp_recorder *other = &kp_first_recorder; other; other = KP_PEEK(other->next)) {
     for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
       const kp_node *node = KP_PEEK(frame->node);
       uint64_t end_ticks;
@@ -242,7 +241,7 @@ const kp_node *kp_threads_open_host_kernel(const kp_frame *except) {
 }
 
 kp_recorder *kp_threads_first(void) {
-  return &first;
+  return &kp_first_recorder;
 }
 
 unsigned kp_threads_count(void) {

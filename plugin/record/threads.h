@@ -8,6 +8,9 @@ enum {
   KP_THREAD_SLOT_BITS = 12
 };
 
+// Static, so that the first thread can always record, and finds its recorder at once.
+extern __attribute__((visibility("hidden"))) kp_recorder kp_first_recorder;
+
 // A cache in front of the thread-specific key. Of two threads with one slot, the first keeps it.
 extern kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
 
@@ -19,6 +22,9 @@ KP_INLINE kp_recorder **kp_thread_slot(uintptr_t self) {
 // that is not recording.
 KP_INLINE kp_recorder *kp_threads_quick(void) {
   uintptr_t self = kp_thread_self();
+  if (KP_LIKELY(KP_PEEK(kp_first_recorder.quick_owner) == self)) {
+    return &kp_first_recorder;
+  }
   kp_recorder *recorder = KP_PEEK(*kp_thread_slot(self));
   return KP_LIKELY(recorder && KP_PEEK(recorder->quick_owner) == self) ? recorder : NULL;
 }

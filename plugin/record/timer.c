@@ -5,13 +5,37 @@
 #include <math.h>
 
 enum {
-  // The inline window stands here until the second call places it, so that nothing matches it.
+  // The inline window stands here until the second duration places it, so that nothing matches it.
   UNPLACED = 1 << 20,
   READ_TRIES = 64,
 };
 
 static void place(kp_window *window, int64_t bucket) {
   KP_POKE(window->first_bucket, KP_MAX(bucket - KP_WINDOW_BUCKETS / 2, 0));
+}
+
+static uint64_t calls_in(const kp_window *window) {
+  uint64_t calls = 0;
+  for (size_t slot = 0; slot < KP_WINDOW_BUCKETS; slot++) {
+    calls += window->counts[slot];
+  }
+  return calls;
+}
+
+static void move_counts(kp_window *to, const kp_window *from) {
+  KP_POKE(to->first_bucket, from->first_bucket);
+  for (size_t slot = 0; slot < KP_WINDOW_BUCKETS; slot++) {
+    KP_POKE(to->counts[slot], from->counts[slot]);
+  }
+}
+
+// Only the inline window is on the hot path, and a warm-up may have placed it badly.
+static void promote_if_busier(kp_timer *timer, kp_window *window) {
+  if (calls_in(window) > calls_in(&timer->window)) {
+    kp_window demoted = timer->window;
+    move_counts(&timer->window, window);
+    move_counts(window, &demoted);
+  }
 }
 
 static void count_in_windows(kp_timer *timer, kp_arena *arena, int64_t bucket) {
@@ -22,7 +46,11 @@ static void count_in_windows(kp_timer *timer, kp_arena *arena, int64_t bucket) {
   for (;; window = window->next) {
     int64_t slot = bucket - window->first_bucket;
     if (slot >= 0 && slot < KP_WINDOW_BUCKETS && window->counts[slot] != UINT32_MAX) {
-      KP_BUMP(window->counts[slot], 1);
+      uint32_t count = window->counts[slot] + 1;
+      KP_POKE(window->counts[slot], count);
+      if (window != &timer->window && (count & (count - 1)) == 0) {
+        promote_if_busier(timer, window);
+      }
       return;
     }
     if (window->next) {
@@ -48,7 +76,9 @@ void kp_timer_add_rare(kp_timer *timer, kp_arena *arena, uint64_t ticks, uint64_
   if (sequence) {
     least = KP_MIN(ticks, timer->min_ticks);
     greatest = KP_MAX(ticks, timer->min_ticks + timer->span_ticks - 1);
-    count_in_windows(timer, arena, (int64_t)kp_histogram_bucket(kp_clock_rough_ns(ticks)));
+    if (sequence > 2) {
+      count_in_windows(timer, arena, (int64_t)kp_histogram_bucket(kp_clock_rough_ns(timer->latest_ticks)));
+    }
   } else {
     KP_POKE(timer->window.first_bucket, UNPLACED);
     KP_POKE(timer->first_ticks, ticks);
@@ -97,6 +127,9 @@ static void read_once(const kp_timer *timer, uint64_t calls, double ns_per_tick,
   metrics[KP_FIRST_NS] = kp_ticks_to_run_ns(KP_PEEK(timer->first_start_ticks), ns_per_tick);
   metrics[KP_LAST_NS] = kp_ticks_to_run_ns(KP_PEEK(timer->last_end_ticks), ns_per_tick);
   add_to_histogram(reading, kp_histogram_bucket(kp_clock_rough_ns(first)), 1);
+  if (calls > 1) {
+    add_to_histogram(reading, kp_histogram_bucket(kp_clock_rough_ns(KP_PEEK(timer->latest_ticks))), 1);
+  }
   for (const kp_window *window = &timer->window; window; window = KP_PEEK(window->next)) {
     for (int64_t slot = 0; slot < KP_WINDOW_BUCKETS; slot++) {
       uint32_t count = KP_PEEK(window->counts[slot]);

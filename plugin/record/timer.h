@@ -26,6 +26,9 @@ typedef struct {
   uint64_t first_ticks;
   uint64_t squares_bits; // A double: the sum of squared deviations.
   uint64_t last_end_ticks;
+  // The latest duration, which the next call puts into a window. Its bucket then does not have to
+  // wait for the clock, and nor does all that follows.
+  uint64_t latest_ticks;
   kp_window window;
   uint64_t first_start_ticks;
 } kp_timer;
@@ -42,11 +45,12 @@ KP_INLINE void kp_timer_add_sums(kp_timer *timer, uint64_t ticks, uint64_t end_t
   KP_POKE(timer->squares_bits, bits);
   KP_BUMP(timer->total_ticks, ticks);
   KP_POKE(timer->last_end_ticks, end_ticks);
+  KP_POKE(timer->latest_ticks, ticks);
 }
 
 // Adds the call if it is like the earlier ones, and returns whether it was.
 KP_INLINE bool kp_timer_add_usual(kp_timer *timer, uint64_t ticks, uint64_t end_ticks) {
-  int64_t bucket = kp_histogram_unclamped_bucket(kp_clock_rough_ns(ticks));
+  int64_t bucket = kp_histogram_unclamped_bucket(kp_clock_rough_ns(timer->latest_ticks));
   uint64_t slot = (uint64_t)(bucket - timer->window.first_bucket);
   if (KP_UNLIKELY(ticks - timer->min_ticks >= timer->span_ticks || slot >= KP_WINDOW_BUCKETS)) {
     return false;

@@ -1,27 +1,26 @@
+add_executable(kp_replay replay.c recording.c)
+target_link_libraries(kp_replay PRIVATE kp_tool_loader)
+
+# A sanitizer's figures would mean nothing.
+if(KP_SANITIZE OR NOT TARGET kp)
+  return()
+endif()
+
 add_library(kp_floor MODULE floor.c)
 target_link_libraries(kp_floor PRIVATE kp_options)
 
-add_executable(kp_bench bench.c)
-target_link_libraries(kp_bench PRIVATE kp_tool_loader)
-target_compile_definitions(kp_bench PRIVATE
-  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_FLOOR=\"$<TARGET_FILE:kp_floor>\"")
-add_dependencies(kp_bench kp_plugin kp_floor)
+add_executable(kp_bench main.c accuracy.c child.c commands.c made_up.c outputs.c pairs.c ranks.c
+  real_launch.c recording.c rounds.c scale.c)
+target_link_libraries(kp_bench PRIVATE kp_cli kp_network kp_tool_loader)
+target_compile_definitions(kp_bench PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\""
+  "KP_FLOOR=\"$<TARGET_FILE:kp_floor>\"" "KP_COMMAND=\"$<TARGET_FILE:kp>\"")
+add_dependencies(kp_bench kp_plugin kp_floor kp)
 
-add_executable(kp_replay replay.c)
-target_link_libraries(kp_replay PRIVATE kp_tool_loader)
-
-add_library(kp_bench_support STATIC child.c made_up.c)
-target_link_libraries(kp_bench_support PUBLIC kp_common kp_tool_loader)
-
-add_executable(kp_bench_scale scale.c)
-target_link_libraries(kp_bench_scale PRIVATE kp_bench_support)
-target_compile_definitions(kp_bench_scale PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"")
-add_dependencies(kp_bench_scale kp_plugin)
-
-if(TARGET kp)
-  add_executable(kp_bench_ranks ranks.c)
-  target_link_libraries(kp_bench_ranks PRIVATE kp_bench_support kp_network)
-  target_compile_definitions(kp_bench_ranks PRIVATE "KP_COMMAND=\"$<TARGET_FILE:kp>\"")
-  add_dependencies(kp_bench_ranks kp)
-  add_custom_target(bench COMMAND kp_bench COMMAND kp_bench_scale COMMAND kp_bench_ranks USES_TERMINAL)
+if(KP_KOKKOS_FLAVOURS)
+  list(GET KP_KOKKOS_FLAVOURS 0 best)
+  set(KP_KOKKOS_FLAVOURS ${best}) # For this folder only.
+  kp_add_kokkos_program(launch)
+  target_compile_definitions(kp_bench PRIVATE "KP_LAUNCH=\"$<TARGET_FILE:launch_${best}>\""
+    "KP_LAUNCH_VARIABLE=\"${KP_${best}_VARIABLE}\"")
+  add_dependencies(kp_bench launch_${best})
 endif()

@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+FILE *results;
+
 static char folder[256];
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
@@ -45,7 +47,7 @@ cost cost_of(void (*body)(const void *context), const void *context) {
   struct rusage usage = {0};
   if (child < 0 || wait4(child, &status, 0, &usage) != child || status) {
     (void)fputs("a run failed\n", stderr);
-    exit(2);
+    abort();
   }
   return (cost){(now_ns() - start) / 1e6, (double)usage.ru_maxrss / 1024};
 }
@@ -56,9 +58,9 @@ static void execute(const void *context) {
   _exit(127);
 }
 
-cost best_cost_of_command(const char *const *argv) {
+cost best_cost_of_command(const char *const *argv, int runs) {
   cost best = cost_of(execute, argv);
-  for (int round = 1; round < 3; round++) {
+  for (int round = 1; round < runs; round++) {
     cost c = cost_of(execute, argv);
     best = c.ms < best.ms ? c : best;
   }

@@ -2,21 +2,27 @@
 #include "plugin/abi.h"
 #include "plugin/host/clock.h"
 
-static volatile uint64_t start_cycles, total_cycles;
+// Each thread has its own, or two would contend for them.
+static __attribute__((tls_model("initial-exec"))) _Thread_local volatile uint64_t start_cycles,
+    total_cycles;
 
 void kokkosp_request_tool_settings(uint32_t setting_count, kp_tool_settings *settings) {
   (void)setting_count;
   settings->requires_global_fencing = false;
 }
 
-void kokkosp_begin_parallel_for(const char *label, uint32_t device_id, uint64_t *id) {
-  (void)label, (void)device_id;
-  *id = kp_clock_cycles();
-}
+#define TIMED(name)                                                                                \
+  void kokkosp_begin_##name(const char *label, uint32_t device_id, uint64_t *id) {                 \
+    (void)label, (void)device_id;                                                                  \
+    *id = kp_clock_cycles();                                                                       \
+  }                                                                                                \
+  void kokkosp_end_##name(uint64_t id) {                                                           \
+    total_cycles = kp_clock_cycles() - id;                                                         \
+  }
 
-void kokkosp_end_parallel_for(uint64_t id) {
-  total_cycles = kp_clock_cycles() - id;
-}
+TIMED(parallel_for)
+TIMED(parallel_reduce)
+TIMED(parallel_scan)
 
 void kokkosp_push_profile_region(const char *label) {
   (void)label;

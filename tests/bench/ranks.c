@@ -1,8 +1,8 @@
-// The reduction over simulated ranks, and kp merge over files. docs/performance.md has the method.
+// The real reduction, over simulated ranks.
 #include "common/base/scratch.h"
-#include "common/json/profile_json.h"
 #include "tests/bench/child.h"
 #include "tests/bench/made_up.h"
+#include "tests/bench/parts.h"
 #include "tests/support/network.h"
 
 #include <stdio.h>
@@ -11,7 +11,6 @@
 enum {
   ROWS = 1000,
   MOST_RANKS = 4096,
-  KERNELS_PER_FILE = 200,
 };
 
 static kp_profile pattern;
@@ -38,54 +37,39 @@ static bool check(kp_profile *merged, void *size) {
 }
 
 static void reduce(size_t size) {
-  static simulated_rank results[MOST_RANKS];
+  static simulated_rank outcomes[MOST_RANKS];
   static double first_ms;
   simulated_rank best = {.work_ns = INFINITY, .path_ns = INFINITY};
   for (int round = 0; round < 3; round++) {
-    simulate_reduction(&(simulated_job){size, profile_of, check, NULL, &size}, results);
-    if (results[0].verdict.result != KP_REDUCED) {
+    simulate_reduction(&(simulated_job){size, profile_of, check, NULL, &size}, outcomes);
+    if (outcomes[0].verdict.result != KP_REDUCED) {
       abort();
     }
     simulated_rank most = {0};
     for (size_t rank = 0; rank < size; rank++) {
-      most.work_ns = fmax(most.work_ns, results[rank].work_ns);
-      most.path_ns = fmax(most.path_ns, results[rank].path_ns);
-      best.received_bytes = fmax(best.received_bytes, results[rank].received_bytes);
+      most.work_ns = fmax(most.work_ns, outcomes[rank].work_ns);
+      most.path_ns = fmax(most.path_ns, outcomes[rank].path_ns);
+      best.received_bytes = fmax(best.received_bytes, outcomes[rank].received_bytes);
     }
     best.work_ns = fmin(best.work_ns, most.work_ns);
     best.path_ns = fmin(best.path_ns, most.path_ns);
   }
   first_ms = first_ms > 0 ? first_ms : best.work_ns / 1e6;
-  printf("%5zu ranks: busiest works %5.1f ms (%4.2fx, %4.2f ms a level), receives %4.1f MiB; "
-         "critical path %5.1f ms\n",
-         size, best.work_ns / 1e6, best.work_ns / 1e6 / first_ms,
-         best.work_ns / 1e6 / log2((double)size), best.received_bytes / (1 << 20),
-         best.path_ns / 1e6);
+  (void)fprintf(
+      results,
+      "%5zu ranks: busiest works %5.1f ms (%4.2fx, %4.2f ms a level), receives %4.1f MiB; "
+      "critical path %5.1f ms\n",
+      size, best.work_ns / 1e6, best.work_ns / 1e6 / first_ms,
+      best.work_ns / 1e6 / log2((double)size), best.received_bytes / (1 << 20), best.path_ns / 1e6);
 }
 
-static void merge_files(size_t count) {
-  char folder[64];
-  (void)snprintf(folder, sizeof folder, "ranks-%zu", count);
-  for (size_t rank = 0; rank < count; rank++) {
-    char path[96];
-    (void)snprintf(path, sizeof path, "%s/r%zu.json", folder, rank);
-    write_made_up_profile(path, KERNELS_PER_FILE, rank, count);
-  }
-  cost c = best_cost_of_command((const char *[]){KP_COMMAND, "merge", folder, NULL});
-  printf("kp merge, %4zu profiles of %d kernels: %6.0f ms %5.1f MiB\n", count, KERNELS_PER_FILE,
-         c.ms, c.peak_rss_mib);
-}
-
-int main(void) {
-  enter_scratch_folder();
-  printf("\nmany ranks\n");
-  merge_files(100);
-  merge_files(1000);
+void bench_ranks(const contest *c) {
+  (void)c;
+  (void)fputs("\nthe reduction, with 1,000 rows\n", results);
   kp_scratch memory;
   kp_scratch_init(&memory);
   make_up_profile(&pattern, &memory.arena, ROWS / 2, 0, MOST_RANKS);
   for (size_t size = 16; size <= MOST_RANKS; size *= 4) {
     reduce(size);
   }
-  return 0;
 }

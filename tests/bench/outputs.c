@@ -1,0 +1,139 @@
+// What the trace and the timeline add to a kernel pair, and what a second thread does.
+#include "tests/bench/child.h"
+#include "tests/bench/parts.h"
+#include "tests/bench/rounds.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "[kokkos_kernel_logger]> kokkosp_"
+
+enum {
+  WRITTEN_PAIRS = 1 << 10
+};
+
+static double time_bare_writes(void) {
+  static const char begin[] =
+      PREFIX "begin_parallel_for/Application::Solver::Operator::apply00000/100000\n";
+  static const char end[] = PREFIX "end_parallel_for/100000\n";
+  double start = now_ns();
+  for (size_t i = 0; i < WRITTEN_PAIRS; i++) {
+    if (write(STDERR_FILENO, begin, sizeof begin - 1) < 0 ||
+        write(STDERR_FILENO, end, sizeof end - 1) < 0) {
+      abort();
+    }
+  }
+  return (now_ns() - start) / WRITTEN_PAIRS;
+}
+
+// Starts a process that empties a pipe, as a launcher does, and returns the other end.
+static int open_drained_pipe(void) {
+  int ends[2];
+  if (pipe(ends)) {
+    abort();
+  }
+  if (fork() == 0) {
+    static char buffer[1 << 16];
+    close(ends[1]);
+    while (read(ends[0], buffer, sizeof buffer) > 0) {
+    }
+    _exit(0);
+  }
+  close(ends[0]);
+  return ends[1];
+}
+
+static void compare_with_bare_writes(const char *title, int descriptor) {
+  kokkos_tool tool = {0};
+  dup2(descriptor, STDERR_FILENO);
+  start_copy_of_kp(&tool, "KP_LOG", "stderr");
+  double bare = 0;
+  double traced = 0;
+  for (int round = 0; round < ROUNDS; round++) {
+    bare = best_of(bare, time_bare_writes());
+    traced = best_of(traced, time_round(&tool, (workload){KERNELS, 32, false, WRITTEN_PAIRS}));
+  }
+  (void)fprintf(results, "%-28s%8.0f ns %6.2fx two bare writes (%.0f ns)\n", title, traced,
+                traced / bare, bare);
+}
+
+void bench_outputs(const contest *c) {
+  enum {
+    FLOOR,
+    PLAIN,
+    TRACE,
+    TIMELINE,
+    COUNT
+  };
+  kokkos_tool tools[COUNT] = {0};
+  start_tool(&tools[FLOOR], c->tools[0]);
+  start_tool(&tools[PLAIN], c->tools[1]);
+  start_copy_of_kp(&tools[TRACE], "KP_LOG", "trace");
+  start_copy_of_kp(&tools[TIMELINE], "KP_TIMELINE", "on");
+  double best[COUNT] = {0};
+  for (int turn = 0; turn < ROUNDS * COUNT; turn++) {
+    // Each round fills the buffers several times, so that it has its share of the writes.
+    best[turn % COUNT] =
+        best_of(best[turn % COUNT],
+                time_round(&tools[turn % COUNT], (workload){KERNELS, 32, false, 1 << 14}));
+  }
+  (void)fprintf(results, "\na kernel pair with an output, 32 labels\n");
+  (void)fprintf(results, "%-28s%8.1f ns %6.2fx the floor\n", "trace to a file", best[TRACE],
+                best[TRACE] / best[FLOOR]);
+  (void)fprintf(results, "%-28s%8.1f ns %6.2fx the floor added\n", "timeline", best[TIMELINE],
+                (best[TIMELINE] - best[PLAIN]) / best[FLOOR]);
+  compare_with_bare_writes("trace to stderr, a file", open("redirected", O_WRONLY | O_CREAT, 0600));
+  compare_with_bare_writes("trace to stderr, a pipe", open_drained_pipe());
+}
+
+enum {
+  FLOOR_AND_KP = 2
+};
+
+static kokkos_tool shared_tools[FLOOR_AND_KP];
+static pthread_barrier_t turns;
+static double side_by_side_ns[ROUNDS][FLOOR_AND_KP][2];
+static const workload launches = {KERNELS, 32, false, 1 << 15};
+
+static void launch_side_by_side(int round, int thread) {
+  for (int t = 0; t < FLOOR_AND_KP; t++) {
+    pthread_barrier_wait(&turns);
+    side_by_side_ns[round][t][thread] = time_round(&shared_tools[t], launches);
+  }
+  pthread_barrier_wait(&turns);
+}
+
+static void *second_thread(void *unused) {
+  for (int round = 0; round < ROUNDS; round++) {
+    launch_side_by_side(round, 1);
+  }
+  return unused;
+}
+
+// The floor shows what the machine itself makes of a second busy thread.
+void bench_threads(const contest *c) {
+  pthread_t thread;
+  for (int t = 0; t < FLOOR_AND_KP; t++) {
+    start_tool(&shared_tools[t], c->tools[t]);
+  }
+  if (pthread_barrier_init(&turns, NULL, 2) || pthread_create(&thread, NULL, second_thread, NULL)) {
+    abort();
+  }
+  double alone[FLOOR_AND_KP] = {0};
+  double together[FLOOR_AND_KP] = {0};
+  for (int round = 0; round < ROUNDS; round++) {
+    launch_side_by_side(round, 0);
+    for (int t = 0; t < FLOOR_AND_KP; t++) {
+      const double *ns = side_by_side_ns[round][t];
+      together[t] = best_of(together[t], ns[0] > ns[1] ? ns[0] : ns[1]);
+      alone[t] = best_of(alone[t], time_round(&shared_tools[t], launches));
+    }
+  }
+  pthread_join(thread, NULL);
+  (void)fprintf(results, "\n%-28s%8.1f ns %6.2fx one thread's (the floor: %.2fx)\n",
+                "two threads, the slower", together[1], together[1] / alone[1],
+                together[0] / alone[0]);
+}
