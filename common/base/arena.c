@@ -27,3 +27,11 @@ char *kp_arena_copy(kp_arena *arena, const char *text, size_t bytes) {
   }
   return copy;
 }
+
+bool kp_buffer_fit(kp_buffer *buffer, kp_arena *arena, size_t bytes) {
+  char *larger = bytes > buffer->capacity ? kp_arena_alloc(arena, 2 * bytes) : NULL;
+  if (larger) {
+    *buffer = (kp_buffer){larger, 2 * bytes};
+  }
+  return bytes <= buffer->capacity;
+}

@@ -104,6 +104,9 @@ void kp_escape(kp_out *out, const char *text, size_t bytes) {
 }
 
 size_t kp_escape_columns(const char *text, size_t bytes) {
+  if (kp_is_printable(text, bytes)) {
+    return bytes;
+  }
   size_t columns = 0;
   for (size_t at = 0; at < bytes;) {
     glyph next = next_glyph(text + at, bytes - at);

@@ -9,6 +9,25 @@
 // The length of the valid UTF-8 sequence that starts `text`, or 0. `bytes` is at least 1.
 size_t kp_utf8_decode(const char *text, size_t bytes, uint32_t *code_point);
 
+// Whether it is all printable ASCII, which needs no escaping.
+static inline bool kp_is_printable(const char *text, size_t bytes) {
+  const uint64_t ones = UINT64_MAX / 255;
+  uint64_t flags = 0;
+  if (bytes < sizeof flags) {
+    for (size_t at = 0; at < bytes; at++) {
+      flags |= text[at] < ' ' || text[at] > '~';
+    }
+    return !flags;
+  }
+  // Eight at a time: a byte's top bit ends up set if it is below a space, or above a tilde.
+  for (size_t at = 0; at < bytes; at += sizeof flags) {
+    uint64_t word;
+    memcpy(&word, text + KP_MIN(at, bytes - sizeof word), sizeof word);
+    flags |= word | (word - ' ' * ones) | (word + ones);
+  }
+  return !(flags & 0x80 * ones);
+}
+
 // Writes control characters and invalid UTF-8 as \n, \r, \t or \xNN, and the rest as it is.
 void kp_escape(kp_out *out, const char *text, size_t bytes);
 

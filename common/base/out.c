@@ -45,8 +45,28 @@ KP_INLINE void put_digits(kp_out *out, uint64_t value, unsigned base, size_t lea
   kp_out_bytes(out, digits + sizeof digits - count, count);
 }
 
+char *kp_put_decimal(char *at, uint64_t value) {
+  static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                              "25262728293031323334353637383940414243444546474849"
+                              "50515253545556575859606162636465666768697071727374"
+                              "75767778798081828384858687888990919293949596979899";
+  size_t count = 1;
+  for (uint64_t power = 10; count < 20 && value >= power; power *= 10) {
+    count++;
+  }
+  for (char *next = at + count; next > at + 1; value /= 100) {
+    next -= 2;
+    memcpy(next, pairs + 2 * (value % 100), 2);
+  }
+  if (count % 2) {
+    *at = (char)('0' + value);
+  }
+  return at + count;
+}
+
 void kp_out_decimal(kp_out *out, uint64_t value) {
-  put_digits(out, value, 10, 1);
+  char digits[20];
+  kp_out_bytes(out, digits, (size_t)(kp_put_decimal(digits, value) - digits));
 }
 
 void kp_out_hex(kp_out *out, uint64_t value, size_t least_digits) {

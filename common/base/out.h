@@ -53,6 +53,8 @@ static inline void kp_out_char(kp_out *out, char c) {
 }
 
 void kp_out_spaces(kp_out *out, size_t count);
+// Writes at most 20 digits, and returns their end.
+char *kp_put_decimal(char *at, uint64_t value);
 void kp_out_decimal(kp_out *out, uint64_t value);
 void kp_out_hex(kp_out *out, uint64_t value, size_t least_digits);
 // Rounded to `decimals` places, at most 6, with a point whatever the locale. |value| < 1e18.

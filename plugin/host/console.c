@@ -7,19 +7,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
   HURRIED_PATIENCE_MS = 500
 };
 
-static bool usable;
+static bool usable, is_file, had_size_limit;
 static uintptr_t hurried_thread;
 static bool gave_up; // The hurried thread's.
 
 void kp_console_init(void) {
   // A descriptor that closes on exec cannot have been inherited: it is a file of the program's.
   KP_POKE(usable, fcntl(STDERR_FILENO, F_GETFD) == 0);
+  struct stat status;
+  is_file = fstat(STDERR_FILENO, &status) || S_ISREG(status.st_mode);
+  had_size_limit = kp_io_has_size_limit();
 }
 
 void kp_console_hurry(bool hurried) {
@@ -28,7 +32,10 @@ void kp_console_hurry(bool hurried) {
 }
 
 static void write_now(const char *data, size_t bytes) {
-  int error = kp_io_write(STDERR_FILENO, data, bytes);
+  // Past the size limit a write raises SIGXFSZ, and the program may set a limit at any time.
+  int error = had_size_limit || (is_file && kp_io_has_size_limit())
+                  ? kp_io_write(STDERR_FILENO, data, bytes)
+                  : kp_io_write_quickly(STDERR_FILENO, data, bytes);
   if (error == EPIPE || error == EBADF || error == EAGAIN) {
     KP_POKE(usable, false);
   }

@@ -1,16 +1,21 @@
 #include "plugin/host/io.h"
 
+#include "plugin/host/sync.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
-  WRITE_PATIENCE_MS = 2000
+  WRITE_PATIENCE_MS = 2000,
+  NO_SIGNAL = 0x100, // RWF_NOSIGNAL, which older headers lack.
 };
 
 typedef struct {
@@ -101,6 +106,26 @@ int kp_io_write(int descriptor, const char *data, size_t bytes) {
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   leave(v);
   return error;
+}
+
+int kp_io_write_quickly(int descriptor, const char *data, size_t bytes) {
+  static bool is_unsupported;
+  ssize_t written = 0;
+  if (!KP_PEEK(is_unsupported)) {
+    visit v = arrive();
+    written = pwritev2(descriptor, &(struct iovec){(char *)data, bytes}, 1, -1, NO_SIGNAL);
+    if (written < 0 && errno != EINTR && errno != EAGAIN) {
+      KP_POKE(is_unsupported, true); // Any real error comes again below.
+    }
+    leave(v);
+  }
+  size_t done = (size_t)KP_MAX(written, 0);
+  return done == bytes ? 0 : kp_io_write(descriptor, data + done, bytes - done);
+}
+
+bool kp_io_has_size_limit(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY;
 }
 
 int kp_io_make_folders(const char *path) {

@@ -51,8 +51,9 @@ static KP_COLD kp_ledger_space *add_space(kp_ledger_space **end, const char *nam
   kp_ledger_space *space = NULL;
   kp_fence_note_space(name);
   if (space_count < MOST_SPACES) {
-    space = space_count < BUILT_IN_SPACES ? &built_in_spaces[space_count]
-                                          : kp_arena_alloc_aligned(&site_pool.arena, sizeof *space, KP_LABEL_ALIGNMENT);
+    space = space_count < BUILT_IN_SPACES
+                ? &built_in_spaces[space_count]
+                : kp_arena_alloc_aligned(&site_pool.arena, sizeof *space, KP_LABEL_ALIGNMENT);
   }
   if (space) {
     space_count++;
@@ -90,22 +91,26 @@ static kp_ledger_label *find_label(const kp_ledger_space *space, const char *tex
       return label;
     }
   }
-  kp_ledger_label *label = kp_arena_alloc_aligned(&site_pool.arena, sizeof *label + kp_label_room(bytes), KP_LABEL_ALIGNMENT);
+  kp_ledger_label *label = kp_arena_alloc_aligned(
+      &site_pool.arena, sizeof *label + kp_label_room(bytes), KP_LABEL_ALIGNMENT);
   if (label) {
-    *label = (kp_ledger_label){.space = space, .text = memcpy(label + 1, text, bytes), .text_bytes = (uint32_t)bytes};
+    *label = (kp_ledger_label){
+        .space = space, .text = memcpy(label + 1, text, bytes), .text_bytes = (uint32_t)bytes};
     kp_index_add(&label_index, &block_pool.arena, &label->link, hash);
   }
   return label;
 }
 
-KP_INLINE bool is_site(const kp_ledger_site *site, const kp_ledger_space *space, const kp_origin *origin,
-                       const char *label) {
+KP_INLINE bool is_site(const kp_ledger_site *site, const kp_ledger_space *space,
+                       const kp_origin *origin, const char *label) {
   return site->space == space && site->origin.node == origin->node &&
-         site->origin.foreign_kernel == origin->foreign_kernel && site->origin.stack == origin->stack &&
+         site->origin.foreign_kernel == origin->foreign_kernel &&
+         site->origin.stack == origin->stack &&
          kp_label_is(site->label->text, site->label->text_bytes, label);
 }
 
-static __attribute__((noinline)) kp_ledger_site *look_up_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
+static __attribute__((noinline)) kp_ledger_site *
+look_up_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
   size_t bytes = strlen(label);
   uint64_t hash = kp_hash_bytes(label, bytes,
                                 (uintptr_t)origin->node ^ (uintptr_t)origin->stack << 8 ^
@@ -132,7 +137,8 @@ static __attribute__((noinline)) kp_ledger_site *look_up_site(kp_ledger_space *s
 }
 
 // Programs repeat their allocations as they do their kernels.
-static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
+static kp_ledger_site *find_site(kp_ledger_space *space, const kp_origin *origin,
+                                 const char *label) {
   static kp_ledger_site *first_guess;
   static kp_ledger_site **guess = &first_guess;
   kp_ledger_site *site = *guess;

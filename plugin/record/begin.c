@@ -36,7 +36,8 @@ static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
   return node;
 }
 
-KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *label, size_t label_bytes) {
+KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *label,
+                           size_t label_bytes) {
   kp_node *node = *recorder->guess;
   if (node && node->key == key && node->label_bytes == label_bytes &&
       memcmp(kp_node_label(node), label, label_bytes) == 0) {
@@ -55,7 +56,8 @@ KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *labe
 
 // NULL past a limit.
 static kp_node *find_node(kp_recorder *recorder, const call *c) {
-  kp_node *node = c->begin.label ? look_up(recorder, c->begin.key, c->begin.label, c->label_bytes) : NULL;
+  kp_node *node =
+      c->begin.label ? look_up(recorder, c->begin.key, c->begin.label, c->label_bytes) : NULL;
   if (!node) {
     node = add_node(recorder, c);
     *recorder->guess = node && !(node->duties & KP_DUTY_HIDE) ? node : *recorder->guess;
@@ -187,7 +189,8 @@ static bool begin_plainly(kp_recorder *recorder, const kp_begin *begin, size_t l
     return false;
   }
   kp_node *node = look_up(recorder, begin->key, begin->label, label_bytes);
-  if (!node || !kp_recorder_is_at_ease(recorder, node) || kp_node_kind(recorder->top->node) != KP_REGION) {
+  if (!node || !kp_recorder_is_at_ease(recorder, node) ||
+      kp_node_kind(recorder->top->node) != KP_REGION) {
     return false;
   }
   kp_recorder_push(recorder, node, kp_key_kind(begin->key), begin->id);
@@ -215,19 +218,13 @@ void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_
   for (size_t i = 0; i < KP_COUNT(parts); i++) {
     c.label_bytes += strlen(parts[i]) + 1;
   }
-  if (c.label_bytes > recorder->scratch_bytes && c.label_bytes <= KP_MAX_NAME_BYTES) {
-    char *larger = kp_arena_alloc(&recorder->tree.work.arena, 2 * c.label_bytes);
-    if (larger) {
-      recorder->scratch = larger;
-      recorder->scratch_bytes = 2 * c.label_bytes;
-    }
-  }
-  if (c.label_bytes <= recorder->scratch_bytes) {
-    char *at = recorder->scratch;
+  if (c.label_bytes <= KP_MAX_NAME_BYTES &&
+      kp_buffer_fit(&recorder->copy_label, &recorder->tree.work.arena, c.label_bytes)) {
+    char *at = recorder->copy_label.data;
     for (size_t i = 0; i < KP_COUNT(parts); i++) {
       at = stpcpy(at, parts[i]) + 1;
     }
-    c.begin.label = recorder->scratch;
+    c.begin.label = recorder->copy_label.data;
   }
   begin_call(recorder, &c);
 }

@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 // A kept label starts at a multiple of this, and is followed by zeros up to the next.
-enum { KP_LABEL_ALIGNMENT = 16 };
+enum {
+  KP_LABEL_ALIGNMENT = 16
+};
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)

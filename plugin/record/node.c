@@ -66,7 +66,8 @@ static void publish(kp_tree *tree, kp_node *node) {
 
 static kp_node *create(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
                        const char *label, size_t label_bytes) {
-  kp_node *node = kp_arena_alloc_aligned(arena, sizeof *node + kp_label_room(label_bytes), CACHE_LINE_BYTES);
+  kp_node *node =
+      kp_arena_alloc_aligned(arena, sizeof *node + kp_label_room(label_bytes), CACHE_LINE_BYTES);
   if (node) {
     memcpy(node + 1, label, label_bytes);
     node->label_bytes = (uint32_t)label_bytes;

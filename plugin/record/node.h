@@ -90,7 +90,8 @@ kp_copy_names kp_node_copy_names(const kp_node *node);
 void kp_node_confirm_children(kp_node *node, uint64_t serial);
 
 void kp_tree_init(kp_tree *tree);
-KP_INLINE uint64_t kp_node_hash(const kp_node *parent, uint64_t key, const char *label, size_t label_bytes) {
+KP_INLINE uint64_t kp_node_hash(const kp_node *parent, uint64_t key, const char *label,
+                                size_t label_bytes) {
   return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
 }
 
@@ -103,8 +104,8 @@ KP_INLINE void kp_node_prefetch(const kp_node *node) {
 }
 
 // NULL if there is none yet.
-KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key, const char *label,
-                                size_t label_bytes) {
+KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key,
+                                const char *label, size_t label_bytes) {
   uint64_t hash = kp_node_hash(parent, key, label, label_bytes);
   for (kp_link *link = *kp_index_bucket(&tree->index, hash); link; link = link->chain) {
     kp_node *node = (kp_node *)link;

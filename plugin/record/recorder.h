@@ -82,8 +82,7 @@ typedef struct kp_recorder {
   size_t parked_count, parked_capacity;
   uint32_t parked_host_kernels; // That may still be running.
   kp_tracer tracer;
-  char *scratch;
-  size_t scratch_bytes;
+  kp_buffer copy_label;
   kp_tree tree;
   kp_frame first_frames[KP_FIRST_FRAMES];
 
@@ -168,7 +167,8 @@ KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t
 }
 
 KP_INLINE bool kp_recorder_is_at_ease(const kp_recorder *recorder, const kp_node *node) {
-  return !(node->duties | recorder->open_kernels | recorder->detours) && recorder->top < recorder->last_frame;
+  return !(node->duties | recorder->open_kernels | recorder->detours) &&
+         recorder->top < recorder->last_frame;
 }
 
 // Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear

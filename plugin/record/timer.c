@@ -77,7 +77,8 @@ void kp_timer_add_rare(kp_timer *timer, kp_arena *arena, uint64_t ticks, uint64_
     least = KP_MIN(ticks, timer->min_ticks);
     greatest = KP_MAX(ticks, timer->min_ticks + timer->span_ticks - 1);
     if (sequence > 2) {
-      count_in_windows(timer, arena, (int64_t)kp_histogram_bucket(kp_clock_rough_ns(timer->latest_ticks)));
+      count_in_windows(timer, arena,
+                       (int64_t)kp_histogram_bucket(kp_clock_rough_ns(timer->latest_ticks)));
     }
   } else {
     KP_POKE(timer->window.first_bucket, UNPLACED);
@@ -128,7 +129,8 @@ static void read_once(const kp_timer *timer, uint64_t calls, double ns_per_tick,
   metrics[KP_LAST_NS] = kp_ticks_to_run_ns(KP_PEEK(timer->last_end_ticks), ns_per_tick);
   add_to_histogram(reading, kp_histogram_bucket(kp_clock_rough_ns(first)), 1);
   if (calls > 1) {
-    add_to_histogram(reading, kp_histogram_bucket(kp_clock_rough_ns(KP_PEEK(timer->latest_ticks))), 1);
+    add_to_histogram(reading, kp_histogram_bucket(kp_clock_rough_ns(KP_PEEK(timer->latest_ticks))),
+                     1);
   }
   for (const kp_window *window = &timer->window; window; window = KP_PEEK(window->next)) {
     for (int64_t slot = 0; slot < KP_WINDOW_BUCKETS; slot++) {

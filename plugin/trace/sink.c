@@ -9,7 +9,7 @@
 #include "plugin/setup/pattern.h"
 
 enum {
-  BUFFER_BYTES = 64 << 10
+  BUFFER_BYTES = 256 << 10
 };
 
 // One buffer for all threads, so that the file has their lines in the order of events.

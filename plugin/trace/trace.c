@@ -12,24 +12,39 @@ enum {
   SHORT_LINE_BYTES = 2048,
   // More than a line's prefixes, callback name, spaces and numbers can take.
   FIXED_BYTES = 768,
+  CRAMPED_BYTES = (SHORT_LINE_BYTES - FIXED_BYTES) / (1 + 2 * KP_ESCAPE_GROWTH),
 };
 
 unsigned kp_traced_events;
 
 static kp_filter filter;
 
+// Of a fixed size, so that copying it takes no call.
+typedef struct {
+  char text[63];
+  unsigned char bytes;
+} heading;
+
+#define PREFIX "[kokkos_kernel_logger]> kokkosp_"
+#define HEADING(callback)                                                                          \
+  { PREFIX callback, sizeof(PREFIX callback) - 1 }
+
+static const heading bare_heading = HEADING("");
+
 static const struct {
-  const char *begin, *end;
+  heading begin, end;
   kp_log_event event;
 } kinds[KP_KIND_COUNT] = {
-    [KP_FOR] = {"begin_parallel_for", "end_parallel_for", KP_LOG_KERNELS},
-    [KP_REDUCE] = {"begin_parallel_reduce", "end_parallel_reduce", KP_LOG_KERNELS},
-    [KP_SCAN] = {"begin_parallel_scan", "end_parallel_scan", KP_LOG_KERNELS},
-    [KP_SINGLE] = {"begin_single", "end_single", KP_LOG_KERNELS},
-    [KP_REGION] = {"push_profile_region", "pop_profile_region", KP_LOG_REGIONS},
-    [KP_COPY] = {"begin_deep_copy", "end_deep_copy", KP_LOG_COPIES},
-    [KP_FENCE] = {"begin_fence", "end_fence", KP_LOG_FENCES},
-    [KP_SECTION] = {"start_profile_section", "stop_profile_section", KP_LOG_SECTIONS},
+    [KP_FOR] = {HEADING("begin_parallel_for"), HEADING("end_parallel_for"), KP_LOG_KERNELS},
+    [KP_REDUCE] = {HEADING("begin_parallel_reduce"), HEADING("end_parallel_reduce"),
+                   KP_LOG_KERNELS},
+    [KP_SCAN] = {HEADING("begin_parallel_scan"), HEADING("end_parallel_scan"), KP_LOG_KERNELS},
+    [KP_SINGLE] = {HEADING("begin_single"), HEADING("end_single"), KP_LOG_KERNELS},
+    [KP_REGION] = {HEADING("push_profile_region"), HEADING("pop_profile_region"), KP_LOG_REGIONS},
+    [KP_COPY] = {HEADING("begin_deep_copy"), HEADING("end_deep_copy"), KP_LOG_COPIES},
+    [KP_FENCE] = {HEADING("begin_fence"), HEADING("end_fence"), KP_LOG_FENCES},
+    [KP_SECTION] = {HEADING("start_profile_section"), HEADING("stop_profile_section"),
+                    KP_LOG_SECTIONS},
 };
 
 void kp_trace_start(void) {
@@ -49,78 +64,102 @@ bool kp_trace_matches(const char *name) {
   return kp_filter_passes(&filter, name);
 }
 
+// Its buffer has room for the worst case, so nothing that adds to it has to check.
 typedef struct {
-  kp_out out;
-  char short_buffer[SHORT_LINE_BYTES];
+  char *start, *at;
+  size_t longest_name; // Less than the limit only if there was no memory for a long line.
 } line;
 
-static size_t traced_bytes(const char *name) {
+KP_INLINE size_t traced_bytes(const char *name) {
   return name ? strnlen(name, KP_MAX_NAME_BYTES) : 0;
 }
 
-// A line is one write, so it needs a buffer that holds all of it. Without one it is cut.
-static void choose_buffer(line *l, kp_tracer *tracer, size_t bytes) {
-  if (bytes > sizeof l->short_buffer && bytes > tracer->long_line_bytes) {
-    char *larger = kp_arena_alloc(tracer->arena, 2 * bytes);
-    if (larger) {
-      tracer->long_line = larger;
-      tracer->long_line_bytes = 2 * bytes;
+KP_INLINE void put_bytes(line *l, const char *text, size_t bytes) {
+  l->at = (char *)memcpy(l->at, text, bytes) + bytes;
+}
+
+KP_INLINE void put_plain(line *l, const char *text) {
+  put_bytes(l, text, strlen(text));
+}
+
+KP_INLINE void put_tag(line *l, const char *word, unsigned number) {
+  put_plain(l, word);
+  l->at = kp_put_decimal(l->at, number);
+  put_plain(l, "] ");
+}
+
+// A line is one write, so it needs a buffer that holds all of it. `name_bytes` is that of all its
+// names, of which there are two at most.
+KP_INLINE line start_line(char *buffer, kp_tracer *tracer, const heading *head, size_t name_bytes) {
+  size_t indent = 2 * ((size_t)tracer->depth + KP_PEEK(tracer->section_depth));
+  size_t bytes = FIXED_BYTES + indent + KP_ESCAPE_GROWTH * name_bytes;
+  line l = {buffer, buffer, KP_MAX_NAME_BYTES};
+  if (KP_UNLIKELY(bytes > SHORT_LINE_BYTES)) {
+    if (kp_buffer_fit(&tracer->long_line, tracer->arena, bytes)) {
+      l.start = l.at = tracer->long_line.data;
+    } else {
+      indent = KP_MIN(indent, CRAMPED_BYTES);
+      l.longest_name = CRAMPED_BYTES;
     }
   }
-  l->out = bytes > sizeof l->short_buffer && tracer->long_line
-               ? kp_out_over(tracer->long_line, tracer->long_line_bytes)
-               : kp_out_over(l->short_buffer, sizeof l->short_buffer);
-}
-
-static void start_line(line *l, kp_tracer *tracer, const char *callback, size_t name_bytes) {
-  size_t indent = 2 * ((size_t)tracer->depth + KP_PEEK(tracer->section_depth));
-  choose_buffer(l, tracer, FIXED_BYTES + indent + KP_ESCAPE_GROWTH * name_bytes);
   if (kp_process_has_peers()) {
-    kp_out_format(&l->out, "[rank %u] ", kp_process_rank());
+    put_tag(&l, "[rank ", kp_process_rank());
   }
   if (tracer->thread) {
-    kp_out_format(&l->out, "[thread %u] ", tracer->thread);
+    put_tag(&l, "[thread ", tracer->thread);
   }
-  kp_out_spaces(&l->out, indent);
-  kp_out_text(&l->out, "[kokkos_kernel_logger]> kokkosp_");
-  kp_out_text(&l->out, callback);
+  for (size_t i = 0; i < indent; i += 16) {
+    memset(l.at + i, ' ', 16);
+  }
+  l.at = (char *)memcpy(l.at + indent, head, sizeof *head) + head->bytes;
+  return l;
 }
 
-static void finish_line(line *l) {
-  l->out.data[l->out.used++] = '\n'; // In the place kept for a terminator.
-  kp_sink_write(l->out.data, l->out.used);
+KP_INLINE void finish_line(line *l) {
+  *l->at++ = '\n';
+  kp_sink_write(l->start, (size_t)(l->at - l->start));
 }
 
-static void put_text(line *l, const char *text) {
-  kp_out_char(&l->out, '/');
-  kp_escape(&l->out, text, traced_bytes(text));
+KP_INLINE void put_name(line *l, const char *lead, const char *text, size_t bytes) {
+  put_plain(l, lead);
+  bytes = KP_MIN(bytes, l->longest_name);
+  if (KP_LIKELY(kp_is_printable(text, bytes))) {
+    put_bytes(l, text, bytes);
+    return;
+  }
+  kp_out out = {.data = l->at, .capacity = KP_ESCAPE_GROWTH * bytes};
+  kp_escape(&out, text, bytes);
+  l->at += out.used;
 }
 
-static void put_number(line *l, uint64_t number) {
-  kp_out_char(&l->out, '/');
-  kp_out_decimal(&l->out, number);
+KP_INLINE void put_number(line *l, uint64_t number) {
+  *l->at = '/';
+  l->at = kp_put_decimal(l->at + 1, number);
 }
 
-static void put_id(line *l, kp_kind kind, uint64_t id) {
+KP_INLINE void put_id(line *l, kp_kind kind, uint64_t id) {
   if (kind != KP_REGION && kind != KP_COPY && kp_options.log_format != KP_FORMAT_STABLE) {
     put_number(l, id);
   }
 }
 
 static void put_place(line *l, const kp_place *place) {
-  put_text(l, place->space);
-  put_text(l, place->label);
+  put_name(l, "/", place->space, strlen(place->space));
+  put_name(l, "/", place->label, traced_bytes(place->label));
   if (kp_options.log_format != KP_FORMAT_STABLE) {
-    kp_out_text(&l->out, "/[0x");
-    kp_out_hex(&l->out, (uintptr_t)place->address, 1);
-    kp_out_char(&l->out, ']');
+    KP_LOCAL_OUT(address, 32);
+    kp_out_text(&address, "/[0x");
+    kp_out_hex(&address, (uintptr_t)place->address, 1);
+    kp_out_char(&address, ']');
+    put_bytes(l, address.data, address.used);
   }
 }
 
 void kp_trace_begin(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t id) {
-  line l;
-  start_line(&l, tracer, kinds[kind].begin, traced_bytes(name));
-  put_text(&l, name);
+  char buffer[SHORT_LINE_BYTES];
+  size_t name_bytes = traced_bytes(name);
+  line l = start_line(buffer, tracer, &kinds[kind].begin, name_bytes);
+  put_name(&l, "/", name, name_bytes);
   put_id(&l, kind, id);
   finish_line(&l);
 }
@@ -128,23 +167,26 @@ void kp_trace_begin(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t 
 void kp_trace_end(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t id, double ns) {
   bool named = name && kind == KP_SECTION;
   bool timed = name && kp_options.log_format == KP_FORMAT_TIMED;
-  line l;
-  start_line(&l, tracer, kinds[kind].end, named || timed ? 2 * traced_bytes(name) : 0);
+  char buffer[SHORT_LINE_BYTES];
+  size_t name_bytes = named || timed ? traced_bytes(name) : 0;
+  line l = start_line(buffer, tracer, &kinds[kind].end, 2 * name_bytes);
   if (named) {
-    put_text(&l, name);
+    put_name(&l, "/", name, name_bytes);
   }
   put_id(&l, kind, id);
   if (timed) {
-    kp_out_text(&l.out, " (");
-    kp_escape(&l.out, name, traced_bytes(name));
-    kp_out_format(&l.out, ", %s)", kp_figure_ns(ns).text);
+    put_name(&l, " (", name, name_bytes);
+    put_plain(&l, ", ");
+    put_plain(&l, kp_figure_ns(ns).text);
+    put_plain(&l, ")");
   }
   finish_line(&l);
 }
 
 void kp_trace_copy(kp_tracer *tracer, const kp_place *to, const kp_place *from, uint64_t bytes) {
-  line l;
-  start_line(&l, tracer, kinds[KP_COPY].begin, traced_bytes(to->label) + traced_bytes(from->label));
+  char buffer[SHORT_LINE_BYTES];
+  line l = start_line(buffer, tracer, &kinds[KP_COPY].begin,
+                      traced_bytes(to->label) + traced_bytes(from->label));
   put_place(&l, to);
   put_place(&l, from);
   put_number(&l, bytes);
@@ -153,19 +195,22 @@ void kp_trace_copy(kp_tracer *tracer, const kp_place *to, const kp_place *from, 
 
 void kp_trace_memory(kp_tracer *tracer, const char *callback, const kp_place *place,
                      uint64_t bytes) {
-  line l;
-  start_line(&l, tracer, callback, traced_bytes(place->label));
+  char buffer[SHORT_LINE_BYTES];
+  line l = start_line(buffer, tracer, &bare_heading, traced_bytes(place->label));
+  put_plain(&l, callback);
   put_place(&l, place);
   put_number(&l, bytes);
   finish_line(&l);
 }
 
 void kp_trace_note(kp_tracer *tracer, const char *callback, const char *name, const char *side) {
-  line l;
-  start_line(&l, tracer, callback, traced_bytes(name));
-  put_text(&l, name);
+  char buffer[SHORT_LINE_BYTES];
+  line l = start_line(buffer, tracer, &bare_heading, traced_bytes(name));
+  put_plain(&l, callback);
+  put_name(&l, "/", name, traced_bytes(name));
   if (side) {
-    put_text(&l, side);
+    put_plain(&l, "/");
+    put_plain(&l, side);
   }
   finish_line(&l);
 }

@@ -11,8 +11,7 @@ typedef struct {
   uint32_t depth;
   uint32_t section_depth; // Apart, because another thread may stop the section.
   kp_arena *arena;        // For lines too long for the stack.
-  char *long_line;
-  size_t long_line_bytes;
+  kp_buffer long_line;
 } kp_tracer;
 
 // One side of a copy, or an allocation.

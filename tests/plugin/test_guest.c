@@ -144,6 +144,25 @@ static void reader_goes_away(void) {
 
 TEST(a_pipe_without_a_reader_does_not_end_the_program) {
   assert_field(node(run_function(reader_goes_away, NULL).profile, "k"), "calls", 2);
+  fake.old_kernel = true;
+  outcome o = run_function(reader_goes_away, NULL);
+  fake.old_kernel = false;
+  assert_field(node(o.profile, "k"), "calls", 2);
+}
+
+static void limit_comes_late(void) {
+  struct rlimit limit;
+  kernel("k", 1);
+  require(getrlimit(RLIMIT_FSIZE, &limit) == 0);
+  require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, limit.rlim_max}) == 0);
+  kernel("k", 1);
+  require(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+}
+
+TEST(nor_does_a_size_limit_that_stderr_has_passed) {
+  outcome o = play_traced(limit_comes_late, NULL);
+  assert_int_equal(occurrences(o.err, "begin_parallel_for"), 1);
+  assert_field(node(o.profile, "k"), "calls", 2);
 }
 
 static void stderr_is_closed(void) {
@@ -258,6 +277,7 @@ RUN_TESTS(T(a_forked_child_neither_reports_nor_traces),
           T(events_before_init_or_after_finalize_are_harmless), T(errno_is_preserved),
           T(floating_point_traps_are_not_set_off),
           T(a_pipe_without_a_reader_does_not_end_the_program),
+          T(nor_does_a_size_limit_that_stderr_has_passed),
           T(nothing_goes_to_the_file_that_takes_stderr_s_place),
           T(nor_to_one_that_takes_the_trace_s), T(a_full_disk_leaves_the_earlier_files_whole),
           T(a_folder_that_has_gone_is_made_again), T(labels_stay_text))
