@@ -66,6 +66,16 @@ static void exclude(kp_inputs *inputs, const char *path) {
   inputs->count = kept;
 }
 
+// Whoever names a job or a folder means all of its ranks, though there may be just one file.
+static outcome read_only_file(kp_profile *profile, kp_input input, kp_contents *contents,
+                              const char *job) {
+  outcome result = read_file(profile, input, contents, job);
+  if (result == READ && (job || input.from_folder)) {
+    kp_roll_call_finish(&(kp_roll_call){0}, profile);
+  }
+  return result;
+}
+
 static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *contents,
                            const char *job) {
   kp_roll_call roll = {.arena = merged->arena};
@@ -104,7 +114,7 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   exclude(&inputs, options.excluded);
   kp_contents contents = {0};
   outcome result = inputs.count == 1 && !options.merge_one
-                       ? read_file(&loaded->profile, inputs.files[0], &contents, options.job)
+                       ? read_only_file(&loaded->profile, inputs.files[0], &contents, options.job)
                        : merge_files(&loaded->profile, inputs, &contents, options.job);
   free(contents.data);
   if (result == SKIPPED && options.job) {

@@ -169,6 +169,12 @@ TEST(missing_ranks_get_a_warning) {
   outcome o = KP("merge", "p-r2.json");
   assert_exited_with(o, 0);
   assert_string_equal(o.err, "kp: warning: 3 of 4 ranks are missing: 0-1, 3\n");
+
+  workspace_clear();
+  record(0, "p", "SLURM_JOB_ID=77", NULL);
+  assert_string_equal(KP("report", "p-r0.json").err, "");
+  assert_contains(KP("report", "--job", "77", "p-r0.json").err, "3 of 4 ranks are missing: 1-3");
+  assert_contains(KP("report", ".").err, "3 of 4 ranks are missing: 1-3");
 }
 
 TEST(files_from_different_runs_get_a_warning_and_job_picks_one) {
