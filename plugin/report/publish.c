@@ -41,7 +41,7 @@ static void write_json(kp_out *out, kp_profile *profile) {
 }
 
 static bool write_file(kp_profile *profile, kp_audience audience, char *path, const char *extension,
-                       kp_format_writer *write_format) {
+                       kp_format_writer *write_format, bool in_case) {
   static const kp_rank_rule rules[] = {[KP_FOR_RANK] = KP_RANK_IF_NEEDED,
                                        [KP_FOR_JOB] = KP_RANK_NEVER,
                                        [KP_BESIDE_THE_JOB] = KP_RANK_ALWAYS};
@@ -51,16 +51,18 @@ static bool write_file(kp_profile *profile, kp_audience audience, char *path, co
   int error = kp_files_write(kp_out_string(&out), write_format, profile);
   if (error && profile->run.status == KP_STATUS_RUNNING) {
     kp_warn(KP_WARN_INTERVAL, CANNOT_WRITE, kp_excerpt_of(path).text, kp_io_error_text(error));
-  } else if (error) {
+  } else if (error && !in_case) {
     kp_warn_in(profile, KP_WARN_OUTPUT, 1, CANNOT_WRITE, kp_excerpt_of(path).text,
                kp_io_error_text(error));
   }
   return !error;
 }
 
-void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience) {
-  files->has_json = write_file(profile, audience, files->json_path, ".json", write_json);
-  files->has_summary = write_file(profile, audience, files->summary_path, ".txt", kp_summary_write);
+void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience,
+                      bool in_case) {
+  files->has_json = write_file(profile, audience, files->json_path, ".json", write_json, in_case);
+  files->has_summary =
+      write_file(profile, audience, files->summary_path, ".txt", kp_summary_write, in_case);
 }
 
 void kp_publish_withdraw(kp_publication *files, const kp_publication *kept) {

@@ -17,7 +17,9 @@ typedef struct {
 } kp_publication;
 
 // All are safe in a signal handler, and need the report's lock.
-void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience);
+// A failure becomes a warning, unless the files are only written `in_case`.
+void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience,
+                      bool in_case);
 // Removes the files, unless `kept` has their names.
 void kp_publish_withdraw(kp_publication *files, const kp_publication *kept);
 

@@ -104,7 +104,7 @@ static void write_report(kp_status status, int signal_number, bool aloud) {
   if (!held) {
     collect(status, signal_number);
   }
-  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK);
+  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK, !aloud);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (aloud) {
     kp_publish_ending(&profile);
@@ -177,12 +177,14 @@ bool kp_report_publish_merged(kp_profile *job) {
   if (!begin_step(&mask)) {
     return false;
   }
-  kp_publish_files(&job_files, job, KP_FOR_JOB);
+  const kp_entry *last_of_ranks = job->warnings.rows.last;
+  kp_publish_files(&job_files, job, KP_FOR_JOB, false);
   merged = job_files.has_json;
   closed |= merged && profile.run.status == KP_STATUS_FINALIZED;
   if (merged) {
     kp_publish_ending(job);
     kp_publish_warnings(&profile, last_printed);
+    kp_publish_warnings(job, last_of_ranks);
     kp_publish_places(&job_files, job);
   }
   end_step(&mask);

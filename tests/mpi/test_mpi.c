@@ -158,6 +158,14 @@ TEST(when_one_rank_is_out_of_memory_all_write_their_own) {
   assert_contains(o.err, "kp report --job ");
 }
 
+TEST(only_rank_0_needs_a_place_to_write) {
+  workspace_clear();
+  workspace_write("1", "not a folder");
+  outcome o = job(2, USUAL_ORDER, output_to("%r/out"));
+  assert_int_equal(occurrences(o.err, "\n"), 1);
+  assert_int_equal(length(run_json(in_workspace("0/out.json")), "warnings"), 0);
+}
+
 static const char *status_of(const char *name) {
   return string(member(run_json(name), "run"), "status");
 }
@@ -220,6 +228,7 @@ int main(int argc, char **argv) {
       T(an_argument_turns_it_on_and_a_late_mpi_finalize_counts),
       T(interim_files_go_and_a_child_sends_nothing),
       T(when_one_rank_is_out_of_memory_all_write_their_own),
+      T(only_rank_0_needs_a_place_to_write),
       T(a_rank_that_crashes_or_leaves_writes_its_own),
       T(an_mpi_that_was_loaded_privately_is_found),
   };
