@@ -116,5 +116,5 @@ void kp_job_reduce(void) {
   if (verdict.result != KP_REDUCED && kp_report_held() && !kp_process_rank()) {
     kp_warn(KP_WARN_MPI, OWN_PROFILES "rank %u %s.", verdict.rank, kp_verdict_words(verdict));
   }
-  kp_report_release(verdict.result == KP_REDUCED);
+  kp_report_release(verdict.result == KP_REDUCED, verdict.result == KP_NOT_PUBLISHED);
 }

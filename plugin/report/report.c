@@ -25,7 +25,8 @@ static kp_profile profile;
 static const kp_entry *last_printed; // The warnings after this one are the report's own.
 static kp_publication own_files, job_files;
 static bool held, merged, signalled;
-static bool closed; // The last word has been written.
+static bool job_was_shown; // Rank 0 had the job's summary, but could not save the profile.
+static bool closed;        // The last word has been written.
 
 bool kp_report_lock(unsigned patience_ms) {
   return kp_lock_acquire_within(&lock, patience_ms);
@@ -109,7 +110,9 @@ static void write_report(kp_status status, int signal_number, bool aloud) {
   if (aloud) {
     kp_publish_ending(&profile);
     kp_publish_warnings(&profile, last_printed);
-    kp_publish_places(&own_files, &profile);
+    if (own_files.has_summary || !job_was_shown || status == KP_STATUS_SIGNAL) {
+      kp_publish_places(&own_files, &profile);
+    }
   }
   if (!held) {
     kp_pool_return_reserve();
@@ -184,19 +187,20 @@ bool kp_report_publish_merged(kp_profile *job) {
   if (merged) {
     kp_publish_ending(job);
     kp_publish_warnings(&profile, last_printed);
-    kp_publish_warnings(job, last_of_ranks);
-    kp_publish_places(&job_files, job);
   }
+  kp_publish_warnings(job, last_of_ranks);
+  kp_publish_places(&job_files, job);
   end_step(&mask);
   return job_files.has_json;
 }
 
-void kp_report_release(bool was_merged) {
+void kp_report_release(bool was_merged, bool was_shown) {
   sigset_t mask;
   if (!kp_report_held() || !begin_step(&mask)) {
     return;
   }
   merged = was_merged;
+  job_was_shown = was_shown;
   if (merged) {
     kp_publish_withdraw(&own_files, &job_files);
   } else {

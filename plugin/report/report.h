@@ -24,7 +24,8 @@ void kp_report_in_case(kp_status status);
 void kp_report_hold(kp_status status);
 // NULL if there is none.
 const kp_profile *kp_report_held(void);
-// On rank 0. False if the profile could not be written.
+// On rank 0. False if the profile could not be written; the summary is shown in any case.
 bool kp_report_publish_merged(kp_profile *merged);
 // If it was `merged`, this rank's files go. If not, it gets them now, or at its own ending.
-void kp_report_release(bool merged);
+// If rank 0 has `shown` the job's summary instead of saving it, this rank does not print its own.
+void kp_report_release(bool merged, bool shown);

@@ -166,6 +166,19 @@ TEST(only_rank_0_needs_a_place_to_write) {
   assert_int_equal(length(run_json(in_workspace("0/out.json")), "warnings"), 0);
 }
 
+TEST(with_no_place_to_write_the_job_s_summary_alone_is_printed) {
+  workspace_clear();
+  workspace_write("file", "not a folder");
+  outcome o = job(3, USUAL_ORDER, output_to("file/out"));
+  assert_contains(o.err, "/file/out.json: Not a directory");
+  assert_contains(o.err, "3 ranks, finalized\nIn kernels: ");
+  assert_int_equal(occurrences(o.err, "the summary follows"), 1);
+
+  o = job(2, "mpi_init kokkos_init work mpi_finalize kokkos_finalize", output_to("file/out"));
+  assert_contains(o.err, "2 ranks, mpi_finalize\nIn kernels: ");
+  assert_int_equal(occurrences(o.err, "the summary follows"), 1);
+}
+
 static const char *status_of(const char *name) {
   return string(member(run_json(name), "run"), "status");
 }
@@ -229,6 +242,7 @@ int main(int argc, char **argv) {
       T(interim_files_go_and_a_child_sends_nothing),
       T(when_one_rank_is_out_of_memory_all_write_their_own),
       T(only_rank_0_needs_a_place_to_write),
+      T(with_no_place_to_write_the_job_s_summary_alone_is_printed),
       T(a_rank_that_crashes_or_leaves_writes_its_own),
       T(an_mpi_that_was_loaded_privately_is_found),
   };
