@@ -132,6 +132,9 @@ static void report_at_quick_exit(void) {
 
 __attribute__((destructor)) static void report_without_mpi_finalize(void) {
   if (kp_job_is_waiting()) {
+    if (kp_report_held()) {
+      kp_job_explain();
+    }
     report_exit(kp_report_end);
   }
 }

@@ -76,6 +76,9 @@ bool kp_job_is_waiting(void) {
 }
 
 void kp_job_explain(void) {
+  if (kp_job_is_waiting()) {
+    obstacle = "MPI_Finalize was never called, or had begun when Kokkos was finalized";
+  }
   if (kp_options.mpi && obstacle && !kp_process_rank()) {
     kp_warn(KP_WARN_MPI, OWN_PROFILES "%s.", obstacle);
   }

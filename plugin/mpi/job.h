@@ -10,7 +10,8 @@
 void kp_job_attach(void (*hook)(void));
 // Whether the hook is attached, and yet to be called.
 bool kp_job_is_waiting(void);
-// When the last chance to attach has gone: says why each rank keeps its own profile.
+// When the last chance to attach has gone, or for the hook to be called: says why each rank keeps
+// its own profile.
 void kp_job_explain(void);
 
 // From the hook, on every rank: reduces the profile that the report holds.

@@ -123,8 +123,9 @@ TEST(the_program_s_own_hooks_and_messages_are_undisturbed) {
                 3, "finalized");
   assert_merged(job(3, "mpi_init hook_that_finalizes_kokkos kokkos_init work mpi_finalize", NULL),
                 3, "mpi_finalize");
-  job(3, "kokkos_init mpi_init hook_that_finalizes_kokkos work mpi_finalize", NULL);
+  outcome o = job(3, "kokkos_init mpi_init hook_that_finalizes_kokkos work mpi_finalize", NULL);
   assert_own_profiles(3);
+  assert_int_equal(occurrences(o.err, "each rank writes its own profile: "), 1);
 }
 
 TEST(by_default_a_rank_may_lack_the_tool) {
@@ -195,6 +196,10 @@ TEST(a_rank_that_crashes_or_leaves_writes_its_own) {
   o = job_to_any_end(2, "mpi_init kokkos_init work barrier leave@1 mpi_finalize", NULL, NULL);
   assert_contains(o.err, "kp: rank 1: exit() came before");
   assert_string_equal(status_of("out-r1.json"), "exited");
+
+  o = job_to_any_end(1, "mpi_init kokkos_init work kokkos_finalize", NULL, NULL);
+  assert_contains(o.err, "its own profile: MPI_Finalize was never called");
+  assert_own_profiles(1);
 
   o = job_to_any_end(1, "mpi_init kokkos_init work mpi_finalize crash", NULL, NULL);
   assert_string_equal(string(o.run, "status"), "mpi_finalize");
