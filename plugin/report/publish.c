@@ -31,7 +31,7 @@ static void add_note(const char *text) {
 void kp_publish_presence(void) {
   const char *path = getenv("KPRUN_NOTES");
   if (path && strlen(path) < sizeof notes_path) {
-    memcpy(notes_path, path, strlen(path));
+    memcpy(notes_path, path, strlen(path) + 1);
     add_note("");
   }
 }
