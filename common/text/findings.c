@@ -31,9 +31,11 @@ static void find_imbalance(kp_out *out, const kp_profile *profile) {
       !(busiest->kernel_ns - mean_ns >= fmax(0.1 * profile->run.wall_ns, NOTICEABLE_NS))) {
     return;
   }
+  bool estimated = kp_text_has_estimates(profile->rows.kernels);
   kp_out_format(out, "Rank %s spends %s in kernels, %s times the mean",
-                kp_figure_fixed(busiest->key.rank, 0).text, kp_figure_ns(busiest->kernel_ns).text,
-                kp_figure_fixed(busiest->kernel_ns / mean_ns, 2).text);
+                kp_figure_fixed(busiest->key.rank, 0).text,
+                kp_figure_about(kp_figure_ns(busiest->kernel_ns), estimated).text,
+                kp_figure_about(kp_figure_fixed(busiest->kernel_ns / mean_ns, 2), estimated).text);
   const kp_row *worst = NULL;
   double most_ns = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
@@ -49,7 +51,7 @@ static void find_imbalance(kp_out *out, const kp_profile *profile) {
     put_name(out, worst->name->brief);
   }
   kp_out_format(out, ". Even work would save up to %s.",
-                kp_figure_ns(busiest->kernel_ns - mean_ns).text);
+                kp_figure_about(kp_figure_ns(busiest->kernel_ns - mean_ns), estimated).text);
 }
 
 static void put_rank(kp_out *out, const kp_profile *profile, double ranks, double first_rank) {

@@ -120,6 +120,24 @@ static void crowd_events(void) {
   advance(100 * MS);
 }
 
+static void uneven_steps(void) {
+  for (int i = 0; i < 100; i++) {
+    kernel("work", rank ? 9 * MS : MS);
+    advance(rank ? 0 : 8 * MS);
+  }
+}
+
+TEST(an_imbalance_that_sampling_estimated_is_marked) {
+  workspace_clear();
+  for (rank = 0; rank < 2; rank++) {
+    play(uneven_steps,
+         WITH(rank ? "PMI_RANK=1" : "PMI_RANK=0", "PMI_SIZE=2", "KP_SAMPLE=20", output_to("p")));
+  }
+  const char *summary = summary_of_workspace();
+  assert_contains(summary, "Rank 1 spends ~900 ms in kernels, ~1.80 times the mean");
+  assert_contains(summary, " ~400 ms.");
+}
+
 TEST(a_kernel_that_is_hot_on_one_rank_makes_the_cut) {
   workspace_clear();
   for (rank = 0; rank < 9; rank++) {
@@ -210,6 +228,7 @@ TEST(rank_0_alone_gives_the_command) {
 }
 
 RUN_TESTS(T(rows_get_sums_and_their_spread), T(the_summary_opens_with_the_imbalance),
+          T(an_imbalance_that_sampling_estimated_is_marked),
           T(a_kernel_that_is_hot_on_one_rank_makes_the_cut),
           T(the_rank_that_crashed_is_named_before_those_that_were_stopped),
           T(a_rank_given_twice_is_an_error_that_names_both_files), T(missing_ranks_get_a_warning),
