@@ -147,8 +147,9 @@ static void find_tiny_kernels(kp_out *out, const kp_profile *profile) {
 static void find_gap(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
-  // The tool's own time lies in the gaps, and all of it may lie in this one.
-  if (!gap || run->kernel_threads != 1 || run->launch_times ||
+  // The tool's own time lies in the gaps, and all of it may lie in this one. So do the
+  // kernels that KP_FILTER left out, for a time that is not known.
+  if (!gap || run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
       gap->total_ns - run->overhead_ns < fmax(0.3 * run->summed_wall_ns, NOTICEABLE_NS)) {
     return;
   }

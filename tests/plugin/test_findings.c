@@ -58,6 +58,17 @@ TEST(a_gap_that_the_trace_made_is_none) {
   assert_lacks(play_traced(slow_terminal, NULL).summary, "Findings");
 }
 
+static void light_and_heavy(void) {
+  for (int i = 0; i < 10; i++) {
+    kernel("light", MS);
+    kernel("heavy", 9 * MS);
+  }
+}
+
+TEST(a_gap_that_the_filter_made_is_none) {
+  assert_lacks(play(light_and_heavy, WITH("KP_FILTER=light")).summary, "Findings");
+}
+
 static void copies(void) {
   kernel("k", 60 * MS);
   begin_copy("Cuda", "d", "Host", "h", 8);
@@ -113,4 +124,5 @@ TEST(a_contended_machine) {
 }
 
 RUN_TESTS(T(a_healthy_run_has_none), T(many_tiny_kernels), T(one_dominant_gap),
-          T(a_gap_that_the_trace_made_is_none), T(copy_bound), T(a_contended_machine))
+          T(a_gap_that_the_trace_made_is_none), T(a_gap_that_the_filter_made_is_none),
+          T(copy_bound), T(a_contended_machine))
