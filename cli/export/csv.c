@@ -3,6 +3,7 @@
 #include "common/base/escape.h"
 #include "common/json/members.h"
 #include "common/model/layout.h"
+#include "common/text/parts.h"
 
 const char *const kp_csv_tables[] = {"kernels", "regions", "sections", "fences", "tree", "gaps",
                                      "copies",  "spaces",  "live",     "ranks",  NULL};
@@ -11,6 +12,7 @@ const char *const kp_csv_tables[] = {"kernels", "regions", "sections", "fences",
 typedef struct {
   kp_out *out;
   bool to_terminal, merged;
+  bool has_estimates; // Of any kernel, and so in the ranks' kernel_ns.
   bool in_header, in_line;
 } sheet;
 
@@ -176,6 +178,9 @@ static void put_record(sheet *s, const kp_layout *layout, const void *record) {
       put_field(s, field, record);
     }
   }
+  if (layout == &kp_rank_layout) {
+    put_flag(s, "estimated", s->has_estimates);
+  }
   end_line(s);
 }
 
@@ -205,7 +210,8 @@ void kp_export_csv(kp_out *out, const kp_profile *profile, kp_export_options opt
       {"ranks", .layout = &kp_rank_layout, &profile->ranks},
   };
   const char *wanted = options.table ? options.table : "kernels";
-  sheet s = {out, options.to_terminal, profile->run.merged, .in_header = true};
+  sheet s = {out, options.to_terminal, profile->run.merged,
+             kp_text_has_estimates(profile->rows.kernels), .in_header = true};
   for (size_t i = 0; i < KP_COUNT(tables); i++) {
     if (strcmp(tables[i].key, wanted) != 0) {
       continue;

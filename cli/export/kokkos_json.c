@@ -52,6 +52,9 @@ static void put_members(kp_json *json, const dialect *words, const kp_timer_view
   kp_export_seconds(json, words->kernel_time, view->kernel_ns);
   kp_export_seconds(json, words->outside_time, view->outside_ns);
   kp_json_number(json, "percent-in-kernels", kp_timer_percent(view->kernel_ns, view->wall_ns));
+  if (view->is_estimated) {
+    kp_json_bool(json, "estimated", true);
+  }
   kp_json_number(json, "unique-kernel-calls",
                  words->counts_launches ? view->launches : (double)kp_list_count(&view->kernels));
   put_entries(json, words, words->regions, view->regions.rows);

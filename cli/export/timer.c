@@ -1,5 +1,7 @@
 #include "cli/export/timer.h"
 
+#include "common/text/parts.h"
+
 static double total_of(const void *entry) {
   return ((const kp_timer_entry *)entry)->metrics[KP_TOTAL_NS];
 }
@@ -33,5 +35,6 @@ kp_timer_view kp_timer_view_of(const kp_profile *profile) {
     view.kernel_ns = profile->run.kernel_ns;
   }
   view.outside_ns = fmax(view.wall_ns - view.kernel_ns, 0);
+  view.is_estimated = kp_text_has_estimates(profile->rows.kernels);
   return view;
 }

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   kp_list kernels, regions; // Of kp_timer_entry, longest first.
   double wall_ns, kernel_ns, outside_ns, launches;
+  bool is_estimated; // Whether sampling has made kernel_ns and outside_ns estimates.
 } kp_timer_view;
 
 // Lives in the profile's arena.

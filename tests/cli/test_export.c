@@ -144,6 +144,25 @@ TEST(estimates_are_marked_or_warned_of) {
   }
 }
 
+static void many_launches(void) {
+  for (int i = 0; i < 100; i++) {
+    kernel("k", 1000);
+  }
+}
+
+TEST(the_time_in_kernels_of_a_sampled_run_is_marked) {
+  record(many_launches);
+  assert_lacks(exported("kokkos-json"), "estimated");
+  assert_contains(KP("export", "in.json", "-f", "csv", "--table", "ranks").out, ",false\n");
+  play(many_launches, WITH(output_to("in"), "KP_SAMPLE=20"));
+  const char *json = exported("kokkos-json");
+  assert_contains(json, "\"percent-in-kernels\":100,\n  \"estimated\":true,");
+  assert_contains(json, "\"percent-in-kernels\":100,\n \"estimated\":true,");
+  const char *ranks = KP("export", "in.json", "-f", "csv", "--table", "ranks").out;
+  assert_contains(ranks, ",estimated\n");
+  assert_contains(ranks, ",true\n");
+}
+
 static void idle(void) {
   tool.mark("nothing happens");
 }
@@ -180,4 +199,5 @@ RUN_TESTS(T(kp_reader_text_has_the_layout_of_kokkos_tools),
           T(several_ranks_are_summed_with_their_wall_times), T(labels_stay_text),
           T(a_terminal_gets_no_control_characters_from_csv),
           T(ten_thousand_levels_fit_a_small_stack), T(estimates_are_marked_or_warned_of),
+          T(the_time_in_kernels_of_a_sampled_run_is_marked),
           T(a_run_without_kernels_gives_empty_exports), T(bad_usage_says_what_there_is))
