@@ -178,6 +178,12 @@ describe('the page', () => {
     });
   });
 
+  it('marks the self time of a region around sampled kernels', () => onPage(
+    [record(['solver'], { KP_SAMPLE: '20' })], async (page) => {
+      const region = page.locator('.flame').getByRole('button', { name: /^iteration/ });
+      assert.match(await region.getAttribute('aria-label') ?? '', /^iteration: 800 ms .* self ≈/);
+    }));
+
   it('reaches each of 10,000 kernels', () => onPage([record(['many'])], async (page) => {
     const kernels = page.locator('#kernels');
     assert.ok(await page.locator('*').count() < 2000);

@@ -80,10 +80,12 @@ function layOutFrames(top) {
 function describeFrame(node, model) {
   const time = (/** @type {number} */ ns) => marked(formatNs(ns), node.estimate);
   const share = marked(formatShare(node.totalNs, model.summedWallNs), node.estimate);
+  // Self time is what the children leave, so it is an estimate if theirs is.
+  const self = marked(formatNs(node.selfNs), [node, ...node.children].some((n) => n.estimate));
   return [
     node.totalNs === null ? 'never ended' : `${totalWithMargin(node)} (${share} of wall)`,
     node.kind !== 'run' && counted(node.calls, 'call'),
-    node.selfNs !== null && node.children.length > 0 && `self ${time(node.selfNs)}`,
+    node.selfNs !== null && node.children.length > 0 && `self ${self}`,
     model.hasRanks && node.weightNs !== null && `slowest rank ${time(node.weightNs)}`,
   ].filter(Boolean).join(' · ');
 }
