@@ -149,11 +149,9 @@ static void put_finding(const char *rule, const char *text, void *json) {
 }
 
 static void put_verdicts(kp_json *json, const kp_profile *profile) {
-  KP_LOCAL_OUT(ending, 8192);
-  if (profile->run.status != KP_STATUS_FINALIZED) {
-    kp_summary_describe_ending(&ending, &profile->run);
-  }
-  kp_json_string(json, "ending", ending.used ? kp_out_string(&ending) : NULL);
+  kp_json_open(json, "caveats", '[');
+  kp_summary_visit_caveats(profile, put_finding, json);
+  kp_json_close(json, ']');
   kp_json_open(json, "findings", '[');
   kp_findings_visit(profile, put_finding, json);
   kp_json_close(json, ']');

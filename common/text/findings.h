@@ -3,7 +3,7 @@
 
 #include "common/model/profile.h"
 
-// `rule` is one word, such as "leak". `text` is one line, and lasts only for the call.
+// `rule` is a word or two, such as "leak". `text` is one line, and lasts only for the call.
 typedef void kp_finding_visitor(const char *rule, const char *text, void *context);
 
 // Calls `visit` once for each rule that applies. The texts use the names' briefs.

@@ -167,61 +167,94 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
   }
 }
 
-static void write_caveats(kp_out *out, const kp_run *run) {
-  if (run->status != KP_STATUS_FINALIZED) {
-    KP_LOCAL_OUT(ending, 2048);
-    kp_summary_describe_ending(&ending, run);
-    kp_paragraph(out, "", 0, kp_out_string(&ending));
-  }
-  if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
-    kp_sentence(out, 0, "The tool's own work, such as the trace, took %s%s%s",
-                kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
-                run->threads > 1 ? " over all threads. A worker's share slows its kernel."
-                                 : ". It is kept out of the times of kernels and regions.");
-  }
-  if (run->launch_times) {
-    kp_sentence(out, 0, "Asynchronous kernels ran without fences: their times are launch times.");
-  } else if (run->fence && strcmp(run->fence, "never") == 0) {
-    kp_sentence(out, 0, "Fences are off (KP_FENCE=never): kernel times are launch times.");
-  }
-  if (run->partial) {
-    kp_sentence(out, 0,
-                "Partial: a limit was reached, and the excess is counted under " KP_OTHER
-                ". See the warnings.");
+static void note_ending(kp_out *out, const kp_profile *profile) {
+  if (profile->run.status != KP_STATUS_FINALIZED) {
+    kp_summary_describe_ending(out, &profile->run);
   }
 }
 
-static void write_omissions(kp_out *out, const kp_profile *profile) {
+static void note_overhead(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
-  if (run->sample > 1 && kp_text_has_estimates(profile->rows.kernels)) {
-    kp_sentence(out, 0,
-                "One launch in %s was timed. Calls are exact; totals marked ~ are estimates, "
-                "+/- half their 95%% interval.",
-                kp_figure_count(run->sample).text);
-  }
-  if (run->filtered_launches > 0) {
-    kp_sentence(out, 0, "KP_FILTER left out %s launch%s, whose time counts as outside kernels.",
-                kp_figure_count(run->filtered_launches).text,
-                run->filtered_launches == 1 ? "" : "es");
+  if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
+    kp_out_format(out, "The tool's own work, such as the trace, took %s%s%s",
+                  kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
+                  run->threads > 1 ? " over all threads. A worker's share slows its kernel."
+                                   : ". It is kept out of the times of kernels and regions.");
   }
 }
 
-static void write_fences(kp_out *out, const kp_run *run) {
+static void note_launch_times(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  if (run->launch_times) {
+    kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.");
+  } else if (run->fence && strcmp(run->fence, "never") == 0) {
+    kp_out_text(out, "Fences are off (KP_FENCE=never): kernel times are launch times.");
+  }
+}
+
+static void note_limit(kp_out *out, const kp_profile *profile) {
+  if (profile->run.partial) {
+    kp_out_text(out, "Partial: a limit was reached, and the excess is counted under " KP_OTHER
+                     ". See the warnings.");
+  }
+}
+
+static void note_sampling(kp_out *out, const kp_profile *profile) {
+  if (profile->run.sample > 1 && kp_text_has_estimates(profile->rows.kernels)) {
+    kp_out_format(out,
+                  "One launch in %s was timed. Calls are exact; totals marked ~ are estimates, "
+                  "+/- half their 95%% interval.",
+                  kp_figure_count(profile->run.sample).text);
+  }
+}
+
+static void note_filter(kp_out *out, const kp_profile *profile) {
+  double launches = profile->run.filtered_launches;
+  if (launches > 0) {
+    kp_out_format(out, "KP_FILTER left out %s launch%s, whose time counts as outside kernels.",
+                  kp_figure_count(launches).text, launches == 1 ? "" : "es");
+  }
+}
+
+static void note_fences(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
   if (!(run->tool_fences > 0 || run->skipped_fences > 0)) {
     return;
   }
   double fences = fmax(run->tool_fences, 0);
-  KP_LOCAL_OUT(text, 512);
-  kp_out_format(&text, "KP_FENCE=%s: the tool caused %s fence%s", run->fence ? run->fence : "auto",
+  kp_out_format(out, "KP_FENCE=%s: the tool caused %s fence%s", run->fence ? run->fence : "auto",
                 kp_figure_count(fences).text, kp_plural(fences));
   if (fences > 0 && !isnan(run->tool_fence_ns)) {
-    kp_out_format(&text, ", which took %s", kp_figure_ns(run->tool_fence_ns).text);
+    kp_out_format(out, ", which took %s", kp_figure_ns(run->tool_fence_ns).text);
   }
   if (run->skipped_fences > 0) {
-    kp_out_format(&text, ", and skipped %s because a host kernel was running",
+    kp_out_format(out, ", and skipped %s because a host kernel was running",
                   kp_figure_count(run->skipped_fences).text);
   }
-  kp_sentence(out, 0, "%s.", kp_out_string(&text));
+  kp_out_char(out, '.');
+}
+
+void kp_summary_visit_caveats(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
+  static const struct {
+    const char *name;
+    void (*note)(kp_out *, const kp_profile *);
+  } rules[] = {
+      {"ending", note_ending}, {"overhead", note_overhead}, {"launch times", note_launch_times},
+      {"partial", note_limit}, {"sampled", note_sampling},  {"filtered", note_filter},
+      {"fences", note_fences},
+  };
+  for (size_t i = 0; i < KP_COUNT(rules); i++) {
+    KP_LOCAL_OUT(text, 2048);
+    rules[i].note(&text, profile);
+    if (text.used) {
+      visit(rules[i].name, kp_out_string(&text), context);
+    }
+  }
+}
+
+static void print_caveat(const char *rule, const char *text, void *out) {
+  (void)rule;
+  kp_paragraph(out, "", 0, text);
 }
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {
@@ -230,7 +263,5 @@ void kp_text_headline(kp_out *out, const kp_profile *profile) {
     kp_text_rank_shares(out, profile);
   }
   write_time(out, profile);
-  write_caveats(out, &profile->run);
-  write_omissions(out, profile);
-  write_fences(out, &profile->run);
+  kp_summary_visit_caveats(profile, print_caveat, out);
 }

@@ -162,6 +162,7 @@ describe('the page', () => {
 
   it('marks estimates, and nothing else', () => {
     const sampled = edited(solver, (profile) => {
+      profile.run.sample = 10;
       for (const row of [...profile.kernels, ...profile.tree]) {
         if (row.name !== 'spmv') continue;
         Object.assign(row, { estimated: true, estimated_calls: 90, margin_ns: 5e6 });
@@ -182,6 +183,14 @@ describe('the page', () => {
     [record(['solver'], { KP_SAMPLE: '20' })], async (page) => {
       const region = page.locator('.flame').getByRole('button', { name: /^iteration/ });
       assert.match(await region.getAttribute('aria-label') ?? '', /^iteration: 800 ms .* self ≈/);
+    }));
+
+  it('words its caveats as the summary does', () => onPage(
+    [record(['solver'], { KP_SAMPLE: '20', KP_FILTER: 'spmv', KP_FENCE: 'always' })],
+    async (page) => {
+      await assertText(page.getByLabel('Caveats'),
+        /^Sampled One launch in 20 .* marked ≈ .* ± half .* Filtered KP_FILTER left out 201 /);
+      await assertText(page.locator('.aside'), /^Fences KP_FENCE=always: the tool caused/);
     }));
 
   it('reaches each of 10,000 kernels', () => onPage([record(['many'])], async (page) => {

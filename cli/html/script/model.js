@@ -48,7 +48,8 @@
  * @typedef {[number, string, number, Figure, Figure, Figure, 0 | [number, Figure]]} PackedTimed
  * @typedef {[...PackedTimed, Figure, Figure, Figure, Figure, Figure, Figure, Figure, number[],
  *   [number, number, number, number, number, number]?]} PackedRow
- * @typedef {{version: string, ending: string | null, findings: {rule: string, text: string}[],
+ * @typedef {{rule: string, text: string}} Verdict
+ * @typedef {{version: string, caveats: Verdict[], findings: Verdict[],
  *   kernels: PackedRow[], regions: PackedRow[], sections: PackedRow[], fences: PackedRow[],
  *   tree: [...PackedTimed, number][], gaps: [Figure, Figure, number, number][],
  *   names: [string, string?][], profile: Profile}} PackedPage
@@ -115,7 +116,7 @@ export function unpack(page) {
   return {
     ...profile,
     version: page.version,
-    ending: page.ending,
+    caveats: page.caveats,
     findings: page.findings,
     /** What every share is taken of. */
     summedWallNs,

@@ -7,6 +7,7 @@ import { sum } from './model.js';
 
 const MOST_SLICES = 5;
 const THINNEST_SLICE = 0.01;
+const ASIDES = ['overhead', 'fences'];
 
 /** @param {Model} model */
 export function runTitle({ run }) {
@@ -36,40 +37,35 @@ function notice(style, title, text) {
   return html('li', { class: `notice ${style}` }, html('b', {}, title), html('span', {}, text));
 }
 
-/** What changes how the figures should be read. @param {Model} model */
-function caveats({ run, ranks, ending, hasRanks, hasEstimates }) {
+/** The summary keeps to ASCII. A label in quotes stays as it is. @param {string} text */
+function withOwnMarks(text) {
+  return text.replace(/".*"|~|\+\/-/g, (found) => ({ '~': '≈', '+/-': '±' })[found] ?? found);
+}
+
+/** What changes how the figures should be read, in the summary's words. @param {Model} model */
+function caveats({ run, ranks, hasRanks, caveats: all }) {
   const endingTitle =
     { signal: 'Killed', running: 'Unfinished', exited: 'Early exit' }[run.status] ?? 'Ending';
   return [
-    ending && notice(run.status === 'signal' ? 'alarm' : 'caveat', endingTitle, ending),
-    (run.launch_times || run.fence === 'never') && notice('caveat', 'Launch times',
-      'Kernels ran without fences, so the time of an asynchronous one is that of its launch.'),
-    run.partial && notice('caveat', 'Partial',
-      'A limit was reached, and the excess is counted under (other).'),
+    ...all.filter(({ rule }) => !ASIDES.includes(rule)).map(({ rule, text }) => (rule === 'ending'
+      ? notice(run.status === 'signal' ? 'alarm' : 'caveat', endingTitle, text)
+      : notice('caveat', rule, withOwnMarks(text)))),
     hasRanks && (run.world_size ?? 0) > ranks.length && notice('caveat', 'Ranks missing',
       `This covers ${formatCount(ranks.length)} of ${formatCount(run.world_size)} ranks.`),
-    hasEstimates && notice('caveat', 'Sampled',
-      'Only some launches were timed. Times marked ≈ are estimates, and ± gives a 95% interval.'),
-    Boolean(run.filtered_launches) && notice('caveat', 'Filtered',
-      `Launches that KP_FILTER left out: ${formatCount(run.filtered_launches)}. ` +
-      'Their time counts as outside kernels.'),
   ];
 }
 
 /** @param {Model} model */
-function overhead({ run, summedWallNs }) {
-  const effect = (run.threads ?? 1) > 1 ? 'A worker thread’s share slows its kernel.'
-    : 'It is kept out of the times of kernels and regions.';
-  return (run.overhead_ns ?? 0) > 0.02 * summedWallNs && notice('aside', 'Overhead',
-    `The tool’s own work took ${formatShare(run.overhead_ns, summedWallNs)} of the wall time. ` +
-    effect);
+function asides(model) {
+  return model.caveats.filter(({ rule }) => ASIDES.includes(rule))
+    .map(({ rule, text }) => notice('aside', rule, text));
 }
 
 /** @param {Model} model */
 function findings(model) {
   const warnings = sum(model.warnings, (warning) => warning.count);
   return [
-    ...model.findings.map(({ rule, text }) => notice('finding', rule, text)),
+    ...model.findings.map(({ rule, text }) => notice('finding', rule, withOwnMarks(text))),
     warnings > 0 && notice('caveat', 'Warnings',
       html('a', { href: '#run' }, `The tool gave ${counted(warnings, 'warning')}.`)),
   ];
@@ -137,5 +133,5 @@ export function overviewSection(model) {
     html('ul', { class: 'notices', 'aria-label': 'Caveats' }, ...caveats(model)),
     html('div', { class: 'card' }, tiles(model), timeBar(model)),
     html('ul', { class: 'notices', 'aria-label': 'Findings' },
-      ...findings(model), overhead(model)));
+      ...findings(model), ...asides(model)));
 }
