@@ -152,6 +152,10 @@ static void write_warnings(kp_out *out, const kp_comparison *both) {
                 "Launch times were compared, which do not show a slower asynchronous kernel.");
   write_warning(out, older->partial || newer->partial,
                 "A profile is partial, so some kernels were compared only as " KP_OTHER ".");
+  write_warning(
+      out, older->filtered_launches > 0 || newer->filtered_launches > 0,
+      "KP_FILTER left kernels out. They are judged only within the wall time, and unequal "
+      "filters make the times in kernels differ.");
   write_warning(out, both->older->rows.kernels.first && !both->newer->rows.kernels.first,
                 "The new run launched no kernel.");
   write_warning(out, kp_profile_rank_count(both->older) != kp_profile_rank_count(both->newer),

@@ -136,6 +136,13 @@ TEST(a_sampled_estimate_has_its_margin) {
   assert_contains(expect(0, "margin of the sampled"), "10.0 ms -> ~15.0 ms");
 }
 
+TEST(the_verdict_on_a_filtered_run_has_a_note) {
+  make_both(RUN({"a", 10, MS}), RUN({"a", 10, MS}));
+  assert_lacks(expect(0, "Passed."), "KP_FILTER");
+  edit_run("new.json", "{\"filtered_launches\": 5}");
+  expect(0, "note     KP_FILTER left kernels out.");
+}
+
 TEST(a_run_that_did_not_end_well_never_passes) {
   make_both(RUN({"a", 100, MS}), RUN({"a", 10, MS}));
   edit_run("new.json", "{\"status\": \"signal\", \"signal\": 11}");
@@ -159,4 +166,5 @@ RUN_TESTS(T(a_kernel_above_the_limit_fails_by_name), T(the_totals_catch_what_no_
           T(load_does_not_hide_a_kernel_whose_every_call_is_slower),
           T(a_rise_within_the_spread_of_the_calls_is_noise),
           T(drift_needs_several_kernels_with_unchanged_fastest_calls),
-          T(a_sampled_estimate_has_its_margin), T(a_run_that_did_not_end_well_never_passes))
+          T(a_sampled_estimate_has_its_margin), T(the_verdict_on_a_filtered_run_has_a_note),
+          T(a_run_that_did_not_end_well_never_passes))
