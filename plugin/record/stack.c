@@ -258,10 +258,13 @@ void kp_stack_retire_dead(kp_recorder *recorder, uintptr_t id_address) {
                     recorder->frameless[KP_COPY];
   uint32_t lowest_dead = 0;
   uint32_t lowest_suspect = 0;
+  bool is_under_live_kernel = false; // Which would be parked as dead too, and then be fenced in.
   for (kp_frame *frame = recorder->top; unseen && frame->depth; frame--) {
     if (frame->id == KP_COPY_ID || kp_kind_is_kernel(kp_node_kind(frame->node))) {
       unseen--;
-      lowest_dead = is_dead(frame, id_address, stack_pointer) ? frame->depth : lowest_dead;
+      bool dead = is_dead(frame, id_address, stack_pointer);
+      lowest_dead = dead && !is_under_live_kernel ? frame->depth : lowest_dead;
+      is_under_live_kernel |= !dead && !frame->doubts;
       if (frame->launches >= LAUNCHES_THAT_RAISE_SUSPICION) {
         lowest_suspect = frame->depth;
       }

@@ -222,6 +222,25 @@ TEST(the_guard_is_cleared_when_a_host_kernel_never_ends) {
   assert_exactly(number(o.run, "skipped_fences") + number(o.run, "tool_fences"), 202);
 }
 
+static void host_kernel_after_a_failed_copy(void) {
+  begin_copy("Host", "a", "Host", "b", 8);
+  uint64_t id;
+  tool.begin_for("running", OPENMP, &id);
+  unsigned before = tool_fences;
+  for (int i = 0; i < 100; i++) {
+    device_kernel("nested", 1);
+  }
+  require(tool_fences == before);
+  tool.end_for(id);
+  device_enqueue(5000);
+  device_kernel("last", 1000);
+}
+
+TEST(a_running_host_kernel_is_not_buried_with_a_dead_call_beneath_it) {
+  outcome o = play(host_kernel_after_a_failed_copy, NULL);
+  assert_field(node(o.profile, "last"), "total_ns", 1000);
+}
+
 static void without_an_interface(void) {
   load();
   tool_start(&tool, NULL);
@@ -241,4 +260,5 @@ RUN_TESTS(T(time_lands_on_the_kernel_that_took_it), T(never_gives_launch_times_a
           T(regions_sections_and_copies_get_the_work_enqueued_in_them),
           T(device_memory_starts_the_fences_on_every_thread), T(devices_and_instances_stay_apart),
           T(the_guard_is_cleared_when_a_host_kernel_never_ends),
+          T(a_running_host_kernel_is_not_buried_with_a_dead_call_beneath_it),
           T(without_a_programming_interface_it_warns))
