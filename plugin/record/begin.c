@@ -130,7 +130,7 @@ static uint32_t sample(kp_recorder *recorder, kp_node *node, uint32_t duties) {
   if (!node->sampler) {
     return duties & ~(uint32_t)KP_DUTY_SAMPLE;
   }
-  return kp_sampler_takes(node->sampler, node->name)
+  return kp_sampler_takes(node->sampler, node->name, recorder->number << 32 | node->index)
              ? duties
              : KP_DUTY_PASSED_OVER |
                    (duties & ~(uint32_t)(KP_DUTY_SAMPLE | KP_DUTY_FENCE | KP_DUTY_SNAPSHOT));

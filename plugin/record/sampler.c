@@ -9,11 +9,11 @@ enum {
   ALWAYS_TIMED = 2
 };
 
-bool kp_sampler_takes(kp_sampler *sampler, const char *name) {
+bool kp_sampler_takes(kp_sampler *sampler, const char *name, uint64_t site) {
   uint64_t call = sampler->begun++;
   if (!call) {
-    sampler->random =
-        kp_hash_bytes(name, strlen(name), kp_hash_mix(kp_options.sample_seed, kp_process_rank()));
+    uint64_t seed = kp_hash_mix(kp_options.sample_seed, kp_process_rank());
+    sampler->random = kp_hash_bytes(name, strlen(name), kp_hash_mix(seed, site));
   }
   if (call < ALWAYS_TIMED) {
     return true;

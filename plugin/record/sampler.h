@@ -15,8 +15,9 @@ typedef struct kp_sampler {
   uint64_t passed, passed_ticks, last_end_ticks; // Of the calls that were passed over.
 } kp_sampler;
 
-// Whether the call that begins now is to be timed. The name seeds the choice.
-bool kp_sampler_takes(kp_sampler *sampler, const char *name);
+// Whether the call that begins now is to be timed. The name seeds the choice, with a `site` that
+// differs between the samplers of one name: their margins are added up as if independent.
+bool kp_sampler_takes(kp_sampler *sampler, const char *name, uint64_t site);
 void kp_sampler_add(kp_sampler *sampler, uint64_t ticks);
 // `ticks` is what the call took on the host, which on a device is only its launch.
 void kp_sampler_pass(kp_sampler *sampler, uint64_t ticks, uint64_t end_ticks);

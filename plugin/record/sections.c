@@ -120,7 +120,7 @@ static slot *prepare_start(kp_recorder *recorder, uint32_t id) {
   }
   uint32_t duties = kp_duties_of_spans();
   s->duties = duties & KP_DUTY_SAMPLE;
-  if (s->duties && !kp_sampler_takes(&s->row->sampler, s->row->name)) {
+  if (s->duties && !kp_sampler_takes(&s->row->sampler, s->row->name, 0)) {
     s->duties = duties = KP_DUTY_PASSED_OVER;
   }
   return duties & KP_DUTY_FENCE ? fence_and_lock_again(recorder, id) : s;

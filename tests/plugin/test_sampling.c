@@ -81,6 +81,35 @@ TEST(few_fences_and_an_interval_that_holds) {
   }
 }
 
+enum {
+  PLACES = 25,
+  STEPS_IN_PLACES = 1000
+};
+
+static void one_kernel_in_many_places(void) {
+  for (uint64_t step = 0; step < STEPS_IN_PLACES; step++) {
+    for (int place = 0; place < PLACES; place++) {
+      tool.push((char[]){(char)('a' + place), '\0'});
+      kernel("k", step % 2 ? 3000 : 1000);
+      tool.pop();
+    }
+  }
+}
+
+// Their margins add up as if independent, so they must not all choose the same steps.
+TEST(the_interval_holds_for_a_kernel_that_runs_in_many_places) {
+  unsigned covered = 0;
+  for (int seed = 1; seed <= 20; seed++) {
+    char setting[32];
+    (void)snprintf(setting, sizeof setting, "KP_SAMPLE_SEED=%d", seed);
+    outcome o = play(one_kernel_in_many_places, WITH("KP_SAMPLE=10", setting, "KP_SNAPSHOT=off"));
+    const json_t *row = named(o.profile, "kernels", "k");
+    covered += fabs(number(row, "total_ns") - 2000.0 * PLACES * STEPS_IN_PLACES) <=
+               number(row, "margin_ns");
+  }
+  assert_in_range(covered, 18, 20);
+}
+
 static void slow_start(void) {
   tool.push("once");
   for (int i = 0; i < 1000; i++) {
@@ -161,6 +190,8 @@ TEST(the_filter_leaves_out_kernels_but_keeps_the_guard) {
   assert_contains(line_with(o.summary, "KP_FILTER"), "6 launches");
 }
 
-RUN_TESTS(T(few_fences_and_an_interval_that_holds), T(a_slow_first_launch_is_not_multiplied),
+RUN_TESTS(T(few_fences_and_an_interval_that_holds),
+          T(the_interval_holds_for_a_kernel_that_runs_in_many_places),
+          T(a_slow_first_launch_is_not_multiplied),
           T(regions_that_need_no_fence_stay_exact_and_all_is_traced),
           T(the_filter_leaves_out_kernels_but_keeps_the_guard))
