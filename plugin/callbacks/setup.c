@@ -54,5 +54,5 @@ static void fence_for_next_tool(uint32_t device_id) {
 void kokkosp_provide_tool_programming_interface(uint32_t action_count, kp_tool_interface actions) {
   kp_fence_provide(action_count ? actions.fence : NULL);
   actions.fence = action_count && actions.fence ? fence_for_next_tool : NULL;
-  KP_RELAY(NULL, kp_next_tool.provide_interface, (action_count, actions));
+  KP_RELAY(NULL, kp_next_tool.provide_interface, (action_count, actions, &actions));
 }

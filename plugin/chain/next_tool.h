@@ -15,7 +15,9 @@ typedef struct {
   void (*print_help)(char *);
   void (*declare_metadata)(const char *, const char *);
   void (*request_settings)(uint32_t, kp_tool_settings *);
-  void (*provide_interface)(uint32_t, kp_tool_interface);
+  // Kokkos passes the interface by value, but kokkos-tools' sampler declares a pointer to it. On
+  // x86-64 it finds the third argument there, which other tools never see.
+  void (*provide_interface)(uint32_t, kp_tool_interface, kp_tool_interface *);
   void (*begin[KP_KIND_COUNT])(const char *, uint32_t, uint64_t *); // Of kernels and fences.
   void (*end[KP_KIND_COUNT])(uint64_t);
   void (*push)(const char *);

@@ -1,5 +1,6 @@
 // A tool that writes every event that it gets to recording.txt, with ids of its own.
-// RECORDER_FENCES is "global" to ask for global fencing, or "own" to fence at each push.
+// RECORDER_FENCES is "global" to ask for global fencing, or "own" to fence at each push, or
+// "pointer" to do so through an interface that it takes by pointer.
 #include "common/base/compiler.h"
 #include "plugin/abi.h"
 
@@ -77,9 +78,15 @@ void kokkosp_request_tool_settings(uint32_t setting_count, kp_tool_settings *set
   settings->requires_global_fencing = fences_are("global");
 }
 
-void kokkosp_provide_tool_programming_interface(uint32_t action_count, kp_tool_interface actions) {
+// `pointer` arrives where a tool that declares a pointer in place of `actions` looks for it.
+__attribute__((visibility("default"))) void take_interface(
+    uint32_t action_count, kp_tool_interface actions,
+    const kp_tool_interface *pointer) __asm__("kokkosp_provide_tool_programming_interface");
+
+void take_interface(uint32_t action_count, kp_tool_interface actions,
+                    const kp_tool_interface *pointer) {
   record("interface %u\n", action_count);
-  fence = actions.fence;
+  fence = fences_are("pointer") ? pointer->fence : actions.fence;
 }
 
 #define CALLS(name, counter)                                                                       \
@@ -99,7 +106,7 @@ CALLS(fence, next_fence)
 
 void kokkosp_push_profile_region(const char *label) {
   record("push %s\n", label);
-  if (fences_are("own")) {
+  if (fences_are("own") || fences_are("pointer")) {
     fence(0);
   }
 }

@@ -60,6 +60,68 @@ TEST(it_gets_what_it_would_get_alone) {
   }
 }
 
+static script random_script;
+static kokkos_tool watched;
+static bool is_host_kernel[KP_COUNT(random_script.open)];
+static bool is_ending;
+
+static void fence_outside_host_kernels(uint32_t device_id) {
+  for (size_t i = 0; i + is_ending < random_script.open_count; i++) {
+    require(!is_host_kernel[i]);
+  }
+  tool_invoked_fence(device_id);
+}
+
+static void watch_begin(const char *label, uint32_t device_id, uint64_t *id) {
+  tool.begin_for(label, device_id, id);
+  is_host_kernel[random_script.open_count] = device_id == SERIAL || device_id == OPENMP;
+}
+
+static void watch_end(uint64_t id) {
+  is_ending = true;
+  tool.end_for(id);
+  is_ending = is_host_kernel[random_script.open_count - 1] = false;
+}
+
+static void watched_events(void) {
+  start_with_fake_clock();
+  tool.provide_interface(1, (kp_tool_interface){.fence = fence_outside_host_kernels});
+  watched = tool;
+  watched.begin_for = watched.begin_reduce = watched.begin_scan = watched.begin_single =
+      watch_begin;
+  watched.end_for = watched.end_reduce = watched.end_scan = watched.end_single = watch_end;
+  uint8_t bytes[3000];
+  for (size_t i = 0; i < sizeof bytes; i++) {
+    bytes[i] = (uint8_t)next_random(&seed);
+  }
+  random_script = (script){.tool = &watched, .pass_time = advance, .tidy = true};
+  script_play(&random_script, bytes, sizeof bytes);
+  script_close(&random_script);
+  for (uint64_t i = 0; i < random_script.kernels; i++) {
+    tool.mark("was launched");
+  }
+  tool.finalize();
+}
+
+TEST(all_options_together_lose_no_launch_and_fence_in_no_host_kernel) {
+  const char *chain = CHAIN;
+  for (seed = 0; seed < 24; seed++) {
+    outcome o = run_function(
+        watched_events,
+        WITH(chain, "KP_LOG=off", seed & 1 ? "KP_FENCE=always" : "KP_FENCE=auto",
+             seed & 2 ? "KP_SAMPLE=3" : "KP_SAMPLE=1", seed & 4 ? "KP_FILTER=a|b" : "KP_FILTER=",
+             seed % 3 ? "RECORDER_FENCES=global" : "RECORDER_FENCES=own"));
+    const char *recording = run_file("recording.txt");
+    double calls = sum_of(o.profile, "kernels", "calls");
+    assert_exactly(calls + number(o.run, "filtered_launches"),
+                   (double)occurrences(recording, "mark was launched"));
+    assert_exactly((double)occurrences(recording, "parallel_for begins"), calls);
+    assert_exactly((double)occurrences(recording, "parallel_for ends"), calls);
+    assert_int_equal(occurrences(recording, "fence begins"), occurrences(recording, "fence ends"));
+    assert_between(number(o.run, "tool_fences"), 1, 10000);
+  }
+}
+
 static void nested_events(void) {
   uint32_t section;
   tool.create_section("section", &section);
@@ -105,6 +167,11 @@ TEST(it_gets_its_fences_but_none_inside_a_host_kernel) {
   assert_field(o.run, "tool_fences", 1);
   assert_field(o.run, "skipped_fences", 1);
   assert_field(node(o.profile, "step"), "total_ns", 42);
+}
+
+TEST(it_may_take_the_interface_by_pointer) {
+  outcome o = play(nested_events, WITH(CHAIN, "RECORDER_FENCES=pointer"));
+  assert_field(o.run, "tool_fences", 1);
 }
 
 static void two_kernels(void) {
@@ -163,8 +230,10 @@ TEST(as_the_child_of_another_tool_it_loads_only_what_follows) {
   assert_contains(o.err, "its time may be launch time");
 }
 
-RUN_TESTS(T(it_gets_what_it_would_get_alone), T(its_time_stays_out_of_ours),
-          T(it_gets_its_fences_but_none_inside_a_host_kernel), T(filtered_kernels_do_not_reach_it),
+RUN_TESTS(T(it_gets_what_it_would_get_alone),
+          T(all_options_together_lose_no_launch_and_fence_in_no_host_kernel),
+          T(its_time_stays_out_of_ours), T(it_gets_its_fences_but_none_inside_a_host_kernel),
+          T(it_may_take_the_interface_by_pointer), T(filtered_kernels_do_not_reach_it),
           T(a_library_that_does_not_load_is_one_warning), T(listed_twice_it_does_not_recurse),
           T(help_reaches_it_and_finalize_does_once),
           T(as_the_child_of_another_tool_it_loads_only_what_follows))
