@@ -128,6 +128,10 @@ static bool is_outermost_kernel(const kp_node *node) {
   return kp_kind_is_kernel(kp_node_kind(node)) && outer && !outer->parent;
 }
 
+static bool leaves_launches_unfenced(void) {
+  return kp_duties_of_spans() & KP_DUTY_SAMPLE;
+}
+
 static void collect_node(collector *c, const thread_view *view, kp_node *node) {
   kp_profile *profile = c->profile;
   double *metrics = c->reading.metrics;
@@ -162,6 +166,10 @@ static void collect_node(collector *c, const thread_view *view, kp_node *node) {
   kp_snapshot_collect_node(profile, node, open, metrics);
   if (node->row) {
     kp_rows_merge(&profile->rows, node->row, metrics, &c->reading.histogram);
+  }
+  // It has waited for launches whose time is estimated, and so adds nothing to the call around it.
+  if (node->row && parent->parent && kp_node_kind(node) == KP_FENCE && leaves_launches_unfenced()) {
+    parent->metrics[KP_SELF_NS] += metrics[KP_TOTAL_NS];
   }
   if (kp_node_kind(node) == KP_COPY) {
     add_copy(profile, node, metrics);
@@ -256,7 +264,7 @@ static void collect_thread(collector *c, const thread_view *view) {
     }
   }
   // With launches that were not fenced, the device's work would pass for time outside kernels.
-  bool gaps_are_known = !(kp_duties_of_spans() & KP_DUTY_SAMPLE);
+  bool gaps_are_known = !leaves_launches_unfenced();
   if (gaps_are_known && (launched || !KP_PEEK(kp_threads_first()->next))) {
     collect_gaps(c, view, running, kernel_ticks);
   }

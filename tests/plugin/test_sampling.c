@@ -146,6 +146,36 @@ TEST(a_slow_first_launch_is_not_multiplied) {
   assert_contains(row_with(o.summary, "  many  "), "~2.10 ms");
 }
 
+// As in Kokkos, a reduction and a plain copy wait for all that was launched before them.
+static void steps_that_wait(void) {
+  device_kernel("first", 1);
+  for (int i = 0; i < 1000; i++) {
+    tool.push("step");
+    device_kernel("long", 5000);
+    uint64_t id;
+    tool.begin_reduce("dot", CUDA, &id);
+    device_enqueue(10);
+    fence("for the result", 0);
+    tool.end_reduce(id);
+    device_kernel("long", 5000);
+    begin_copy("Host", "a", "Cuda", "b", 8);
+    fence("before the copy", 0);
+    advance(30);
+    tool.end_copy();
+    device_kernel("long", 5000);
+    fence("the program's", 0);
+    tool.pop();
+  }
+}
+
+TEST(a_fence_that_waits_for_untimed_launches_does_not_count_them_again) {
+  outcome o = play(steps_that_wait, WITH("KP_SAMPLE=50"));
+  assert_field(named(o.profile, "kernels", "long"), "total_ns", 3000 * 5000);
+  assert_field(named(o.profile, "kernels", "dot"), "total_ns", 1000 * 10);
+  assert_field(node(o.profile, "step>a <- b"), "total_ns", 1000 * 30);
+  assert_field(named(o.profile, "regions", "step"), "total_ns", 1000 * 15040);
+}
+
 static void host_steps(void) {
   for (int i = 0; i < 100; i++) {
     tool.push("step");
@@ -193,5 +223,6 @@ TEST(the_filter_leaves_out_kernels_but_keeps_the_guard) {
 RUN_TESTS(T(few_fences_and_an_interval_that_holds),
           T(the_interval_holds_for_a_kernel_that_runs_in_many_places),
           T(a_slow_first_launch_is_not_multiplied),
+          T(a_fence_that_waits_for_untimed_launches_does_not_count_them_again),
           T(regions_that_need_no_fence_stay_exact_and_all_is_traced),
           T(the_filter_leaves_out_kernels_but_keeps_the_guard))
