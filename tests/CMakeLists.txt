@@ -53,7 +53,7 @@ foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
 foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
-             findings sampling endings handlers guest limits)
+             findings hot_path sampling endings handlers guest limits)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario)
 endforeach()
 foreach(name threads ledger_model interval random)

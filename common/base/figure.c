@@ -50,14 +50,15 @@ kp_figure kp_figure_bytes(double bytes) {
 
 kp_figure kp_figure_count(double count) {
   kp_figure plain = kp_figure_fixed(count, 0);
-  if (!kp_is_digit(plain.text[0])) {
+  size_t sign = plain.text[0] == '-';
+  if (!kp_is_digit(plain.text[sign])) {
     return plain;
   }
   kp_figure figure;
   kp_out out = kp_out_over(figure.text, sizeof figure.text);
   size_t digits = strlen(plain.text);
   for (size_t i = 0; i < digits; i++) {
-    if (i && (digits - i) % 3 == 0) {
+    if (i > sign && (digits - i) % 3 == 0) {
       kp_out_char(&out, ',');
     }
     kp_out_char(&out, plain.text[i]);

@@ -19,18 +19,31 @@ static void put_name(kp_out *out, const char *name) {
   kp_out_char(out, '"');
 }
 
-// The others wait for the busiest rank, so what it has above the mean is time that the job loses.
-static void find_imbalance(kp_out *out, const kp_profile *profile) {
-  double ranks = (double)kp_profile_rank_count(profile);
+// NULL unless there is an imbalance. The others wait for the busiest rank, so what it has above the
+// mean is time that the job loses.
+static const kp_rank *overloaded_rank(const kp_profile *profile) {
   const kp_rank *busiest = NULL;
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     busiest = busiest && !(rank->kernel_ns > busiest->kernel_ns) ? busiest : rank;
   }
-  double mean_ns = profile->run.kernel_ns / ranks;
-  if (!busiest || profile->run.launch_times ||
-      !(busiest->kernel_ns - mean_ns >= fmax(0.1 * profile->run.wall_ns, NOTICEABLE_NS))) {
+  double mean_ns = profile->run.kernel_ns / (double)kp_profile_rank_count(profile);
+  return busiest && !profile->run.launch_times &&
+                 busiest->kernel_ns - mean_ns >= fmax(0.1 * profile->run.wall_ns, NOTICEABLE_NS)
+             ? busiest
+             : NULL;
+}
+
+static const char *over_ranks(const kp_profile *profile) {
+  return kp_text_has_ranks(profile) ? " over all ranks" : "";
+}
+
+static void find_imbalance(kp_out *out, const kp_profile *profile) {
+  const kp_rank *busiest = overloaded_rank(profile);
+  if (!busiest) {
     return;
   }
+  double ranks = (double)kp_profile_rank_count(profile);
+  double mean_ns = profile->run.kernel_ns / ranks;
   bool estimated = kp_text_has_estimates(profile->rows.kernels);
   kp_out_format(out, "Rank %s spends %s in kernels, %s times the mean",
                 kp_figure_fixed(busiest->key.rank, 0).text,
@@ -149,11 +162,17 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
   // The tool's own time lies in the gaps, and all of it may lie in this one. So do the
   // kernels that KP_FILTER left out, for a time that is not known.
+  // With an imbalance, so does the wait for the busiest rank.
+  const kp_rank *busiest = overloaded_rank(profile);
+  double waiting_ns =
+      busiest ? busiest->kernel_ns * (double)kp_profile_rank_count(profile) - run->kernel_ns : 0;
   if (!gap || run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
-      gap->total_ns - run->overhead_ns < fmax(0.3 * run->summed_wall_ns, NOTICEABLE_NS)) {
+      gap->total_ns - run->overhead_ns - waiting_ns <
+          fmax(0.3 * run->summed_wall_ns, NOTICEABLE_NS)) {
     return;
   }
-  kp_out_format(out, "%s (%s%%) passes outside kernels between ", kp_figure_ns(gap->total_ns).text,
+  kp_out_format(out, "%s%s (%s%%) passes outside kernels between ",
+                kp_figure_ns(gap->total_ns).text, over_ranks(profile),
                 kp_figure_percent(gap->total_ns, run->summed_wall_ns).text);
   if (gap->key.after) {
     put_name(out, gap->key.after->brief);
@@ -176,7 +195,8 @@ static void find_copies(kp_out *out, const kp_profile *profile) {
     }
   }
   if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, NOTICEABLE_NS)) {
-    kp_out_format(out, "Deep copies take %s (%s%%), above all into ", kp_figure_ns(total_ns).text,
+    kp_out_format(out, "Deep copies take %s%s (%s%%), above all into ", kp_figure_ns(total_ns).text,
+                  over_ranks(profile),
                   kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
     put_name(out, longest->key.destination->text);
     kp_out_text(out, ". Keep data where it is used.");
@@ -190,10 +210,12 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
                     ? run->involuntary_switches >= 100 * run->summed_wall_ns / 1e9
                     : run->runqueue_ns >= 0.2 * run->summed_wall_ns;
   if (waited && run->involuntary_switches >= 25 && run->summed_wall_ns >= 10.0 * NOTICEABLE_NS) {
-    kp_out_format(out, "The process was preempted %s times",
+    kp_out_format(out, "The %s preempted %s times",
+                  kp_text_has_ranks(profile) ? "ranks were" : "process was",
                   kp_figure_count(run->involuntary_switches).text);
     if (!isnan(run->runqueue_ns)) {
-      kp_out_format(out, " and waited %s for a core", kp_figure_ns(run->runqueue_ns).text);
+      kp_out_format(out, " and waited %s%s for a core", kp_figure_ns(run->runqueue_ns).text,
+                    kp_text_has_ranks(profile) ? " in all" : "");
     }
     kp_out_text(out, ", which inflates times. Check pinning and load.");
   }

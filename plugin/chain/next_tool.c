@@ -52,11 +52,14 @@ kp_next_tool_table kp_next_tool;
 
 static bool was_started, is_starting, came_back;
 
-// The command line wins, as it does in Kokkos.
+// The last on the command line wins, as it does in Kokkos.
 static void find_list(kp_out *list) {
   static const char *const flags[] = {" --kokkos-tools-libs=", " --kokkos-tools-library="};
   for (size_t i = 0; i < KP_COUNT(flags); i++) {
     const char *flag = strstr(kp_process.command, flags[i]);
+    for (const char *later = flag; later; later = strstr(later + 1, flags[i])) {
+      flag = later;
+    }
     if (flag) {
       kp_out_bytes(list, flag + strlen(flags[i]), strcspn(flag + strlen(flags[i]), " "));
       return;

@@ -23,15 +23,17 @@ static bool ran_short; // From then on, an id that is not in the table may be th
 
 kp_visit kp_visit_begin(kp_recorder *recorder) {
   return (kp_visit){recorder, kp_clock_ticks(), recorder ? recorder->paused_ticks : 0,
-                    kp_recorder_call_out(recorder, true)};
+                    recorder ? recorder->fence_ticks : 0, kp_recorder_call_out(recorder, true)};
 }
 
 void kp_visit_end(kp_visit visit) {
   if (visit.recorder) {
     kp_recorder_call_out(visit.recorder, visit.was_calling_out);
+    uint64_t waited_ticks = visit.recorder->fence_ticks - visit.fence_ticks;
     // Set rather than added to: this replaces the pauses of any events in between.
     KP_POKE(visit.recorder->paused_ticks,
-            visit.paused_ticks + kp_ticks_between(visit.since_ticks, kp_clock_ticks()));
+            visit.paused_ticks +
+                kp_ticks_between(visit.since_ticks + waited_ticks, kp_clock_ticks()));
   }
 }
 

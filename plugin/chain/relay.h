@@ -31,11 +31,11 @@ void kp_relay_section(kp_recorder *recorder, void (*callback)(uint32_t), uint32_
 // In a child process, where the lock's holder may be gone.
 void kp_relay_after_fork(void);
 
-// A stay in the next tool: its time is kept out of the open calls, and events that it causes are
-// not recorded.
+// A stay in the next tool: its time, but not its wait for the device, is kept out of the open
+// calls, and events that it causes are not recorded.
 typedef struct {
   kp_recorder *recorder;
-  uint64_t since_ticks, paused_ticks;
+  uint64_t since_ticks, paused_ticks, fence_ticks;
   bool was_calling_out;
 } kp_visit;
 

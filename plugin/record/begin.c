@@ -39,8 +39,7 @@ static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
 KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *label,
                            size_t label_bytes) {
   kp_node *node = *recorder->guess;
-  if (node && node->key == key && node->label_bytes == label_bytes &&
-      memcmp(kp_node_label(node), label, label_bytes) == 0) {
+  if (node && node->key == key && kp_node_has_label(node, label, label_bytes)) {
     return node;
   }
   node = kp_tree_find(&recorder->tree, recorder->top->node, key, label, label_bytes);
@@ -183,17 +182,25 @@ static void begin_call(kp_recorder *recorder, const call *c) {
   kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
 }
 
-// A wrong guess, or a label that is not aligned, is all that keeps most calls off the hot path.
+// A wrong guess, a label that is not aligned, or the trace is all that keeps most calls off the
+// hot path.
 static bool begin_plainly(kp_recorder *recorder, const kp_begin *begin, size_t label_bytes) {
-  if (recorder->open_kernels | recorder->detours) {
+  if (!kp_recorder_is_at_ease(recorder) || kp_node_kind(recorder->top->node) != KP_REGION) {
     return false;
   }
   kp_node *node = look_up(recorder, begin->key, begin->label, label_bytes);
-  if (!node || !kp_recorder_is_at_ease(recorder, node) ||
-      kp_node_kind(recorder->top->node) != KP_REGION) {
+  if (!node || (node->duties & ~(uint32_t)KP_DUTY_TRACE)) {
     return false;
   }
-  kp_recorder_push(recorder, node, kp_key_kind(begin->key), begin->id);
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kp_node_kind(node), begin->id);
+  frame->duties = node->duties;
+  uint64_t now = kp_clock_ticks();
+  if (frame->duties) {
+    kp_trace_begin(&recorder->tracer, kp_node_kind(node), node->name, frame->id);
+    recorder->tracer.depth++;
+    now = kp_recorder_pause_since(recorder, now);
+  }
+  kp_recorder_open(recorder, frame, now);
   return true;
 }
 

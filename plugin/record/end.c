@@ -274,6 +274,23 @@ static void warn_of_stray_end(const kp_recorder *recorder, const ending *e) {
   }
 }
 
+// The innermost call, when the trace is its only duty.
+static bool end_plainly(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now) {
+  kp_frame *frame = recorder->top;
+  if (frame->duties != KP_DUTY_TRACE || frame->id != id || kp_node_kind(frame->node) != kind) {
+    return false;
+  }
+  uint64_t paused_ticks = recorder->paused_ticks;
+  frame->duties = 0;
+  kp_recorder_try_end(recorder, kind, id, now);
+  recorder->tracer.depth--;
+  kp_trace_end(&recorder->tracer, kind, frame->node->name, id,
+               kp_clock_rough_ns(kp_ticks_between(frame->start_ticks, now - paused_ticks)));
+  // Set rather than added to: counting the call may have paused the clock already.
+  KP_POKE(recorder->paused_ticks, paused_ticks + kp_ticks_between(now, kp_clock_ticks()));
+  return true;
+}
+
 void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now,
                      kp_relay *relay) {
   if (id == KP_IGNORED_ID || recorder->is_calling_out) {
@@ -285,7 +302,7 @@ void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t 
     return;
   }
   ending e = {kind, id, now, true, relay};
-  if (end_call(recorder, e)) {
+  if (end_plainly(recorder, kind, id, now) || end_call(recorder, e)) {
     return;
   }
   if (kp_threads_post_end(recorder, id, now)) {

@@ -74,9 +74,14 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
   }
   int saved_errno = errno;
   bool was_calling_out = kp_recorder_call_out(recorder, true);
+  uint64_t paused_ticks = recorder ? recorder->paused_ticks : 0;
   uint64_t start = kp_clock_ticks();
   fence(device_id);
-  __atomic_fetch_add(&fence_ticks, kp_ticks_between(start, kp_clock_ticks()), __ATOMIC_RELAXED);
+  uint64_t ticks = kp_ticks_between(start, kp_clock_ticks());
+  if (recorder) {
+    recorder->fence_ticks += kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
+  }
+  __atomic_fetch_add(&fence_ticks, ticks, __ATOMIC_RELAXED);
   __atomic_fetch_add(&fences, 1, __ATOMIC_RELAXED);
   kp_recorder_call_out(recorder, was_calling_out);
   errno = saved_errno;

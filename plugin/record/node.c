@@ -122,7 +122,8 @@ kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *l
 
 kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind) {
   uint64_t key = kp_node_key(kind, 0) | OTHER_KEY;
-  kp_node *node = kp_tree_find(tree, parent, key, "", 0);
+  static const char no_label[KP_LABEL_ALIGNMENT];
+  kp_node *node = kp_tree_find(tree, parent, key, no_label, 0);
   if (!node) {
     node = create(tree, &tree->work.arena, parent, key, "", 0);
   }

@@ -95,6 +95,14 @@ KP_INLINE uint64_t kp_node_hash(const kp_node *parent, uint64_t key, const char 
   return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
 }
 
+// A copy's label has zeros inside it, and no terminator after it.
+KP_INLINE bool kp_node_has_label(const kp_node *node, const char *label, size_t label_bytes) {
+  return node->label_bytes == label_bytes &&
+         (kp_node_kind(node) != KP_COPY && kp_label_is_quick(label)
+              ? kp_aligned_label_is(kp_node_label(node), node->label_bytes, label)
+              : memcmp(kp_node_label(node), label, label_bytes) == 0);
+}
+
 // In a large tree each of these lines is a cache miss, and they had better overlap.
 KP_INLINE void kp_node_prefetch(const kp_node *node) {
   __builtin_prefetch(kp_node_label(node));
@@ -111,7 +119,7 @@ KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t k
     kp_node *node = (kp_node *)link;
     kp_node_prefetch(node);
     if (link->hash == hash && node->parent == parent && node->key == key &&
-        node->label_bytes == label_bytes && memcmp(kp_node_label(node), label, label_bytes) == 0) {
+        kp_node_has_label(node, label, label_bytes)) {
       return node;
     }
   }

@@ -57,10 +57,13 @@ enum {
 };
 
 typedef struct kp_recorder {
-  uintptr_t quick_owner; // The thread that may take the hot path; 0 sends it the slow way.
-  kp_frame *top;         // The frame at depth 0 holds the root, and never closes.
-  kp_frame *last_frame;  // The hot path pushes none past this.
-  kp_node **guess;       // Where the guess at the next child of `top` is kept.
+  // The thread that may take the hot path; 0 sends it the slow way. Every thread reads the first
+  // recorder's, so it has its cache lines to itself.
+  uintptr_t quick_owner;
+  char apart[120];
+  kp_frame *top;        // The frame at depth 0 holds the root, and never closes.
+  kp_frame *last_frame; // The hot path pushes none past this.
+  kp_node **guess;      // Where the guess at the next child of `top` is kept.
   uint64_t next_id;
   uint64_t paused_ticks; // The clock less this is the thread's clock.
   uint64_t kernel_ticks; // Time with at least one kernel open.
@@ -77,6 +80,7 @@ typedef struct kp_recorder {
   bool is_calling_out; // To Kokkos's fence or the next tool. Calls that begin meanwhile are theirs.
   bool fences_spans;   // Its regions and copies have the duty.
   uint64_t filtered_launches;
+  uint64_t fence_ticks; // Spent in the tool's fences, on the thread's clock.
   const kp_node *last_closed_region;
   kp_parked *parked;
   size_t parked_count, parked_capacity;
@@ -166,27 +170,22 @@ KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t
   KP_POKE(recorder->top, frame);
 }
 
-KP_INLINE bool kp_recorder_is_at_ease(const kp_recorder *recorder, const kp_node *node) {
-  return !(node->duties | recorder->open_kernels | recorder->detours) &&
-         recorder->top < recorder->last_frame;
+KP_INLINE bool kp_recorder_is_at_ease(const kp_recorder *recorder) {
+  return !(recorder->open_kernels | recorder->detours) && recorder->top < recorder->last_frame;
 }
 
 // Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear
 // them.
-KP_INLINE void kp_recorder_push(kp_recorder *recorder, kp_node *node, kp_kind kind, uint64_t *id) {
-  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
-  kp_recorder_open(recorder, frame, kp_clock_ticks());
-}
-
 KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, uint64_t key,
                                      const char *label, uint64_t *id) {
   kp_node *node = *recorder->guess;
-  if (KP_UNLIKELY(!node || node->key != key || !kp_recorder_is_at_ease(recorder, node) ||
+  if (KP_UNLIKELY(!node || node->key != key || node->duties || !kp_recorder_is_at_ease(recorder) ||
                   !kp_label_is_quick(label) ||
                   !kp_aligned_label_is(kp_node_label(node), node->label_bytes, label))) {
     return false;
   }
-  kp_recorder_push(recorder, node, kind, id);
+  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
+  kp_recorder_open(recorder, frame, kp_clock_ticks());
   return true;
 }
 

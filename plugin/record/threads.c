@@ -13,7 +13,7 @@ enum {
 
 kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
 
-_Alignas(64) kp_recorder kp_first_recorder;
+_Alignas(128) kp_recorder kp_first_recorder;
 
 static kp_lock lock;
 static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);

@@ -1,10 +1,9 @@
-// What the trace and the timeline add to a kernel pair, and what a second thread does.
+// What the trace and the timeline add to a kernel pair.
 #include "tests/bench/child.h"
 #include "tests/bench/parts.h"
 #include "tests/bench/rounds.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,53 +106,4 @@ void bench_outputs(const contest *c) {
     abort();
   }
   compare_with_bare_writes("trace to stderr, a pipe", ends[1], ends[0]);
-}
-
-enum {
-  FLOOR_AND_KP = 2
-};
-
-static kokkos_tool shared_tools[FLOOR_AND_KP];
-static pthread_barrier_t turns;
-static double side_by_side_ns[ROUNDS][FLOOR_AND_KP][2];
-static const workload launches = {KERNELS, 32, false, 1 << 15};
-
-static void launch_side_by_side(int round, int thread) {
-  for (int t = 0; t < FLOOR_AND_KP; t++) {
-    pthread_barrier_wait(&turns);
-    side_by_side_ns[round][t][thread] = time_round(&shared_tools[t], launches);
-  }
-  pthread_barrier_wait(&turns);
-}
-
-static void *second_thread(void *unused) {
-  for (int round = 0; round < ROUNDS; round++) {
-    launch_side_by_side(round, 1);
-  }
-  return unused;
-}
-
-// The floor shows what the machine itself makes of a second busy thread.
-void bench_threads(const contest *c) {
-  pthread_t thread;
-  for (int t = 0; t < FLOOR_AND_KP; t++) {
-    start_tool(&shared_tools[t], c->tools[t]);
-  }
-  if (pthread_barrier_init(&turns, NULL, 2) || pthread_create(&thread, NULL, second_thread, NULL)) {
-    abort();
-  }
-  double alone[FLOOR_AND_KP] = {0};
-  double together[FLOOR_AND_KP] = {0};
-  for (int round = 0; round < ROUNDS; round++) {
-    launch_side_by_side(round, 0);
-    for (int t = 0; t < FLOOR_AND_KP; t++) {
-      const double *ns = side_by_side_ns[round][t];
-      together[t] = best_of(together[t], ns[0] > ns[1] ? ns[0] : ns[1]);
-      alone[t] = best_of(alone[t], time_round(&shared_tools[t], launches));
-    }
-  }
-  pthread_join(thread, NULL);
-  (void)fprintf(results, "\n%-28s%8.1f ns %6.2fx one thread's (the floor: %.2fx)\n",
-                "two threads, the slower", together[1], together[1] / alone[1],
-                together[0] / alone[0]);
 }

@@ -174,6 +174,19 @@ TEST(it_may_take_the_interface_by_pointer) {
   assert_field(o.run, "tool_fences", 1);
 }
 
+static void unfenced_work(void) {
+  tool.push("outer");
+  device_enqueue(500);
+  tool.push("inner");
+  tool.pop();
+  tool.pop();
+}
+
+TEST(its_wait_for_the_device_is_the_program_s_time) {
+  outcome o = play(unfenced_work, WITH(CHAIN, "RECORDER_FENCES=own", "KP_FENCE=never"));
+  assert_field(node(o.profile, "outer"), "total_ns", 500);
+}
+
 static void two_kernels(void) {
   kernel("wanted", 1);
   kernel("noise", 1);
@@ -233,7 +246,7 @@ TEST(as_the_child_of_another_tool_it_loads_only_what_follows) {
 RUN_TESTS(T(it_gets_what_it_would_get_alone),
           T(all_options_together_lose_no_launch_and_fence_in_no_host_kernel),
           T(its_time_stays_out_of_ours), T(it_gets_its_fences_but_none_inside_a_host_kernel),
-          T(it_may_take_the_interface_by_pointer), T(filtered_kernels_do_not_reach_it),
-          T(a_library_that_does_not_load_is_one_warning), T(listed_twice_it_does_not_recurse),
-          T(help_reaches_it_and_finalize_does_once),
+          T(it_may_take_the_interface_by_pointer), T(its_wait_for_the_device_is_the_program_s_time),
+          T(filtered_kernels_do_not_reach_it), T(a_library_that_does_not_load_is_one_warning),
+          T(listed_twice_it_does_not_recurse), T(help_reaches_it_and_finalize_does_once),
           T(as_the_child_of_another_tool_it_loads_only_what_follows))

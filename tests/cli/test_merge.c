@@ -106,6 +106,7 @@ TEST(the_summary_opens_with_the_imbalance) {
   assert_string_equal(row_with(summary, "  work "),
                       "work 4 900 ms 1 300 ms 100 ms 346 ms 1.15 3.00 1.20 s");
   assert_contains(summary, "\"small\" on rank 1.");
+  assert_lacks(summary, "  gap  "); // It is the wait for rank 1.
   assert_contains(summary, "Held at the Host peak of rank 2");
   assert_contains(summary, "On rank 1. an extra popRegion");
 }

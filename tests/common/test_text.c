@@ -4,6 +4,7 @@
 #include "tests/support/checks.h"
 
 #include <math.h>
+#include <stdio.h>
 
 TEST(times_keep_three_digits) {
   static const struct {
@@ -23,6 +24,7 @@ TEST(sizes_counts_and_shares) {
   assert_string_equal(kp_figure_bytes(19.8 * 1048576).text, "19.8 MiB");
   assert_string_equal(kp_figure_bytes(3 * 1073741824.0).text, "3.00 GiB");
   assert_string_equal(kp_figure_count(999).text, "999");
+  assert_string_equal(kp_figure_count(-123456).text, "-123,456");
   assert_string_equal(kp_figure_count(1234567).text, "1,234,567");
   assert_string_equal(kp_figure_percent(2, 3).text, "66.7");
   assert_string_equal(kp_figure_percent(9999, 10000).text, "100.0");
@@ -120,7 +122,28 @@ TEST(json_numbers_of_any_size) {
   json_decref(parsed);
 }
 
-RUN_TESTS(T(times_keep_three_digits), T(sizes_counts_and_shares), T(a_full_buffer_cuts_and_says_so),
+TEST(decimals_and_printable_text_at_every_boundary) {
+  for (uint64_t power = 1, i = 0; i < 20; i++, power *= 10) {
+    const uint64_t values[] = {power - 1, power, UINT64_MAX >> 3 * i};
+    for (size_t k = 0; k < KP_COUNT(values); k++) {
+      char expected[24];
+      char digits[24] = "";
+      (void)snprintf(expected, sizeof expected, "%llu", (unsigned long long)values[k]);
+      kp_put_decimal(digits, values[k]);
+      assert_string_equal(digits, expected);
+    }
+  }
+  for (size_t bytes = 1; bytes <= 17; bytes++) {
+    for (unsigned byte = 0; byte < 256 * bytes; byte++) {
+      char text[] = " ~ ~ ~ ~ ~ ~ ~ ~ ~";
+      text[byte / 256] = (char)byte;
+      assert_int_equal(kp_is_printable(text, bytes), byte % 256 >= ' ' && byte % 256 <= '~');
+    }
+  }
+}
+
+RUN_TESTS(T(decimals_and_printable_text_at_every_boundary), T(times_keep_three_digits),
+          T(sizes_counts_and_shares), T(a_full_buffer_cuts_and_says_so),
           T(escaping_leaves_one_harmless_line), T(tables_align_by_columns_not_bytes),
           T(tables_and_paragraphs_fit_the_page), T(json_of_any_bytes_is_valid),
           T(json_numbers_of_any_size))
