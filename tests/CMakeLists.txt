@@ -34,6 +34,8 @@ target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
 add_library(kp_workspace STATIC support/workspace.c)
 target_link_libraries(kp_workspace PUBLIC kp_checks)
 
+add_custom_target(thread_tests)
+
 # Builds <folder>/test_<name>.c as the test <folder>.<name>.
 function(kp_add_test folder name)
   cmake_parse_arguments(arg "" "" "LIBRARIES;LABELS" ${ARGN})
@@ -42,6 +44,9 @@ function(kp_add_test folder name)
   set_target_properties(test_${folder}_${name} PROPERTIES ENABLE_EXPORTS ON)
   add_test(NAME ${folder}.${name} COMMAND test_${folder}_${name})
   set_tests_properties(${folder}.${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT 300)
+  if("threads" IN_LIST arg_LABELS)
+    add_dependencies(thread_tests test_${folder}_${name})
+  endif()
 endfunction()
 
 function(kp_add_skipped_test name reason)

@@ -23,8 +23,8 @@ static __attribute__((noinline)) void begin_slowly(const char *label, uint32_t d
                                                    uint64_t *id, kp_kind kind) {
   uint64_t unused_id;
   kp_recorder *recorder = kp_this_recorder();
-  kp_begin begin = {key_of(kind, device_id), kp_text_or_empty(label),
-                    id || kind == KP_REGION ? id : &unused_id, NULL};
+  kp_begin begin = {.key = key_of(kind, device_id), .label = kp_text_or_empty(label)};
+  begin.id = id || kind == KP_REGION ? id : &unused_id;
   if (KP_LIKELY(!kp_next_tool.is_loaded)) {
     record_begin(recorder, begin);
     return;

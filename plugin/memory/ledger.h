@@ -44,15 +44,15 @@ typedef struct kp_ledger_site {
 } kp_ledger_site;
 
 struct kp_ledger_space {
-  struct kp_ledger_space *next;
   _Alignas(KP_LABEL_ALIGNMENT) char name[64 + KP_LABEL_ALIGNMENT];
+  kp_ledger_label other_label; // For labels past a limit.
+  kp_ledger_site other;
+  struct kp_ledger_space *next;
   uint32_t name_bytes;
   bool on_host;
   uint64_t count, total_bytes, largest_bytes, smallest_bytes;
   uint64_t live_objects, live_bytes, peak_bytes;
   uint64_t peak_number; // Counts the times that a new peak was reached.
-  kp_ledger_site other; // For labels past a limit.
-  kp_ledger_label other_label;
   // Allocations that there was no memory to remember. Unknown frees are taken to be of these.
   uint64_t forgotten_objects, forgotten_bytes;
 };

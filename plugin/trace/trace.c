@@ -93,7 +93,8 @@ KP_INLINE void put_tag(line *l, const char *word, unsigned number) {
 KP_INLINE line start_line(char *buffer, kp_tracer *tracer, const heading *head, size_t name_bytes) {
   size_t indent = 2 * ((size_t)tracer->depth + KP_PEEK(tracer->section_depth));
   size_t bytes = FIXED_BYTES + indent + KP_ESCAPE_GROWTH * name_bytes;
-  line l = {buffer, buffer, KP_MAX_NAME_BYTES};
+  line l = {.longest_name = KP_MAX_NAME_BYTES};
+  l.start = l.at = buffer;
   if (KP_UNLIKELY(bytes > SHORT_LINE_BYTES)) {
     if (kp_buffer_fit(&tracer->long_line, tracer->arena, bytes)) {
       l.start = l.at = tracer->long_line.data;

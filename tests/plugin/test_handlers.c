@@ -101,6 +101,7 @@ TEST(a_handler_that_exits_keeps_its_status_and_has_room) {
 
 static void leave_if_on_the_usual_stack(int number) {
   stack_t present;
+  // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it is a plain system call.
   _exit(sigaltstack(NULL, &present) || present.ss_flags ? 1 : number);
 }
 
