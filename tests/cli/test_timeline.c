@@ -5,6 +5,7 @@
 #include "tests/support/workspace.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,6 +175,33 @@ TEST(slices_nest_whatever_the_events_and_none_is_lost) {
   }
 }
 
+static void *busy_worker(void *unused) {
+  tool.push("worker");
+  for (int i = 0; i < 6000; i++) {
+    kernel_on(i % 1000 ? SERIAL : CUDA, "k", 0);
+  }
+  tool.pop();
+  return unused;
+}
+
+static void busy_threads(void) {
+  pthread_t threads[3];
+  for (size_t i = 0; i < KP_COUNT(threads); i++) {
+    require(pthread_create(&threads[i], NULL, busy_worker, NULL) == 0);
+  }
+  for (size_t i = 0; i < KP_COUNT(threads); i++) {
+    pthread_join(threads[i], NULL);
+  }
+}
+
+TEST(none_is_lost_or_doubled_while_another_thread_writes_the_buffers) {
+  play_in_real_time(busy_threads, RECORDED("KP_INTERVAL=0.001", "KP_SAMPLE=3"));
+  const json_t *events = events_of("t.timeline");
+  assert_int_equal(count_of(events, "X", "k"), 18000);
+  assert_int_equal(count_of(events, "X", "worker"), 3);
+  assert_int_equal(count_of(events, "M", "thread_name"), 3);
+}
+
 static int last_signal;
 
 static void die_in_a_kernel(void) {
@@ -283,6 +311,8 @@ TEST(a_timeline_that_cannot_be_written_costs_one_warning) {
 }
 
 RUN_TESTS(T(every_event_has_its_place), T(the_first_version_opens_whole),
-          T(slices_nest_whatever_the_events_and_none_is_lost), T(a_crash_leaves_what_was_open),
-          T(a_file_converts_up_to_any_cut), T(ranks_share_one_axis), T(bad_input_is_named),
+          T(slices_nest_whatever_the_events_and_none_is_lost),
+          T(none_is_lost_or_doubled_while_another_thread_writes_the_buffers),
+          T(a_crash_leaves_what_was_open), T(a_file_converts_up_to_any_cut),
+          T(ranks_share_one_axis), T(bad_input_is_named),
           T(a_timeline_that_cannot_be_written_costs_one_warning))
