@@ -10,7 +10,8 @@ typedef struct {
 
 KP_INLINE kp_place place_of(space_name *name, const kp_space_handle *space, const char *label,
                             const void *address) {
-  if (KP_LIKELY(!space->name[sizeof space->name - 1])) {
+  // Kokkos pads a name with zeros, but may leave the last byte unset.
+  if (KP_LIKELY(!space->name[sizeof space->name - 2])) {
     return (kp_place){space->name, kp_text_or_empty(label), address};
   }
   memcpy(name->text, space->name, sizeof space->name);

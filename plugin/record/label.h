@@ -25,13 +25,15 @@ enum {
 // does, by aligned blocks that each start within it, and so never reaches another page.
 KP_INLINE bool kp_aligned_label_is(const char *kept, uint32_t kept_bytes, const char *label) {
   for (size_t at = 0;; at += KP_LABEL_ALIGNMENT) {
-    __m128i same = _mm_cmpeq_epi8(_mm_load_si128((const __m128i *)(kept + at)),
-                                  _mm_load_si128((const __m128i *)(label + at)));
-    unsigned differences = (unsigned)_mm_movemask_epi8(same) + 1; // From the lowest one up.
+    unsigned same =
+        (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_load_si128((const __m128i *)(kept + at)),
+                                                   _mm_load_si128((const __m128i *)(label + at))));
     if (at + KP_LABEL_ALIGNMENT > kept_bytes) {
-      return at + (unsigned)__builtin_ctz(differences) > kept_bytes;
+      // A mask, so that Valgrind sees that the bytes after the end play no part.
+      unsigned wanted = (2U << kept_bytes % KP_LABEL_ALIGNMENT) - 1;
+      return (same & wanted) == wanted;
     }
-    if (differences != 1U << KP_LABEL_ALIGNMENT) {
+    if (same != UINT16_MAX) {
       return false;
     }
   }

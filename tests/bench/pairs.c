@@ -8,8 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define NS_PER_TOOL 1.5e9
+
 enum {
-  PAIRS = 1 << 15
+  PAIRS = 1 << 15,
+  MOST_ROUNDS = 1000,
+  FEWEST_ROUNDS = 3,
 };
 
 static const struct {
@@ -41,36 +45,56 @@ static void print_row(const char *title, const double *best, size_t count) {
   (void)fputc('\n', results);
 }
 
-// Every tool and case takes part in every round, so that a busy spell spoils none of them.
-void bench_pairs(const contest *c) {
-  kokkos_tool tools[MOST_TOOLS] = {0};
+typedef struct {
+  const contest *contest;
+  size_t index; // Past the cases comes the recording.
+} match;
+
+static double time_turn(const match *m, const kokkos_tool *tool, bool is_floor) {
   static recording kernels;
-  if (c->recording && !recording_read(&kernels, c->recording, true)) {
+  if (m->index < KP_COUNT(cases)) {
+    workload work = cases[m->index].work;
+    // The floor for an allocation is that of a kernel.
+    work.kind = is_floor && work.kind == ALLOCATIONS ? KERNELS : work.kind;
+    return time_round(tool, work);
+  }
+  if (!kernels.kernels &&
+      !(recording_read(&kernels, m->contest->recording, true) && kernels.kernels)) {
     abort();
   }
+  return time_recording(&kernels, tool);
+}
+
+// The tools take turns, each until it has used its time.
+static void run_case(const void *context) {
+  const match *m = context;
+  size_t count = m->contest->tool_count;
+  kokkos_tool tools[MOST_TOOLS] = {0};
+  double best[MOST_TOOLS] = {0};
+  double used_ns[MOST_TOOLS] = {0};
+  for (size_t t = 0; t < count; t++) {
+    start_tool(&tools[t], m->contest->tools[t]);
+  }
+  for (size_t turn = 0; turn < MOST_ROUNDS * count; turn++) {
+    size_t t = turn % count;
+    if (turn < FEWEST_ROUNDS * count || used_ns[t] < NS_PER_TOOL) {
+      double start = now_ns();
+      best[t] = best_of(best[t], time_turn(m, &tools[t], t == 0));
+      used_ns[t] += now_ns() - start;
+    }
+  }
+  print_row(m->index < KP_COUNT(cases) ? cases[m->index].title : "the recording's kernels", best,
+            count);
+}
+
+// Each case has a process of its own, so that no tool carries one case's labels into the next.
+void bench_pairs(const contest *c) {
   (void)fprintf(results, "%-28s", "a pair, and over the floor");
   for (size_t t = 0; t < c->tool_count; t++) {
-    start_tool(&tools[t], c->tools[t]);
     (void)fprintf(results, "  %19.19s", t ? basename(c->tools[t]) : "floor");
   }
   (void)fputc('\n', results);
-  double best[KP_COUNT(cases) + 1][MOST_TOOLS] = {0};
-  for (size_t turn = 0; turn < ROUNDS * KP_COUNT(best) * c->tool_count; turn++) {
-    size_t t = turn % c->tool_count;
-    size_t i = turn / c->tool_count % KP_COUNT(best);
-    if (i < KP_COUNT(cases)) {
-      workload work = cases[i].work;
-      // The floor for an allocation is that of a kernel.
-      work.kind = t == 0 && work.kind == ALLOCATIONS ? KERNELS : work.kind;
-      best[i][t] = best_of(best[i][t], time_round(&tools[t], work));
-    } else if (kernels.kernels) {
-      best[i][t] = best_of(best[i][t], time_recording(&kernels, &tools[t]));
-    }
-  }
-  for (size_t i = 0; i < KP_COUNT(cases); i++) {
-    print_row(cases[i].title, best[i], c->tool_count);
-  }
-  if (kernels.kernels) {
-    print_row("the recording's kernels", best[KP_COUNT(cases)], c->tool_count);
+  for (size_t i = 0; i < KP_COUNT(cases) + (c->recording != NULL); i++) {
+    cost_of(run_case, &(match){c, i});
   }
 }

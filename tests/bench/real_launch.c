@@ -9,46 +9,44 @@
 #ifdef KP_LAUNCH
 
 enum {
-  RUNS = 9
+  RUNS = 5
 };
 
-static double launch_ns(const char *tool) {
+typedef struct {
+  double bare_ns, with_tool_ns;
+} launch;
+
+static void run_once(const char *tool, launch *best) {
   setenv(KP_LAUNCH_VARIABLE, tool, 1);
   FILE *output =
       popen("'" KP_LAUNCH "'", "r"); // NOLINT(cert-env33-c): the build names the program.
-  double ns = 0;
   for (char line[256]; output && fgets(line, sizeof line, output);) {
-    ns = kp_starts_with(line, "launch ") ? strtod(line + strlen("launch "), NULL) : ns;
-  }
-  if (!output || pclose(output) || ns <= 0) {
-    abort();
-  }
-  return ns;
-}
-
-// Kokkos loads one tool, so here the contenders take turns as processes.
-static void compare(const contest *c, const char *threads) {
-  setenv("OMP_NUM_THREADS", threads, 1);
-  double bare = 0;
-  double best[MOST_TOOLS] = {0};
-  for (int run = 0; run < RUNS; run++) {
-    bare = best_of(bare, launch_ns(""));
-    for (size_t t = 0; t < c->tool_count; t++) {
-      best[t] = best_of(best[t], launch_ns(c->tools[t]));
+    if (kp_starts_with(line, "launch ")) {
+      char *rest;
+      best->bare_ns = best_of(best->bare_ns, strtod(line + strlen("launch "), &rest));
+      best->with_tool_ns = best_of(best->with_tool_ns, strtod(rest, NULL));
     }
   }
-  (void)fprintf(results, "%s thread(s), %6.0f ns bare:", threads, bare);
-  for (size_t t = 0; t < c->tool_count; t++) {
-    (void)fprintf(results, "  %s %+.0f", t ? basename(c->tools[t]) : "floor", best[t] - bare);
+  if (!output || pclose(output) || best->bare_ns <= 0) {
+    abort();
   }
-  (void)fputc('\n', results);
 }
 
+// Kokkos loads one tool, so here the contenders take turns as processes. With more threads, waking
+// them varies by more than a tool costs.
 void bench_launch(const contest *c) {
   setenv("OMP_PROC_BIND", "spread", 1);
-  (void)fputs("\nadded to a launch in real Kokkos, in ns\n", results);
-  compare(c, "1");
-  compare(c, "2");
+  setenv("OMP_NUM_THREADS", "1", 1);
+  launch best[MOST_TOOLS] = {0};
+  for (size_t turn = 0; turn < RUNS * c->tool_count; turn++) {
+    run_once(c->tools[turn % c->tool_count], &best[turn % c->tool_count]);
+  }
+  (void)fprintf(results, "\nadded to a real launch of %.0f ns:", best[0].bare_ns);
+  for (size_t t = 0; t < c->tool_count; t++) {
+    (void)fprintf(results, "  %s %.0f", t ? basename(c->tools[t]) : "floor",
+                  best[t].with_tool_ns - best[t].bare_ns);
+  }
+  (void)fputc('\n', results);
 }
 
 #else
