@@ -5,7 +5,7 @@
 #include "cli/io/output.h"
 #include "cli/io/terminal.h"
 #include "cli/read/load.h"
-#include "common/text/shorten.h"
+#include "common/naming/shorten.h"
 
 #include <stdlib.h>
 

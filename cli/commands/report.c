@@ -4,7 +4,7 @@
 #include "cli/io/terminal.h"
 #include "cli/read/load.h"
 #include "cli/views/view.h"
-#include "common/text/shorten.h"
+#include "common/naming/shorten.h"
 #include "common/text/summary.h"
 
 #include <strings.h>

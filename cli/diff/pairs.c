@@ -1,6 +1,6 @@
 #include "cli/diff/pairs.h"
 
-#include "common/text/type_name.h"
+#include "common/naming/type_name.h"
 
 typedef struct {
   const char *at;

@@ -4,8 +4,8 @@
 #include "cli/html/template.h"
 #include "common/json/profile_json.h"
 #include "common/json/writer.h"
+#include "common/naming/shorten.h"
 #include "common/text/findings.h"
-#include "common/text/shorten.h"
 #include "common/text/summary.h"
 
 enum {

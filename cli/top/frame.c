@@ -1,7 +1,7 @@
 #include "cli/top/frame.h"
 
+#include "common/naming/shorten.h"
 #include "common/text/parts.h"
-#include "common/text/shorten.h"
 
 enum {
   MOST_SPACES = 4,

@@ -1,7 +1,7 @@
 #include "common/text/summary.h"
 
+#include "common/naming/shorten.h"
 #include "common/text/parts.h"
-#include "common/text/shorten.h"
 
 enum {
   MOST_WARNINGS = 60,

@@ -1,7 +1,7 @@
 // Start-up and finalize.
 #include "plugin/callbacks/entry.h"
+#include "plugin/device/fence.h"
 #include "plugin/host/demangle.h"
-#include "plugin/record/fence.h"
 #include "plugin/record/notes.h"
 
 void kokkosp_init_library(int load_sequence, uint64_t interface_version, uint32_t device_count,

@@ -3,7 +3,7 @@
 #include "common/base/escape.h"
 #include "plugin/host/process.h"
 #include "plugin/host/symbol.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 
 #include <dlfcn.h>
 #include <errno.h>

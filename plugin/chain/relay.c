@@ -1,6 +1,6 @@
 #include "plugin/chain/relay.h"
 
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/sections.h"
 
 // Keys for calls that have no id of this tool's, and for sections. No recorder's ids reach them.

@@ -1,9 +1,9 @@
 #include "plugin/endings/interval.h"
 
 #include "plugin/host/clock.h"
-#include "plugin/host/io.h"
 #include "plugin/host/usage.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/io.h"
+#include "plugin/io/warnings.h"
 #include "plugin/report/report.h"
 
 #include <signal.h>

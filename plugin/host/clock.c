@@ -1,6 +1,6 @@
 #include "plugin/host/clock.h"
 
-#include "plugin/host/io.h"
+#include "plugin/io/io.h"
 
 #include <time.h>
 

@@ -2,9 +2,9 @@
 
 #include "common/base/launcher.h"
 #include "common/base/out.h"
-#include "plugin/host/io.h"
 #include "plugin/host/symbol.h"
 #include "plugin/host/sync.h"
+#include "plugin/io/io.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "plugin/host/usage.h"
 
-#include "plugin/host/io.h"
+#include "plugin/io/io.h"
 
 #include <errno.h>
 #include <math.h>

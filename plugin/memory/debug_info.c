@@ -1,7 +1,7 @@
 #include "plugin/memory/debug_info.h"
 
 #include "common/base/out.h"
-#include "plugin/host/io.h"
+#include "plugin/io/io.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

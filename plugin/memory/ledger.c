@@ -2,8 +2,8 @@
 
 #include "common/base/escape.h"
 #include "common/base/hash.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/fence.h"
+#include "plugin/device/fence.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/limits.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "plugin/host/demangle.h"
 #include "plugin/host/pool.h"
 #include "plugin/host/sync.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/memory/debug_info.h"
 
 #include <dlfcn.h>

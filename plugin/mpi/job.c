@@ -4,7 +4,7 @@
 #include "plugin/host/guest.h"
 #include "plugin/host/process.h"
 #include "plugin/host/sync.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/mpi/library.h"
 #include "plugin/report/report.h"
 #include "plugin/setup/options.h"

@@ -1,8 +1,8 @@
 #include "plugin/record/duties.h"
 
 #include "plugin/chain/next_tool.h"
-#include "plugin/record/device.h"
-#include "plugin/record/fence.h"
+#include "plugin/device/device.h"
+#include "plugin/device/fence.h"
 #include "plugin/setup/filter.h"
 
 static kp_filter kernel_filter;

@@ -1,8 +1,8 @@
 // Closing a call when the hot path does not apply.
 #include "common/base/escape.h"
 #include "plugin/chain/relay.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/fence.h"
+#include "plugin/device/fence.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/stack.h"
 #include "plugin/record/threads.h"
 #include "plugin/watch/series.h"

@@ -1,9 +1,9 @@
 #include "plugin/record/node.h"
 
+#include "plugin/device/device.h"
+#include "plugin/device/fence.h"
 #include "plugin/host/demangle.h"
 #include "plugin/host/process.h"
-#include "plugin/record/device.h"
-#include "plugin/record/fence.h"
 #include "plugin/trace/trace.h"
 #include "plugin/watch/series.h"
 #include "plugin/watch/snapshot.h"

@@ -4,10 +4,10 @@
 
 #include "common/base/hash.h"
 #include "common/model/rows.h"
+#include "plugin/device/sampler.h"
 #include "plugin/host/pool.h"
 #include "plugin/record/duties.h"
 #include "plugin/record/label.h"
-#include "plugin/record/sampler.h"
 #include "plugin/record/timer.h"
 
 // What a begin needs fills the first cache line, and the timer follows.

@@ -2,7 +2,7 @@
 
 #include "plugin/host/pool.h"
 #include "plugin/host/sync.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/limits.h"
 
 #include <unistd.h>

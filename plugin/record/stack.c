@@ -1,8 +1,14 @@
 #include "plugin/record/stack.h"
 
 #include "common/base/escape.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/device.h"
+#include "plugin/device/device.h"
+#include "plugin/device/fence.h"
+#include "plugin/io/warnings.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 enum {
   // Past the depth limit one "(other)" region has a frame, and these few serve what runs in it.
@@ -232,12 +238,20 @@ bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
   return false;
 }
 
-// Only for an address a little way up this thread's own stack, which is sure to be mapped.
-__attribute__((no_sanitize("address", "thread"))) static bool
-has_lost_its_id(const kp_frame *frame, uintptr_t stack_pointer) {
+// Read through the kernel, since a fiber's stack may be gone. That is worth it only while the call
+// holds up fences.
+static bool has_lost_its_id(const kp_frame *frame, uintptr_t stack_pointer) {
+  if (frame->id_address - stack_pointer >= STACK_REACH_BYTES || !kp_fence_wanted_for_spans()) {
+    return false;
+  }
+  uint64_t id = frame->id;
+  int saved_errno = errno;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const volatile uint64_t *id = (const uint64_t *)frame->id_address;
-  return frame->id_address - stack_pointer < STACK_REACH_BYTES && *id != frame->id;
+  struct iovec variable = {(void *)frame->id_address, sizeof id};
+  syscall(SYS_process_vm_readv, getpid(), &(struct iovec){&id, sizeof id}, 1UL, &variable, 1UL,
+          0UL);
+  errno = saved_errno;
+  return id != frame->id;
 }
 
 // Kokkos keeps a kernel's id in a local variable until the end. So the kernel is dead if that

@@ -1,9 +1,9 @@
 #include "plugin/record/threads.h"
 
+#include "plugin/device/device.h"
+#include "plugin/device/fence.h"
 #include "plugin/host/signal_stack.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/device.h"
-#include "plugin/record/fence.h"
+#include "plugin/io/warnings.h"
 
 #include <errno.h>
 

@@ -1,6 +1,6 @@
 #include "plugin/record/timer.h"
 
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Collects the timed rows from the recorders.
 #include "common/base/escape.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/device.h"
+#include "plugin/device/device.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/sections.h"
 #include "plugin/record/stack.h"
 #include "plugin/record/threads.h"

@@ -1,8 +1,8 @@
 #include "plugin/report/files.h"
 
-#include "plugin/host/console.h"
-#include "plugin/host/io.h"
 #include "plugin/host/process.h"
+#include "plugin/io/console.h"
+#include "plugin/io/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // Collects what the ledger knows: spaces, live allocations, the holders of each peak, churn and
 // the labels that grew.
 #include "common/base/escape.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/memory/debug_info.h"
 #include "plugin/memory/ledger.h"
 #include "plugin/report/collect.h"

@@ -1,10 +1,10 @@
 #include "plugin/report/report.h"
 
-#include "plugin/host/console.h"
+#include "plugin/device/fence.h"
 #include "plugin/host/guest.h"
 #include "plugin/host/process.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/fence.h"
+#include "plugin/io/console.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/notes.h"
 #include "plugin/report/collect.h"
 #include "plugin/report/publish.h"

@@ -4,7 +4,7 @@
 #include "common/text/table.h"
 #include "plugin/chain/next_tool.h"
 #include "plugin/host/pool.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 #include "plugin/setup/pattern.h"
 #include "plugin/setup/values.h"
 

@@ -1,11 +1,11 @@
 #include "plugin/timeline/timeline.h"
 
 #include "common/base/escape.h"
-#include "plugin/host/io.h"
+#include "plugin/device/device.h"
 #include "plugin/host/process.h"
-#include "plugin/host/stream.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/device.h"
+#include "plugin/io/io.h"
+#include "plugin/io/stream.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/threads.h"
 #include "plugin/setup/pattern.h"
 

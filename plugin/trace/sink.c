@@ -1,11 +1,11 @@
 #include "plugin/trace/sink.h"
 
 #include "common/base/escape.h"
-#include "plugin/host/console.h"
-#include "plugin/host/io.h"
-#include "plugin/host/stream.h"
 #include "plugin/host/sync.h"
-#include "plugin/host/warnings.h"
+#include "plugin/io/console.h"
+#include "plugin/io/io.h"
+#include "plugin/io/stream.h"
+#include "plugin/io/warnings.h"
 #include "plugin/setup/pattern.h"
 
 enum {

@@ -1,5 +1,5 @@
 #include "common/base/escape.h"
-#include "common/text/shorten.h"
+#include "common/naming/shorten.h"
 #include "tests/support/checks.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
-#include "plugin/host/warnings.h"
+#include "plugin/io/warnings.h"
 
 #include "common/base/escape.h"
-#include "plugin/host/console.h"
 #include "plugin/host/process.h"
 #include "plugin/host/sync.h"
+#include "plugin/io/console.h"
 
 enum {
   MESSAGE_BYTES = 768,

@@ -1,8 +1,8 @@
-#include "common/text/shorten.h"
+#include "common/naming/shorten.h"
 
 #include "common/base/escape.h"
 #include "common/base/hash.h"
-#include "common/text/type_rules.h"
+#include "common/naming/type_rules.h"
 
 enum {
   MAX_RESTORED = 4,

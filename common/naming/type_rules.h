@@ -1,7 +1,7 @@
 // Which parts of a C++ type name a reader can do without.
 #pragma once
 
-#include "common/text/type_name.h"
+#include "common/naming/type_name.h"
 
 // Drops what never helps: Kokkos's reducer wrappers, spaces and layouts, the namespaces Kokkos
 // and `home_namespace` (may be empty), a trailing void, parameter lists and source folders.

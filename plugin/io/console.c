@@ -1,8 +1,8 @@
-#include "plugin/host/console.h"
+#include "plugin/io/console.h"
 
 #include "common/base/out.h"
-#include "plugin/host/io.h"
 #include "plugin/host/sync.h"
+#include "plugin/io/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

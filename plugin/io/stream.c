@@ -1,7 +1,7 @@
-#include "plugin/host/stream.h"
+#include "plugin/io/stream.h"
 
-#include "plugin/host/io.h"
 #include "plugin/host/process.h"
+#include "plugin/io/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "plugin/record/sampler.h"
+#include "plugin/device/sampler.h"
 
 #include "common/base/hash.h"
 #include "plugin/host/process.h"

@@ -1,4 +1,4 @@
-#include "common/text/type_rules.h"
+#include "common/naming/type_rules.h"
 
 static void drop(kp_type_name *name, size_t first, size_t end) {
   for (size_t i = first; i < end; i++) {

@@ -1,4 +1,4 @@
-#include "common/text/type_name.h"
+#include "common/naming/type_name.h"
 
 enum {
   MAX_DEPTH = 64

@@ -1,4 +1,4 @@
-#include "plugin/host/io.h"
+#include "plugin/io/io.h"
 
 #include "plugin/host/sync.h"
 
@@ -108,12 +108,23 @@ int kp_io_write(int descriptor, const char *data, size_t bytes) {
   return error;
 }
 
+// Older C libraries have neither pwritev2 nor its flags.
+static ssize_t write_without_signal(int descriptor, const char *data, size_t bytes) {
+#ifdef RWF_HIPRI
+  return pwritev2(descriptor, &(struct iovec){(char *)data, bytes}, 1, -1, NO_SIGNAL);
+#else
+  (void)descriptor, (void)data, (void)bytes;
+  errno = ENOSYS;
+  return -1;
+#endif
+}
+
 int kp_io_write_quickly(int descriptor, const char *data, size_t bytes) {
   static bool is_unsupported;
   ssize_t written = 0;
   if (!KP_PEEK(is_unsupported)) {
     visit v = arrive();
-    written = pwritev2(descriptor, &(struct iovec){(char *)data, bytes}, 1, -1, NO_SIGNAL);
+    written = write_without_signal(descriptor, data, bytes);
     if (written < 0 && errno != EINTR && errno != EAGAIN) {
       KP_POKE(is_unsupported, true); // Any real error comes again below.
     }

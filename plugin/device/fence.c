@@ -1,8 +1,8 @@
-#include "plugin/record/fence.h"
+#include "plugin/device/fence.h"
 
 #include "common/base/escape.h"
-#include "plugin/host/warnings.h"
-#include "plugin/record/device.h"
+#include "plugin/device/device.h"
+#include "plugin/io/warnings.h"
 #include "plugin/record/threads.h"
 
 #include <errno.h>

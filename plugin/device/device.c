@@ -1,4 +1,4 @@
-#include "plugin/record/device.h"
+#include "plugin/device/device.h"
 
 enum {
   SERIAL = 0,
