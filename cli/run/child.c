@@ -1,6 +1,7 @@
 #include "cli/run/child.h"
 
 #include "cli/io/message.h"
+#include "cli/run/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,8 @@ enum {
   EXIT_CANNOT_EXECUTE = 126,
   EXIT_NOT_FOUND = 127,
   EXIT_BY_SIGNAL = 128,
+  // A batch system signals a job's processes one after another.
+  SIGNAL_SPREAD_US = 50000,
 };
 
 // All but those of job control, which must stop kp too for the shell to notice.
@@ -42,15 +45,32 @@ static bool is_for_program(const siginfo_t *info, pid_t program) {
   return info->si_pid != program;
 }
 
+// Passes on this signal and those that come with it, unless the program has had them too.
+static void pass_on(siginfo_t info, pid_t program, kp_witness witness) {
+  usleep(SIGNAL_SPREAD_US);
+  sigset_t shared = kp_witness_testimony(witness);
+  sigset_t signals = watched_signals();
+  do {
+    bool has_had_it = sigismember(&shared, info.si_signo) && getpgid(program) == getpgrp();
+    if (!has_had_it && is_for_program(&info, program)) {
+      kill(program, info.si_signo);
+    }
+  } while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0);
+}
+
 static int wait_for(pid_t program) {
   sigset_t signals = watched_signals();
   int status = 0;
+  kp_witness witness = kp_witness_start();
   while (waitpid(program, &status, WNOHANG) == 0) {
     siginfo_t info;
-    if (sigwaitinfo(&signals, &info) > 0 && is_for_program(&info, program)) {
-      kill(program, info.si_signo);
+    if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD) {
+      pass_on(info, program, witness);
+      kp_witness_dismiss(witness); // What is pending in it cannot be cleared.
+      witness = kp_witness_start();
     }
   }
+  kp_witness_dismiss(witness);
   return status;
 }
 

@@ -154,18 +154,32 @@ static void run_trapping_program(void) {
                 "trap 'exit 5' USR1; echo waiting; while sleep 0.01; do :; done", NULL) == 0);
 }
 
-static outcome signalled(void (*body)(void), int number) {
+static void run_counting_program(void) {
+  dup2(announcement[1], STDOUT_FILENO);
+  require(setpgid(0, 0) == 0);
+  require(execl(KP_COMMAND, "kp", "run", new_program, "count", NULL) == 0);
+}
+
+static void start_until_waiting(void (*body)(void)) {
   assert_int_equal(pipe2(announcement, O_CLOEXEC), 0);
   run_start(body, WITH("TMPDIR=."));
   close(announcement[1]);
   char line[16];
   assert_true(read(announcement[0], line, sizeof line) > 0);
+}
+
+static outcome end_with(int number) {
   assert_int_equal(kill(run_pid(), number), 0);
   // The pipe closes only when the program has ended too.
   struct pollfd closing = {.fd = announcement[0]};
   assert_int_equal(poll(&closing, 1, 100000), 1);
   close(announcement[0]);
   return run_wait();
+}
+
+static outcome signalled(void (*body)(void), int number) {
+  start_until_waiting(body);
+  return end_with(number);
 }
 
 TEST(signals_reach_the_program) {
@@ -177,6 +191,36 @@ TEST(signals_reach_the_program) {
   assert_exited_with(o, 5);
   o = signalled(run_waiting_program, SIGKILL);
   assert_killed_by(o, SIGKILL);
+}
+
+static void wait_for_witness(void) {
+  char path[64];
+  (void)snprintf(path, sizeof path, "/proc/%d/task/%d/children", run_pid(), run_pid());
+  for (char children[64] = ""; occurrences(children, " ") < 2; usleep(1000)) {
+    int file = open(path, O_RDONLY);
+    assert_true(file >= 0);
+    ssize_t bytes = read(file, children, sizeof children - 1);
+    assert_true(bytes > 0);
+    children[bytes] = '\0';
+    close(file);
+  }
+}
+
+static outcome count_after_one_signal(bool to_group) {
+  start_until_waiting(run_counting_program);
+  wait_for_witness();
+  assert_int_equal(kill(to_group ? -run_pid() : run_pid(), SIGRTMIN), 0);
+  return end_with(SIGRTMIN + 1);
+}
+
+TEST(a_signal_to_kp_or_to_the_whole_group_arrives_once) {
+  if (access("/proc/thread-self/children", R_OK)) {
+    skip(); // An option of the kernel.
+  }
+  outcome o = count_after_one_signal(false);
+  assert_exited_with(o, 1);
+  o = count_after_one_signal(true);
+  assert_exited_with(o, 1);
 }
 
 TEST(one_head_is_printed_for_a_job) {
@@ -198,4 +242,4 @@ RUN_TESTS(T(it_prints_the_head_and_no_trace), T(it_sets_the_variable_that_the_pr
           T(every_option_of_the_library_has_a_flag),
           T(switches_work_bare_and_the_program_keeps_its_own_flags), T(what_cannot_run_says_why),
           T(it_dies_as_the_program_did), T(signals_reach_the_program),
-          T(one_head_is_printed_for_a_job))
+          T(a_signal_to_kp_or_to_the_whole_group_arrives_once), T(one_head_is_printed_for_a_job))

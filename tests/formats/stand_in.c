@@ -85,7 +85,26 @@ static void end_in_kernel(const char *ending) {
   }
 }
 
+// Real-time signals queue, so none hides another.
+static int count_signals(void) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGRTMIN);
+  sigaddset(&signals, SIGRTMIN + 1);
+  sigprocmask(SIG_BLOCK, &signals, NULL);
+  (void)puts("waiting");
+  (void)fflush(stdout);
+  int count = 0;
+  while (sigwaitinfo(&signals, NULL) == SIGRTMIN) {
+    count++;
+  }
+  return count;
+}
+
 int stand_in_run(const char *ending) {
+  if (strcmp(ending, "count") == 0) {
+    return count_signals();
+  }
   const char *tools = getenv(STAND_IN_VARIABLE);
   if (!tools) {
     return 0;

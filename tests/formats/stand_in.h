@@ -3,4 +3,5 @@
 #pragma once
 
 // `ending` is "finalize", "crash", "wait" (for a signal), "kill", or a status to exit with.
+// With "count" it exits with the number of SIGRTMINs that came before SIGRTMIN + 1.
 int stand_in_run(const char *ending);
