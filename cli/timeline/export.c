@@ -27,10 +27,23 @@ static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto 
   return done;
 }
 
+static bool is_new(kp_inputs inputs, const kp_timeline_survey *surveys, size_t place) {
+  const kp_timeline_survey *latest = &surveys[place];
+  for (size_t i = 0; i < place; i++) {
+    if (surveys[i].origin_ns == latest->origin_ns && surveys[i].rank == latest->rank &&
+        surveys[i].pid == latest->pid) {
+      kp_say("rank %u of one run is given twice: in %s and in %s", latest->rank,
+             inputs.files[i].path, inputs.files[place].path);
+      return false;
+    }
+  }
+  return true;
+}
+
 static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys) {
   kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX};
   for (size_t i = 0; i < inputs.count; i++) {
-    if (!read_file(inputs.files[i].path, &surveys[i], NULL)) {
+    if (!read_file(inputs.files[i].path, &surveys[i], NULL) || !is_new(inputs, surveys, i)) {
       return false;
     }
     trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].origin_ns);

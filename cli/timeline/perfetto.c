@@ -52,14 +52,15 @@ typedef struct {
 } conversion;
 
 bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey) {
-  *survey = (kp_timeline_survey){.origin_ns = reader->header.origin_ns, .ns_per_tick = 1};
+  const kp_timeline_header *header = &reader->header;
+  *survey = (kp_timeline_survey){
+      .origin_ns = header->origin_ns, .rank = header->rank, .pid = header->pid, .ns_per_tick = 1};
   // The rate over the longest stretch serves for all, or slices would not nest.
-  uint64_t latest_ticks = reader->header.origin_ticks;
+  uint64_t latest_ticks = header->origin_ticks;
   for (kp_timeline_record record; kp_timeline_next(reader, &record); survey->records++) {
     if (record.type == KP_RECORD_THREAD && record.at_ticks > latest_ticks) {
       latest_ticks = record.at_ticks;
-      survey->ns_per_tick =
-          (double)record.value / (double)(latest_ticks - reader->header.origin_ticks);
+      survey->ns_per_tick = (double)record.value / (double)(latest_ticks - header->origin_ticks);
     }
   }
   return !*reader->problem;

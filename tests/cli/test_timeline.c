@@ -302,6 +302,16 @@ TEST(bad_input_is_named) {
   assert_refused("t.timeline", "belongs to no thread");
 }
 
+TEST(the_same_timeline_twice_is_refused) {
+  workspace_clear();
+  play(one_kernel, RECORDED(NULL));
+  assert_int_equal(symlink("t.timeline", in_workspace("copy.timeline")), 0);
+  outcome o = KP("export", ".", "--format", "perfetto");
+  assert_exited_with(o, 2);
+  assert_contains(o.err, "given twice: in ./copy.timeline and in ./t.timeline");
+  assert_string_equal(o.out, "");
+}
+
 TEST(a_timeline_that_cannot_be_written_costs_one_warning) {
   workspace_clear();
   assert_int_equal(symlink("/dev/full", in_workspace("t.timeline")), 0);
@@ -314,5 +324,5 @@ RUN_TESTS(T(every_event_has_its_place), T(the_first_version_opens_whole),
           T(slices_nest_whatever_the_events_and_none_is_lost),
           T(none_is_lost_or_doubled_while_another_thread_writes_the_buffers),
           T(a_crash_leaves_what_was_open), T(a_file_converts_up_to_any_cut),
-          T(ranks_share_one_axis), T(bad_input_is_named),
+          T(ranks_share_one_axis), T(bad_input_is_named), T(the_same_timeline_twice_is_refused),
           T(a_timeline_that_cannot_be_written_costs_one_warning))
