@@ -125,6 +125,24 @@ static void crash(void) {
   (void)raise(SIGSEGV);
 }
 
+// The reduction is the next to map memory.
+static void terminate_in_reduction(void) {
+  run_out_of_memory();
+  fake.map_signal = SIGTERM;
+}
+
+static void terminate_if_writing_for_the_job(void) {
+  char name[64];
+  (void)snprintf(name, sizeof name, "out.json.%d.tmp", getpid());
+  if (!access(name, F_OK)) {
+    (void)raise(SIGTERM);
+  }
+}
+
+static void terminate_while_publishing(void) {
+  fake.before_write = terminate_if_writing_for_the_job;
+}
+
 static void leave(void) {
   exit(0);
 }
@@ -188,6 +206,8 @@ static const struct {
     STEP(mpi_finalize_at_exit),
     STEP(run_out_of_memory),
     STEP(crash),
+    STEP(terminate_in_reduction),
+    STEP(terminate_while_publishing),
     STEP(leave),
     STEP(wait_for_interval),
     STEP(fork_a_child),

@@ -206,6 +206,21 @@ TEST(a_rank_that_crashes_or_leaves_writes_its_own) {
   assert_string_equal(status_of("out-r0.json"), "signal");
 }
 
+TEST(a_signal_during_the_reduction_loses_nothing) {
+  outcome o = job_to_any_end(
+      3, "mpi_init kokkos_init work kokkos_finalize terminate_in_reduction@1 mpi_finalize",
+      "UCX_MEM_EVENTS=no", NULL);
+  assert_int_not_equal(o.status, 0);
+  assert_own_profiles(3);
+
+  o = job_to_any_end(
+      3, "mpi_init kokkos_init work kokkos_finalize terminate_while_publishing@0 mpi_finalize",
+      NULL, NULL);
+  assert_int_not_equal(o.status, 0);
+  assert_int_equal(length(o.profile, "ranks"), 3);
+  assert_contains(o.summary, "3 ranks, finalized");
+}
+
 TEST(an_mpi_that_was_loaded_privately_is_found) {
   char command[2048];
   (void)snprintf(command, sizeof command, "'%s/load_privately' '%s/libmodule_%s.so' " USUAL_ORDER,
@@ -249,6 +264,7 @@ int main(int argc, char **argv) {
       T(only_rank_0_needs_a_place_to_write),
       T(with_no_place_to_write_the_job_s_summary_alone_is_printed),
       T(a_rank_that_crashes_or_leaves_writes_its_own),
+      T(a_signal_during_the_reduction_loses_nothing),
       T(an_mpi_that_was_loaded_privately_is_found),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void (*ending)(void);
@@ -290,6 +291,29 @@ TEST(a_stderr_that_nobody_reads_does_not_hold_it_up) {
   assert_died_of(end_by(terminate_with_stderr_jammed, NULL), SIGTERM);
 }
 
+// The process's first timer is the watchdog. Its half minute is cut to a moment.
+static void hang_for_half_a_minute(void) {
+  fake.before_write = NULL;
+  struct itimerspec left;
+  require(syscall(SYS_timer_settime, 0, 0, &(struct itimerspec){.it_value.tv_nsec = 1000000},
+                  &left) == 0);
+  require(left.it_value.tv_sec > 0 && left.it_value.tv_sec <= 30);
+  for (;;) {
+    pause();
+  }
+}
+
+static void terminate_with_the_file_system_hung(void) {
+  fake.before_write = hang_for_half_a_minute;
+  (void)raise(SIGTERM);
+}
+
+TEST(nor_does_a_file_system_that_has_stopped_answering) {
+  outcome o = end_by(terminate_with_the_file_system_hung, WITH("KP_LOG=off"));
+  assert_killed_by(o, SIGKILL);
+  assert_null(o.profile);
+}
+
 static void terminate_inside_ppoll(void) {
   sigset_t blocked;
   sigset_t open;
@@ -351,5 +375,5 @@ RUN_TESTS(T(a_signal_that_is_open_only_during_a_wait), T(a_program_that_has_run_
           T(also_on_the_program_s_own_small_signal_stack), T(a_crash_inside_malloc),
           T(a_crash_inside_one_of_the_tool_s_callbacks), T(while_other_threads_launch_and_crash),
           T(the_report_needs_no_new_memory), T(a_stderr_that_nobody_reads_does_not_hold_it_up),
-          T(a_buffered_trace_is_flushed), T(signals_can_be_left_alone),
-          T(a_late_finalize_replaces_the_early_profile))
+          T(nor_does_a_file_system_that_has_stopped_answering), T(a_buffered_trace_is_flushed),
+          T(signals_can_be_left_alone), T(a_late_finalize_replaces_the_early_profile))

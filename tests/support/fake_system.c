@@ -63,6 +63,9 @@ static void count_write(int descriptor) {
   if (number) {
     (void)raise(number);
   }
+  if (fake.before_write) {
+    fake.before_write();
+  }
   advance(fake.write_ns);
   __atomic_fetch_add(&fake.stderr_writes, descriptor == STDERR_FILENO, __ATOMIC_RELAXED);
 }
