@@ -81,6 +81,9 @@ foreach(file IN LISTS cli_tests)
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})
 endforeach()
 
+# The longest start first, so that no core waits for one of them at the end.
+set_tests_properties(plugin.random plugin.limits plugin.interval plugin.sampling PROPERTIES COST 10)
+
 add_subdirectory(formats)
 add_subdirectory(kokkos)
 add_subdirectory(mpi)
