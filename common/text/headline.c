@@ -199,12 +199,26 @@ static void note_limit(kp_out *out, const kp_profile *profile) {
   }
 }
 
+static double mean_kernel_margin_ns(const kp_profile *profile) {
+  double squares = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    squares += fmax(row->metrics[KP_MARGIN_SQUARED], 0);
+  }
+  return sqrt(squares) / fmax((double)kp_profile_rank_count(profile), 1);
+}
+
 static void note_sampling(kp_out *out, const kp_profile *profile) {
   if (profile->run.sample > 1 && kp_text_has_estimates(profile->rows.kernels)) {
     kp_out_format(out,
                   "One launch in %s was timed. Calls are exact; totals marked ~ are estimates, "
                   "+/- half their 95%% interval.",
                   kp_figure_count(profile->run.sample).text);
+    if (profile->gaps.rows.first) {
+      kp_out_text(out, " The time in all kernels is what the measured gaps leave.");
+    } else {
+      kp_out_format(out, " The time in all kernels is +/- %s.",
+                    kp_figure_ns(mean_kernel_margin_ns(profile)).text);
+    }
   }
 }
 

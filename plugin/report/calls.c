@@ -271,7 +271,8 @@ static void collect_thread(collector *c, const thread_view *view) {
   run->kernel_threads += launched;
   double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
   double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
-  run->kernel_ns += fmin(fmax(seen_ns + c->unseen_ns, 0), most_ns);
+  // Kernels and gaps make up the wall time, so one is known if the other is.
+  run->kernel_ns += gaps_are_known ? seen_ns : fmin(fmax(seen_ns + c->unseen_ns, 0), most_ns);
   run->filtered_launches += (double)KP_PEEK(recorder->filtered_launches);
   run->overhead_ns += kp_ticks_to_ns(view->paused_ticks, c->ns_per_tick);
 }

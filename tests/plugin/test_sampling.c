@@ -193,6 +193,30 @@ TEST(regions_that_need_no_fence_stay_exact_and_all_is_traced) {
   assert_contains(play(host_steps, WITH("KP_SAMPLE=0")).err, "whole number, at least 1");
 }
 
+static uint32_t uneven_device;
+
+// The first two launches say little of the rest, and no other is likely to be timed.
+static void uneven_launches(void) {
+  for (int i = 0; i < 10; i++) {
+    advance(100);
+    (uneven_device == CUDA ? device_kernel_on : kernel_on)(uneven_device, "k", i < 2 ? 1000 : 50);
+  }
+}
+
+TEST(the_headline_is_measured_on_a_host_and_has_a_margin_on_a_device) {
+  uneven_device = OPENMP;
+  outcome o = play(uneven_launches, WITH("KP_SAMPLE=1000000"));
+  assert_field(named(o.profile, "kernels", "k"), "total_ns", 10 * 1000);
+  assert_field(o.run, "kernel_ns", 2 * 1000 + 8 * 50);
+  assert_field(o.run, "wall_ns", 2400 + sum_of(o.profile, "gaps", "total_ns"));
+  assert_contains(o.summary, "measured gaps");
+
+  uneven_device = CUDA;
+  o = play(uneven_launches, WITH("KP_SAMPLE=1000000"));
+  assert_field(named(o.profile, "kernels", "k"), "margin_ns", 8000);
+  assert_contains(o.summary, "+/- 8.00 us.");
+}
+
 static void wanted_and_unwanted(void) {
   for (int i = 0; i < 3; i++) {
     device_kernel("noise", 5000);
@@ -225,4 +249,5 @@ RUN_TESTS(T(few_fences_and_an_interval_that_holds),
           T(a_slow_first_launch_is_not_multiplied),
           T(a_fence_that_waits_for_untimed_launches_does_not_count_them_again),
           T(regions_that_need_no_fence_stay_exact_and_all_is_traced),
+          T(the_headline_is_measured_on_a_host_and_has_a_margin_on_a_device),
           T(the_filter_leaves_out_kernels_but_keeps_the_guard))
