@@ -45,26 +45,37 @@ static bool is_for_program(const siginfo_t *info, pid_t program) {
   return info->si_pid != program;
 }
 
-// Passes on this signal and those that come with it, unless the program has had them too.
+// Passes on a signal, if there is one, and those that come with it, unless the program has had
+// them.
 static void pass_on(siginfo_t info, pid_t program, kp_witness witness) {
   usleep(SIGNAL_SPREAD_US);
-  sigset_t shared = kp_witness_testimony(witness);
+  uint64_t shared = kp_witness_testimony(witness);
   sigset_t signals = watched_signals();
   do {
-    bool has_had_it = sigismember(&shared, info.si_signo) && getpgid(program) == getpgrp();
-    if (!has_had_it && is_for_program(&info, program)) {
+    if (info.si_signo && is_for_program(&info, program) &&
+        !((shared >> (info.si_signo - 1) & 1) && getpgid(program) == getpgrp())) {
       kill(program, info.si_signo);
     }
   } while (sigtimedwait(&signals, &info, &(struct timespec){0}) > 0);
 }
 
-static int wait_for(pid_t program) {
+// Also true, with no signal in `info`, for one that only the witness got. Left there, it would
+// keep the next of its kind from the program.
+static bool wait_for_signal(siginfo_t *info, kp_witness witness) {
   sigset_t signals = watched_signals();
+  if (sigtimedwait(&signals, info, &(struct timespec){.tv_sec = 1}) > 0) {
+    return info->si_signo != SIGCHLD;
+  }
+  info->si_signo = 0;
+  return kp_witness_testimony(witness) != 0;
+}
+
+static int wait_for(pid_t program) {
   int status = 0;
   kp_witness witness = kp_witness_start();
   while (waitpid(program, &status, WNOHANG) == 0) {
     siginfo_t info;
-    if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD) {
+    if (wait_for_signal(&info, witness)) {
       pass_on(info, program, witness);
       kp_witness_dismiss(witness); // What is pending in it cannot be cleared.
       witness = kp_witness_start();

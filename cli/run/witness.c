@@ -1,6 +1,7 @@
 #include "cli/run/witness.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,15 +29,15 @@ kp_witness kp_witness_start(void) {
   return witness;
 }
 
-static unsigned long long pending_bits(pid_t pid) {
+uint64_t kp_witness_testimony(kp_witness witness) {
   static const char key[] = "ShdPnd:";
   char line[256];
-  (void)snprintf(line, sizeof line, "/proc/%d/status", pid);
+  (void)snprintf(line, sizeof line, "/proc/%d/status", witness.pid);
   FILE *status = fopen(line, "re");
   if (!status) {
     return 0;
   }
-  unsigned long long bits = 0;
+  uint64_t bits = 0;
   while (fgets(line, sizeof line, status)) {
     if (strncmp(line, key, strlen(key)) == 0) {
       bits = strtoull(line + strlen(key), NULL, 16);
@@ -44,18 +45,6 @@ static unsigned long long pending_bits(pid_t pid) {
   }
   (void)fclose(status);
   return bits;
-}
-
-sigset_t kp_witness_testimony(kp_witness witness) {
-  sigset_t seen;
-  sigemptyset(&seen);
-  unsigned long long bits = witness.pid ? pending_bits(witness.pid) : 0;
-  for (int number = 1; bits; number++, bits >>= 1) {
-    if (bits & 1) {
-      sigaddset(&seen, number);
-    }
-  }
-  return seen;
 }
 
 void kp_witness_dismiss(kp_witness witness) {

@@ -193,34 +193,41 @@ TEST(signals_reach_the_program) {
   assert_killed_by(o, SIGKILL);
 }
 
-static void wait_for_witness(void) {
+// The second of kp's children, once that is there and is not `former`.
+static pid_t witness_after(pid_t former) {
   char path[64];
   (void)snprintf(path, sizeof path, "/proc/%d/task/%d/children", run_pid(), run_pid());
-  for (char children[64] = ""; occurrences(children, " ") < 2; usleep(1000)) {
+  for (;; usleep(1000)) {
+    char children[64] = "";
     int file = open(path, O_RDONLY);
-    assert_true(file >= 0);
-    ssize_t bytes = read(file, children, sizeof children - 1);
-    assert_true(bytes > 0);
-    children[bytes] = '\0';
+    assert_true(file >= 0 && read(file, children, sizeof children - 1) > 0);
     close(file);
+    pid_t witness = (pid_t)strtol(strchr(children, ' '), NULL, 10);
+    if (witness && witness != former) {
+      return witness;
+    }
   }
 }
 
-static outcome count_after_one_signal(bool to_group) {
-  start_until_waiting(run_counting_program);
-  wait_for_witness();
-  assert_int_equal(kill(to_group ? -run_pid() : run_pid(), SIGRTMIN), 0);
-  return end_with(SIGRTMIN + 1);
+static void assert_arrives_once(pid_t target) {
+  assert_int_equal(kill(target, SIGRTMIN), 0);
+  outcome o = end_with(SIGRTMIN + 1);
+  assert_exited_with(o, 1);
 }
 
 TEST(a_signal_to_kp_or_to_the_whole_group_arrives_once) {
   if (access("/proc/thread-self/children", R_OK)) {
     skip(); // An option of the kernel.
   }
-  outcome o = count_after_one_signal(false);
-  assert_exited_with(o, 1);
-  o = count_after_one_signal(true);
-  assert_exited_with(o, 1);
+  start_until_waiting(run_counting_program);
+  witness_after(0);
+  assert_arrives_once(-run_pid());
+
+  start_until_waiting(run_counting_program);
+  pid_t witness = witness_after(0);
+  assert_int_equal(kill(witness, SIGRTMIN), 0);
+  witness_after(witness);
+  assert_arrives_once(run_pid());
 }
 
 TEST(one_head_is_printed_for_a_job) {
