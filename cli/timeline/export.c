@@ -20,8 +20,9 @@ static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto 
       (trace ? kp_perfetto_add(trace, &reader, survey) : kp_timeline_take_survey(&reader, survey));
   if (!done) {
     kp_say("%s: %s", path, reader.problem);
-  } else if (reader.was_cut && !trace) {
-    kp_say_warning("%s is cut short, and is converted up to byte %zu", path, (size_t)reader.offset);
+  } else if (!trace && !survey->is_whole) {
+    kp_say_warning("%s is cut short or still being written, and is converted up to byte %zu", path,
+                   (size_t)reader.offset);
   }
   (void)fclose(file);
   return done;
@@ -40,6 +41,33 @@ static bool is_new(kp_inputs inputs, const kp_timeline_survey *surveys, size_t p
   return true;
 }
 
+// The first file that cannot be of the same run as one before it, or 0.
+static size_t first_stranger(const kp_timeline_survey *surveys, size_t count, size_t *earlier) {
+  for (size_t i = 1; i < count; i++) {
+    for (*earlier = 0; *earlier < i; ++*earlier) {
+      const kp_timeline_survey *other = &surveys[*earlier];
+      if (surveys[i].run != other->run || surveys[i].world_size != other->world_size ||
+          surveys[i].rank == other->rank) {
+        return i;
+      }
+    }
+  }
+  return 0;
+}
+
+// One file by name is a rank that somebody has picked.
+static void call_roll(kp_inputs inputs, const kp_timeline_survey *surveys) {
+  size_t earlier = 0;
+  size_t stranger = first_stranger(surveys, inputs.count, &earlier);
+  if (stranger) {
+    kp_say_warning("the files are from different runs, such as %s and %s",
+                   inputs.files[earlier].path, inputs.files[stranger].path);
+  } else if (inputs.count < surveys->world_size &&
+             (inputs.count > 1 || inputs.files->from_folder)) {
+    kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, surveys->world_size);
+  }
+}
+
 static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys) {
   kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX};
   for (size_t i = 0; i < inputs.count; i++) {
@@ -48,6 +76,7 @@ static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys) 
     }
     trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].origin_ns);
   }
+  call_roll(inputs, surveys);
   kp_perfetto_open(&trace);
   for (size_t i = 0; i < inputs.count; i++) {
     kp_show_progress("converting", i, inputs.count);

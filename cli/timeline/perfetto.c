@@ -53,11 +53,16 @@ typedef struct {
 
 bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey) {
   const kp_timeline_header *header = &reader->header;
-  *survey = (kp_timeline_survey){
-      .origin_ns = header->origin_ns, .rank = header->rank, .pid = header->pid, .ns_per_tick = 1};
+  *survey = (kp_timeline_survey){.origin_ns = header->origin_ns,
+                                 .rank = header->rank,
+                                 .pid = header->pid,
+                                 .world_size = header->world_size,
+                                 .run = header->run,
+                                 .ns_per_tick = 1};
   // The rate over the longest stretch serves for all, or slices would not nest.
   uint64_t latest_ticks = header->origin_ticks;
   for (kp_timeline_record record; kp_timeline_next(reader, &record); survey->records++) {
+    survey->is_whole = record.type == KP_RECORD_END;
     if (record.type == KP_RECORD_THREAD && record.at_ticks > latest_ticks) {
       latest_ticks = record.at_ticks;
       survey->ns_per_tick = (double)record.value / (double)(latest_ticks - header->origin_ticks);
@@ -230,6 +235,9 @@ static bool take_thread(conversion *c, const kp_timeline_record *record) {
 static bool take_record(conversion *c, const kp_timeline_record *record) {
   if (record->type == KP_RECORD_THREAD) {
     return take_thread(c, record);
+  }
+  if (record->type == KP_RECORD_END) {
+    return true;
   }
   if (!c->current) {
     return kp_timeline_reject(c->reader, "belongs to no thread");

@@ -7,7 +7,8 @@
 // What must be known of a timeline before its first event is written.
 typedef struct {
   uint64_t origin_ns;
-  uint32_t rank, pid;
+  uint32_t rank, pid, world_size, run;
+  bool is_whole;    // Its last record says so.
   uint64_t records; // Any that a running job adds later are left out.
   double ns_per_tick;
 } kp_timeline_survey;

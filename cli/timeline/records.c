@@ -56,14 +56,13 @@ static bool read_bytes(kp_timeline_reader *reader, void *data, size_t bytes) {
   if (got < bytes && ferror(reader->file)) {
     fail(reader, strerror(errno));
   }
-  reader->was_cut = got < bytes && reader->next_offset > reader->offset;
   return got == bytes;
 }
 
 static bool read_long_record(kp_timeline_reader *reader, kp_long_record *head,
                              kp_timeline_record *record) {
   static char text[KP_LONGEST_RECORD_TEXT + 8];
-  if (head->type - KP_FIRST_RECORD_TYPE > KP_RECORD_MEMORY) {
+  if (head->type - KP_FIRST_RECORD_TYPE > KP_RECORD_END) {
     return kp_timeline_reject(reader, "is of no known type");
   }
   if (head->text_bytes > KP_LONGEST_RECORD_TEXT) {
@@ -96,13 +95,11 @@ bool kp_timeline_next(kp_timeline_reader *reader, kp_timeline_record *record) {
   if (head.call.node >= KP_FIRST_RECORD_TYPE) {
     return read_long_record(reader, &head.other, record);
   }
-  // When a node fails, the end of a file can be left as zeros.
-  reader->was_cut = !head.call.end_ticks;
   *record = (kp_timeline_record){KP_RECORD_CALL,
                                  head.call.end_ticks,
                                  head.call.end_ticks - head.call.ticks,
                                  head.call.node,
                                  "",
                                  0};
-  return !reader->was_cut;
+  return head.call.end_ticks != 0; // When a node fails, a file can be left ending in zeros.
 }

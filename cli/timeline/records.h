@@ -18,7 +18,6 @@ typedef struct {
   kp_timeline_header header; // Its texts are terminated.
   uint64_t offset;           // Of the last record.
   uint64_t next_offset;
-  bool was_cut;      // The file ends in the middle of a record.
   char problem[200]; // Empty while all is well.
 } kp_timeline_reader;
 

@@ -11,6 +11,8 @@ typedef struct {
   char magic[12];
   uint32_t version;
   uint32_t rank, pid;
+  uint32_t world_size;   // 0 if it is not known.
+  uint32_t run;          // A hash that the ranks of one run share.
   uint64_t origin_ticks; // The start of the run on the records' clock,
   uint64_t origin_ns;    // and since 1970, which puts all ranks on one axis.
   char host[64], program[64];
@@ -37,6 +39,7 @@ typedef enum {
   KP_RECORD_SECTION_STOP,  // The same.
   KP_RECORD_MARK,          // Nothing; nothing. The name.
   KP_RECORD_MEMORY,        // The live bytes; nothing. The space.
+  KP_RECORD_END,           // Nothing. The run is ending, and all of it so far is in the file.
 } kp_record_type;
 
 // A record belongs to the last KP_RECORD_THREAD before it. Its text follows, padded with zeros.

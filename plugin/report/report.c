@@ -38,7 +38,7 @@ void kp_report_unlock(void) {
 
 static void flush_streams(kp_status status) {
   kp_sink_flush(status == KP_STATUS_EXITED);
-  kp_timeline_flush_all();
+  kp_timeline_flush_all(status != KP_STATUS_RUNNING);
 }
 
 static void describe_run(kp_run *run) {

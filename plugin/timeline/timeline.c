@@ -48,6 +48,9 @@ static void write_header(void) {
       .version = KP_TIMELINE_VERSION,
       .rank = kp_process_rank(),
       .pid = (uint32_t)kp_process.pid,
+      .world_size = (uint32_t)KP_MAX(kp_process.world_size, 0),
+      .run = (uint32_t)kp_hash_bytes(kp_process.launch, strlen(kp_process.launch),
+                                     kp_hash_bytes(kp_process.job, strlen(kp_process.job), 0)),
       .origin_ticks = kp_clock_origin_ticks(),
       .origin_ns = (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec - ns_since_origin(),
   };
@@ -168,9 +171,14 @@ void kp_timeline_flush(kp_recorder *recorder) {
   }
 }
 
-void kp_timeline_flush_all(void) {
+void kp_timeline_flush_all(bool is_ending) {
   for (kp_recorder *recorder = kp_threads_first(); recorder; recorder = KP_PEEK(recorder->next)) {
     kp_timeline_flush(recorder);
+  }
+  if (is_ending && file.is_open && kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
+    put_record(&file.out, KP_RECORD_END, (kp_long_record){0});
+    kp_out_flush(&file.out);
+    kp_lock_release(&file.lock);
   }
 }
 

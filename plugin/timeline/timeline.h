@@ -28,4 +28,4 @@ void kp_timeline_add(struct kp_recorder *recorder, kp_record_type type, kp_long_
 
 // Write out what one thread, or each, has recorded and has open. Safe in a signal handler.
 void kp_timeline_flush(struct kp_recorder *recorder);
-void kp_timeline_flush_all(void);
+void kp_timeline_flush_all(bool is_ending);

@@ -105,6 +105,7 @@ TEST(every_event_has_its_place) {
 // The file is what every_event gave in version 1. Never regenerate it: add new ones.
 TEST(the_first_version_opens_whole) {
   check_every_event(events_of(KP_SOURCE "/tests/fixtures/v1.timeline"));
+  assert_string_equal(run_file("../stderr"), "");
 }
 
 static uint64_t seed;
@@ -240,8 +241,8 @@ static off_t size_of(const char *name) {
 TEST(a_file_converts_up_to_any_cut) {
   play(every_event, RECORDED(NULL));
   size_t later = SIZE_MAX;
-  for (off_t size = size_of("t.timeline") - 1; size >= (off_t)sizeof(kp_timeline_header);
-       size -= 52) {
+  for (off_t size = size_of("t.timeline") - (off_t)sizeof(kp_long_record);
+       size >= (off_t)sizeof(kp_timeline_header); size -= 52) {
     assert_int_equal(truncate(in_workspace("t.timeline"), size), 0);
     size_t count = json_array_size(events_of("t.timeline"));
     assert_in_range(count, 1, later);
@@ -297,9 +298,27 @@ TEST(bad_input_is_named) {
   assert_refused("t.timeline", "newer");
   assert_refused("t.json", "not a kp timeline");
   overwrite(sizeof(kp_timeline_header), KP_FIRST_RECORD_TYPE + 99);
-  assert_refused("t.timeline", "byte 168 is of no known type");
+  assert_refused("t.timeline", "byte 176 is of no known type");
   overwrite(sizeof(kp_timeline_header), 7);
   assert_refused("t.timeline", "belongs to no thread");
+}
+
+static const char *warnings_of(const char *input) {
+  events_of(input);
+  return run_file("../stderr");
+}
+
+TEST(missing_ranks_and_other_runs_get_a_warning) {
+  workspace_clear();
+  play(one_kernel, RECORDED("PMI_RANK=0", "PMI_SIZE=2", "SLURM_JOB_ID=7"));
+  assert_string_equal(warnings_of("t-r0.timeline"), "");
+  assert_contains(warnings_of("."), "has 1 of the run's 2 ranks");
+  play(one_kernel, RECORDED("PMI_RANK=1", "PMI_SIZE=2", "SLURM_JOB_ID=7"));
+  assert_string_equal(warnings_of("."), "");
+  play(one_kernel, RECORDED("PMI_RANK=1", "PMI_SIZE=2", "SLURM_JOB_ID=8"));
+  assert_contains(warnings_of("."), "different runs, such as ./t-r0.timeline and ./t-r1.timeline");
+  play(one_kernel, RECORDED("PMI_RANK=1", "PMI_SIZE=3", "SLURM_JOB_ID=7"));
+  assert_contains(warnings_of("."), "different runs");
 }
 
 TEST(the_same_timeline_twice_is_refused) {
@@ -324,5 +343,6 @@ RUN_TESTS(T(every_event_has_its_place), T(the_first_version_opens_whole),
           T(slices_nest_whatever_the_events_and_none_is_lost),
           T(none_is_lost_or_doubled_while_another_thread_writes_the_buffers),
           T(a_crash_leaves_what_was_open), T(a_file_converts_up_to_any_cut),
-          T(ranks_share_one_axis), T(bad_input_is_named), T(the_same_timeline_twice_is_refused),
+          T(ranks_share_one_axis), T(bad_input_is_named),
+          T(missing_ranks_and_other_runs_get_a_warning), T(the_same_timeline_twice_is_refused),
           T(a_timeline_that_cannot_be_written_costs_one_warning))
