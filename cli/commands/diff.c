@@ -99,6 +99,18 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   return gate.failures ? KP_EXIT_REGRESSION : KP_EXIT_DONE;
 }
 
+// The slowest rank counts, so a stale slow run in the baseline would hide every regression.
+static bool load(kp_loaded *loaded, char *const *path, const request *wanted) {
+  if (!kp_load(loaded, path, 1, (kp_load_options){0})) {
+    return false;
+  }
+  if (loaded->mixes_runs && !isnan(wanted->rules.limit)) {
+    kp_say("%s holds several runs, and cannot be judged", *path);
+    return false;
+  }
+  return true;
+}
+
 static int run(int argc, char **argv) {
   static const struct option options[] = {
       {"sort", required_argument, NULL, 's'},       {"top", required_argument, NULL, 'n'},
@@ -119,8 +131,8 @@ static int run(int argc, char **argv) {
   int status = KP_EXIT_TROUBLE;
   kp_loaded older;
   kp_loaded newer;
-  if (kp_load(&older, paths, 1, (kp_load_options){0})) {
-    if (kp_load(&newer, paths + 1, 1, (kp_load_options){0})) {
+  if (load(&older, paths, &wanted)) {
+    if (load(&newer, paths + 1, &wanted)) {
       status = compare(&older.profile, &newer.profile, paths, &wanted);
     }
     kp_unload(&newer);

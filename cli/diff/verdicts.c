@@ -142,6 +142,14 @@ static bool was_busy(const kp_profile *profile) {
   return kp_gate_waited_ns(profile) > BUSY_SHARE * profile->run.wall_ns;
 }
 
+static bool mostly_gone(const kp_comparison *both) {
+  double balance_ns = 0;
+  KP_EACH (const kp_pair, pair, both->kernels) {
+    balance_ns += (pair->newer ? -1 : 1) * fmax(kp_compared_ns(pair->older), 0);
+  }
+  return balance_ns > 0;
+}
+
 static void write_warnings(kp_out *out, const kp_comparison *both) {
   const kp_run *older = &both->older->run;
   const kp_run *newer = &both->newer->run;
@@ -158,6 +166,9 @@ static void write_warnings(kp_out *out, const kp_comparison *both) {
       "filters make the times in kernels differ.");
   write_warning(out, both->older->rows.kernels.first && !both->newer->rows.kernels.first,
                 "The new run launched no kernel.");
+  write_warning(out, mostly_gone(both),
+                "Most of the old run's kernel time is in kernels that the new run lacks. Is this "
+                "the right baseline?");
   write_warning(out, kp_profile_rank_count(both->older) != kp_profile_rank_count(both->newer),
                 "The profiles cover different numbers of ranks.");
 }

@@ -17,6 +17,7 @@ typedef enum {
 } outcome;
 
 static void prepare(kp_loaded *loaded) {
+  loaded->mixes_runs = false;
   kp_scratch_init(&loaded->memory);
   kp_profile_init(&loaded->profile, &loaded->memory.arena);
 }
@@ -49,21 +50,41 @@ static outcome read_file(kp_profile *profile, kp_input input, kp_contents *conte
   return FAILED;
 }
 
-static void exclude(kp_inputs *inputs, const char *path) {
-  struct stat excluded;
-  if (!path || stat(path, &excluded)) {
-    return;
+// A merge may replace an earlier merge. Any other profile would be lost.
+static bool may_be_replaced(const char *path, kp_contents *contents, bool by_merge) {
+  kp_loaded present;
+  prepare(&present);
+  kp_problem problem;
+  bool is_profile = !kp_contents_read(contents, path, KP_LARGEST_PROFILE_BYTES) &&
+                    kp_profile_read(&present.profile, contents->data, contents->bytes, &problem);
+  bool allowed = !is_profile || (by_merge && present.profile.run.merged);
+  kp_unload(&present);
+  if (!allowed) {
+    kp_say("%s is an input, and would be lost. Choose another name for the output", path);
+  }
+  return allowed;
+}
+
+static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_options options) {
+  struct stat output;
+  if (!options.excluded || stat(options.excluded, &output)) {
+    return true;
   }
   size_t kept = 0;
   for (size_t i = 0; i < inputs->count; i++) {
+    kp_input input = inputs->files[i];
     struct stat status;
-    if (inputs->count == 1 || !inputs->files[i].from_folder ||
-        stat(inputs->files[i].path, &status) || status.st_dev != excluded.st_dev ||
-        status.st_ino != excluded.st_ino) {
-      inputs->files[kept++] = inputs->files[i];
+    bool is_output = input.from_folder && !stat(input.path, &status) &&
+                     status.st_dev == output.st_dev && status.st_ino == output.st_ino;
+    if (is_output && !may_be_replaced(input.path, contents, options.merge_one)) {
+      return false;
+    }
+    if (!is_output || inputs->count == 1) {
+      inputs->files[kept++] = input;
     }
   }
   inputs->count = kept;
+  return true;
 }
 
 // Whoever names a job or a folder means all of its ranks, though there may be just one file.
@@ -76,8 +97,9 @@ static outcome read_only_file(kp_profile *profile, kp_input input, kp_contents *
   return result;
 }
 
-static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *contents,
+static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_contents *contents,
                            const char *job) {
+  kp_profile *merged = &loaded->profile;
   kp_roll_call roll = {.arena = merged->arena};
   outcome last = READ;
   for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
@@ -102,6 +124,7 @@ static outcome merge_files(kp_profile *merged, kp_inputs inputs, kp_contents *co
   }
   kp_profile_order(merged);
   kp_roll_call_finish(&roll, merged);
+  loaded->mixes_runs = kp_list_count(&roll.runs) > 1;
   return READ;
 }
 
@@ -111,11 +134,13 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   if (!kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
     return false;
   }
-  exclude(&inputs, options.excluded);
   kp_contents contents = {0};
-  outcome result = inputs.count == 1 && !options.merge_one
-                       ? read_only_file(&loaded->profile, inputs.files[0], &contents, options.job)
-                       : merge_files(&loaded->profile, inputs, &contents, options.job);
+  outcome result = FAILED;
+  if (exclude_output(&inputs, &contents, options)) {
+    result = inputs.count == 1 && !options.merge_one
+                 ? read_only_file(&loaded->profile, inputs.files[0], &contents, options.job)
+                 : merge_files(loaded, inputs, &contents, options.job);
+  }
   free(contents.data);
   if (result == SKIPPED && options.job) {
     kp_say("none of the profiles is of job %s", options.job);

@@ -8,6 +8,7 @@
 typedef struct {
   kp_scratch memory;
   kp_profile profile;
+  bool mixes_runs; // Its files were of different runs.
 } kp_loaded;
 
 typedef struct {

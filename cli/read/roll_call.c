@@ -122,7 +122,7 @@ void kp_roll_call_finish(const kp_roll_call *roll, const kp_profile *merged) {
   const run *first = (const run *)roll->runs.rows.first;
   if (first && first->entry.next) {
     kp_say_warning("the files are from %zu different runs, such as %s and %s. Each is taken as "
-                   "further ranks of one job; --job picks one, and 'kp diff' compares two.",
+                   "further ranks of one job; 'kp report' and 'kp merge' pick one with --job.",
                    kp_list_count(&roll->runs), first->first_path,
                    ((const run *)first->entry.next)->first_path);
   }

@@ -60,6 +60,7 @@ static bool write_file(kp_profile *profile, kp_audience audience, char *path, co
 
 void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience,
                       bool in_case) {
+  files->audience = audience;
   files->has_json = write_file(profile, audience, files->json_path, ".json", write_json, in_case);
   files->has_summary =
       write_file(profile, audience, files->summary_path, ".txt", kp_summary_write, in_case);
@@ -136,11 +137,12 @@ void kp_publish_places(const kp_publication *files, kp_profile *profile) {
   }
   add_note(files->summary_path);
   const kp_run *run = &profile->run;
-  if (!run->merged && run->status == KP_STATUS_FINALIZED && files->has_json &&
-      kp_process_has_peers()) {
-    if (!kp_process_rank()) {
-      announce_ranks(files);
-    }
+  bool is_one_of_many = files->audience == KP_FOR_RANK && files->has_json && kp_process_has_peers();
+  if (is_one_of_many && !kp_process_rank()) {
+    announce_ranks(files);
+    return;
+  }
+  if (is_one_of_many && run->status == KP_STATUS_FINALIZED) {
     return;
   }
   KP_LOCAL_OUT(more, 128);

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
   char json_path[PATH_MAX + 1], summary_path[PATH_MAX + 1];
   bool has_json, has_summary;
+  kp_audience audience;
 } kp_publication;
 
 // All are safe in a signal handler, and need the report's lock.

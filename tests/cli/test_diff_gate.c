@@ -143,6 +143,18 @@ TEST(the_verdict_on_a_filtered_run_has_a_note) {
   expect(0, "note     KP_FILTER left kernels out.");
 }
 
+TEST(a_doubtful_baseline_gets_a_note_or_no_verdict) {
+  make_both(RUN({"a", 10, MS}, {"gone", 9, MS}), RUN({"a", 10, MS}));
+  assert_lacks(expect(0, "Passed."), "baseline");
+  make_both(RUN({"a", 10, MS}, {"gone", 11, MS}), RUN({"a", 10, MS}));
+  expect(0, "note     Most of the old run's kernel time");
+  edit_run("old.json", "{\"job\": \"1\"}");
+  assert_refused(KP("diff", ".", "new.json", "--fail-above", "20"), ". holds several runs");
+  assert_refused(KP("diff", "old.json", ".", "--fail-above", "20"), ". holds several runs");
+  outcome o = KP("diff", ".", "new.json");
+  assert_exited_with(o, 0);
+}
+
 TEST(a_run_that_did_not_end_well_never_passes) {
   make_both(RUN({"a", 100, MS}), RUN({"a", 10, MS}));
   edit_run("new.json", "{\"status\": \"signal\", \"signal\": 11}");
@@ -167,4 +179,5 @@ RUN_TESTS(T(a_kernel_above_the_limit_fails_by_name), T(the_totals_catch_what_no_
           T(a_rise_within_the_spread_of_the_calls_is_noise),
           T(drift_needs_several_kernels_with_unchanged_fastest_calls),
           T(a_sampled_estimate_has_its_margin), T(the_verdict_on_a_filtered_run_has_a_note),
+          T(a_doubtful_baseline_gets_a_note_or_no_verdict),
           T(a_run_that_did_not_end_well_never_passes))

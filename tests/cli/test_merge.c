@@ -226,6 +226,25 @@ TEST(rank_0_alone_gives_the_command) {
   assert_contains(o.err, "KP_MPI=on");
   assert_contains(o.err, ": kp report --job 77.4 /");
   assert_contains(o.err, "/a\\ b/*-r*.json\n");
+  dies_of = SIGTERM;
+  assert_contains(record(0, "p", NULL, NULL).err, "/p-r*.json\n");
+  assert_lacks(record(1, "p", NULL, NULL).err, "kp report");
+  dies_of = 0;
+}
+
+TEST(an_output_in_the_input_folder_replaces_no_rank_s_profile) {
+  record_job();
+  static const char *const commands[] = {"merge", "report", "html"};
+  for (size_t i = 0; i < KP_COUNT(commands); i++) {
+    outcome o = KP(commands[i], ".", "-o", "p-r1.json");
+    assert_exited_with(o, 2);
+    assert_contains(o.err, "./p-r1.json is an input, and would be lost");
+  }
+  for (int again = 0; again < 2; again++) {
+    assert_string_equal(KP("merge", ".", "-o", "job.json").err, "");
+    assert_int_equal(length(run_json(in_workspace("job.json")), "ranks"), 4);
+  }
+  assert_contains(KP("report", ".", "-o", "job.json").err, "would be lost");
 }
 
 RUN_TESTS(T(rows_get_sums_and_their_spread), T(the_summary_opens_with_the_imbalance),
@@ -234,4 +253,5 @@ RUN_TESTS(T(rows_get_sums_and_their_spread), T(the_summary_opens_with_the_imbala
           T(the_rank_that_crashed_is_named_before_those_that_were_stopped),
           T(a_rank_given_twice_is_an_error_that_names_both_files), T(missing_ranks_get_a_warning),
           T(files_from_different_runs_get_a_warning_and_job_picks_one),
-          T(rank_0_alone_gives_the_command))
+          T(rank_0_alone_gives_the_command),
+          T(an_output_in_the_input_folder_replaces_no_rank_s_profile))

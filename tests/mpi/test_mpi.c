@@ -204,6 +204,10 @@ TEST(a_rank_that_crashes_or_leaves_writes_its_own) {
   o = job_to_any_end(1, "mpi_init kokkos_init work mpi_finalize crash", NULL, NULL);
   assert_string_equal(string(o.run, "status"), "mpi_finalize");
   assert_string_equal(status_of("out-r0.json"), "signal");
+
+  o = job_to_any_end(2, "mpi_init kokkos_init work mpi_finalize crash@0", NULL, NULL);
+  assert_contains(o.err, "out-r0.txt");
+  assert_lacks(o.err, "kp report");
 }
 
 TEST(a_signal_during_the_reduction_loses_nothing) {
