@@ -45,8 +45,7 @@ static bool is_for_program(const siginfo_t *info, pid_t program) {
   return info->si_pid != program;
 }
 
-// Passes on a signal, if there is one, and those that come with it, unless the program has had
-// them.
+// Passes on this signal and those that come with it, unless the program has had them too.
 static void pass_on(siginfo_t info, pid_t program, kp_witness witness) {
   usleep(SIGNAL_SPREAD_US);
   uint64_t shared = kp_witness_testimony(witness);

@@ -60,8 +60,7 @@ static void assert_merged(outcome o, unsigned ranks, const char *status) {
   assert_field(named(o.profile, "spaces", "Host"), "peak_bytes", 1000.0 * ranks);
 }
 
-static void assert_own_profiles(unsigned ranks) {
-  assert_int_equal(occurrences(run_listing(), ".json"), ranks);
+static void assert_each_rank_saved(unsigned ranks) {
   for (unsigned rank = 0; rank < ranks; rank++) {
     char name[32];
     (void)snprintf(name, sizeof name, ranks > 1 ? "out-r%u.json" : "out.json", rank);
@@ -71,6 +70,11 @@ static void assert_own_profiles(unsigned ranks) {
     assert_string_equal(string(member(profile, "run"), "status"), "finalized");
     assert_field(named(profile, "kernels", "shared"), "total_ns", 1000.0 * (rank + 1));
   }
+}
+
+static void assert_own_profiles(unsigned ranks) {
+  assert_int_equal(occurrences(run_listing(), ".json"), ranks);
+  assert_each_rank_saved(ranks);
 }
 
 TEST(every_order_with_every_size) {
@@ -215,7 +219,8 @@ TEST(a_signal_during_the_reduction_loses_nothing) {
       3, "mpi_init kokkos_init work kokkos_finalize terminate_in_reduction@1 mpi_finalize",
       "UCX_MEM_EVENTS=no", NULL);
   assert_int_not_equal(o.status, 0);
-  assert_own_profiles(3);
+  assert_null(o.profile);
+  assert_each_rank_saved(3); // The launcher's SIGKILL may leave a temporary file as well.
 
   o = job_to_any_end(
       3, "mpi_init kokkos_init work kokkos_finalize terminate_while_publishing@0 mpi_finalize",
