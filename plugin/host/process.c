@@ -21,7 +21,8 @@ static int openmp_threads;
 
 static const char *const job_variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
                                             "COBALT_JOBID"};
-static const char *const launch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID"};
+static const char *const launch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID",
+                                               "I_MPI_HYDRA_UUID"};
 
 static void set_text(char *field, size_t capacity, const char *text) {
   kp_out out = kp_out_over(field, capacity);

@@ -232,6 +232,18 @@ TEST(rank_0_alone_gives_the_command) {
   dies_of = 0;
 }
 
+TEST(each_launcher_names_its_launch) {
+  static const char *const settings[] = {"PMIX_NAMESPACE=a-1", "PALS_APID=a-1", "ALPS_APP_ID=a-1",
+                                         "I_MPI_HYDRA_UUID=a-1"};
+  for (size_t i = 0; i < KP_COUNT(settings); i++) {
+    workspace_clear();
+    assert_contains(record(0, "p", "SLURM_JOB_ID=77", settings[i]).err, "kp report --job a-1 /");
+    const json_t *run = member(run_json(in_workspace("p-r0.json")), "run");
+    assert_string_equal(string(run, "job"), "77");
+    assert_string_equal(string(run, "launch"), "a-1");
+  }
+}
+
 TEST(an_output_in_the_input_folder_replaces_no_rank_s_profile) {
   record_job();
   static const char *const commands[] = {"merge", "report", "html"};
@@ -253,5 +265,5 @@ RUN_TESTS(T(rows_get_sums_and_their_spread), T(the_summary_opens_with_the_imbala
           T(the_rank_that_crashed_is_named_before_those_that_were_stopped),
           T(a_rank_given_twice_is_an_error_that_names_both_files), T(missing_ranks_get_a_warning),
           T(files_from_different_runs_get_a_warning_and_job_picks_one),
-          T(rank_0_alone_gives_the_command),
+          T(rank_0_alone_gives_the_command), T(each_launcher_names_its_launch),
           T(an_output_in_the_input_folder_replaces_no_rank_s_profile))
