@@ -8,6 +8,9 @@
 
 #define USUAL_ORDER "mpi_init kokkos_init work free_field kokkos_finalize mpi_finalize"
 
+// UCX and Open MPI 5 would put their own mmap in place of the one that fails.
+#define WITHOUT_MEMORY_HOOKS "UCX_MEM_EVENTS=no", "OMPI_MCA_memory=^patcher"
+
 static const char *launcher, *flavour, *example, *variable;
 
 static outcome launch(unsigned ranks, const char *command, const char *setting,
@@ -154,9 +157,9 @@ TEST(interim_files_go_and_a_child_sends_nothing) {
 }
 
 TEST(when_one_rank_is_out_of_memory_all_write_their_own) {
-  // UCX would put its own mmap in place of the one that fails.
-  outcome o = job(5, "mpi_init kokkos_init work kokkos_finalize run_out_of_memory@3 mpi_finalize",
-                  "UCX_MEM_EVENTS=no");
+  outcome o = ended_well(job_to_any_end(
+      5, "mpi_init kokkos_init work kokkos_finalize run_out_of_memory@3 mpi_finalize",
+      WITHOUT_MEMORY_HOOKS));
   assert_own_profiles(5);
   assert_int_equal(occurrences(o.err, "each rank writes its own profile: rank 3 ran out of memory"),
                    1);
@@ -217,7 +220,7 @@ TEST(a_rank_that_crashes_or_leaves_writes_its_own) {
 TEST(a_signal_during_the_reduction_loses_nothing) {
   outcome o = job_to_any_end(
       3, "mpi_init kokkos_init work kokkos_finalize terminate_in_reduction@1 mpi_finalize",
-      "UCX_MEM_EVENTS=no", NULL);
+      WITHOUT_MEMORY_HOOKS);
   assert_int_not_equal(o.status, 0);
   assert_null(o.profile);
   assert_each_rank_saved(3); // The launcher's SIGKILL may leave a temporary file as well.
