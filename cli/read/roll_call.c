@@ -28,19 +28,31 @@ typedef struct {
     double rank, pid, wall_ns;
   } key;
   const char *path;
+  bool is_merged; // The file is a merge, and may well lie among the files that it was made of.
 } claim;
 
 static const kp_name *name_of(kp_roll_call *roll, const char *text) {
   return kp_names_copy(&roll->names, roll->arena, text);
 }
 
-// The file that made this claim before, or NULL.
-static const char *stake(claim *place, const char *path) {
-  const char *earlier = place ? place->path : NULL;
-  if (place && !earlier) {
-    place->path = path;
+// The claim, if it had been made before; else NULL.
+static const claim *stake(claim *place, const char *path, bool is_merged) {
+  if (!place || place->path) {
+    return place;
   }
-  return earlier;
+  place->path = path;
+  place->is_merged = is_merged;
+  return NULL;
+}
+
+static void say_given_twice(const kp_run *facts, double rank, const claim *earlier,
+                            const char *path) {
+  kp_say("rank %s of %s%s is given twice: in %s and in %s", kp_figure_fixed(rank, 0).text,
+         facts->job ? "job " : "one run", facts->job ? facts->job : "", earlier->path, path);
+  if (earlier->is_merged != facts->merged) {
+    kp_say("%s is a merged profile. Give it or its ranks' files, not both",
+           facts->merged ? path : earlier->path);
+  }
 }
 
 static run *find_run(kp_roll_call *roll, const kp_run *facts, const char *path, bool alone) {
@@ -59,18 +71,17 @@ bool kp_roll_call_add(kp_roll_call *roll, const kp_profile *profile, const char 
   bool alone = facts->world_size == 1;
   const run *of = find_run(roll, facts, path, alone);
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    const char *same_process = stake(KP_LIST_ROW(claim, &roll->claims, roll->arena, NULL,
-                                                 name_of(roll, kp_name_text(rank->key.host)),
-                                                 rank->key.rank, rank->key.pid, rank->key.wall_ns),
-                                     path);
-    const char *same_rank =
-        stake(KP_LIST_ROW(claim, &roll->claims, roll->arena, of, NULL, rank->key.rank, 0, 0), path);
+    const claim *same_process = stake(KP_LIST_ROW(claim, &roll->claims, roll->arena, NULL,
+                                                  name_of(roll, kp_name_text(rank->key.host)),
+                                                  rank->key.rank, rank->key.pid, rank->key.wall_ns),
+                                      path, facts->merged);
+    const claim *same_rank =
+        stake(KP_LIST_ROW(claim, &roll->claims, roll->arena, of, NULL, rank->key.rank, 0, 0), path,
+              facts->merged);
     // A merged profile may hold one rank of several runs, and so meet itself.
-    same_rank = same_rank == path ? NULL : same_rank;
+    same_rank = same_rank && same_rank->path == path ? NULL : same_rank;
     if (same_process || (same_rank && facts->job)) {
-      kp_say("rank %s of %s%s is given twice: in %s and in %s",
-             kp_figure_fixed(rank->key.rank, 0).text, facts->job ? "job " : "one run",
-             facts->job ? facts->job : "", same_process ? same_process : same_rank, path);
+      say_given_twice(facts, rank->key.rank, same_process ? same_process : same_rank, path);
       return false;
     }
     if (same_rank) {

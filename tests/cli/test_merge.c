@@ -177,7 +177,9 @@ TEST(a_rank_given_twice_is_an_error_that_names_both_files) {
                       "kp: rank 2 of job 77 is given twice: in p-r2.json and in again-r2.json\n");
   assert_string_equal(run_file(in_workspace("kept")), "as it was");
   KP("merge", "p-r0.json", "p-r1.json", "-o", "half");
-  assert_contains(KP("merge", "half", "p-r1.json").err, "twice: in half and in p-r1.json");
+  assert_contains(KP("merge", "half", "p-r1.json").err,
+                  "twice: in half and in p-r1.json\nkp: half is a merged profile. Give it or ");
+  assert_contains(KP("merge", "p-r1.json", "half").err, "\nkp: half is a merged profile");
   record(0, "jobless", NULL, NULL);
   assert_contains(KP("merge", "jobless-r0.json", "./jobless-r0.json").err,
                   "rank 0 of one run is given twice");
