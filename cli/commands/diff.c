@@ -101,7 +101,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
 
 // The slowest rank counts, so a stale slow run in the baseline would hide every regression.
 static bool load(kp_loaded *loaded, char *const *path, const request *wanted) {
-  if (!kp_load(loaded, path, 1, (kp_load_options){0})) {
+  if (!kp_load(loaded, path, 1, (kp_load_options){.pool_devices = true})) {
     return false;
   }
   if (loaded->mixes_runs && !isnan(wanted->rules.limit)) {

@@ -33,7 +33,7 @@ static int run(int argc, char **argv) {
   }
   kp_loaded loaded;
   bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
-                      (kp_load_options){.excluded = path, .job = job}) &&
+                      (kp_load_options){.pool_devices = true, .excluded = path, .job = job}) &&
               write_page(&loaded.profile, path);
   kp_unload(&loaded);
   return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;

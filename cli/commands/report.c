@@ -122,15 +122,13 @@ static bool report(kp_profile *profile, const request *wanted) {
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
-      {"view", required_argument, NULL, 'v'},
-      {"sort", required_argument, NULL, 's'},
-      {"top", required_argument, NULL, 'n'},
-      {"filter", required_argument, NULL, 'f'},
-      {"output", required_argument, NULL, 'o'},
-      {"job", required_argument, NULL, 'j'},
-      {0},
+      {"view", required_argument, NULL, 'v'},   {"sort", required_argument, NULL, 's'},
+      {"top", required_argument, NULL, 'n'},    {"filter", required_argument, NULL, 'f'},
+      {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'},
+      {"by-device", no_argument, NULL, 'd'},    {0},
   };
   const char *job = NULL;
+  bool by_device = false;
   request wanted = {.most_rows = SIZE_MAX};
   for (int option;
        (option = kp_next_option(&kp_report_command, argc, argv, "v:s:n:f:o:", options)) != -1;) {
@@ -139,6 +137,7 @@ static int run(int argc, char **argv) {
     wanted.top = option == 'n' ? optarg : wanted.top;
     wanted.pattern = option == 'f' ? optarg : wanted.pattern;
     job = option == 'j' ? optarg : job;
+    by_device |= option == 'd';
     wanted.path = option == 'o' ? optarg : wanted.path;
   }
   if (optind == argc) {
@@ -150,9 +149,10 @@ static int run(int argc, char **argv) {
     return KP_EXIT_TROUBLE;
   }
   kp_loaded loaded;
-  bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
-                      (kp_load_options){.excluded = wanted.path, .job = job}) &&
-              report(&loaded.profile, &wanted);
+  bool done =
+      kp_load(&loaded, argv + optind, (size_t)(argc - optind),
+              (kp_load_options){.pool_devices = !by_device, .excluded = wanted.path, .job = job}) &&
+      report(&loaded.profile, &wanted);
   kp_unload(&loaded);
   if (wanted.selection.filter) {
     regfree(&filter);
@@ -173,6 +173,7 @@ const kp_command kp_report_command = {
     "  -s, --sort COLUMN   Such as total, calls, mean, p99 or name. A wrong one lists the view's\n"
     "  -n, --top N         Show N rows of each table, or under each row of a tree\n"
     "  -f, --filter REGEX  Show only the names that match this POSIX extended expression\n"
+    "  --by-device         Where ranks have a GPU each, give each GPU number its own rows\n"
     "  --job ID            Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE   Write here instead of to stdout\n"
     "\n"

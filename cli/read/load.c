@@ -4,6 +4,7 @@
 #include "cli/io/message.h"
 #include "cli/read/reader.h"
 #include "cli/read/roll_call.h"
+#include "common/model/devices.h"
 #include "common/model/merge.h"
 
 #include <errno.h>
@@ -142,7 +143,9 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
                  : merge_files(loaded, inputs, &contents, options.job);
   }
   free(contents.data);
-  if (result == SKIPPED && options.job) {
+  if (result == READ && options.pool_devices) {
+    kp_devices_pool(&loaded->profile);
+  } else if (result == SKIPPED && options.job) {
     kp_say("none of the profiles is of job %s", options.job);
   } else if (result == SKIPPED) {
     kp_say("%s: there is no kp profile here", count ? operands[0] : "");

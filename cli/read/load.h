@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
   bool merge_one;       // A single file becomes a merged profile too.
+  bool pool_devices;    // For display: see kp_devices_pool.
   const char *excluded; // A file that folders do not count: the command's own output. May be NULL.
   const char *job;      // Only the files of this job or launch count. May be NULL.
 } kp_load_options;

@@ -107,6 +107,7 @@ static const kp_field rank_fields[] = {
     FIELD("wall_ns", key.wall_ns, NUMBER, KEEP, REQUIRED),
     NUMBER(kernel_ns, KEEP),
     NUMBER(peak_bytes, KEEP),
+    FIELD("devices", devices, NAME, KEEP, IF_PRESENT),
     {0},
 };
 const kp_layout kp_rank_layout = KEYED(rank_fields);

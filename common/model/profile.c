@@ -1,6 +1,7 @@
 #include "common/model/profile.h"
 
 #include "common/base/hash.h"
+#include "common/model/devices.h"
 
 #include <math.h>
 
@@ -189,6 +190,7 @@ void kp_profile_claim(kp_profile *profile) {
     rank->signal = run->signal;
     rank->kernel_ns = run->kernel_ns;
     rank->peak_bytes = run->peak_bytes;
+    rank->devices = kp_devices_used(profile);
   }
 }
 

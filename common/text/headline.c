@@ -20,8 +20,12 @@ static void put_devices(kp_out *out, const kp_profile *profile) {
     while (i < count && named[i] != row->device) {
       i++;
     }
-    if (i < count || !row->device || count == MAX_DEVICES_NAMED) {
+    if (i < count || !row->device) {
       continue;
+    }
+    if (count == MAX_DEVICES_NAMED) {
+      kp_out_text(out, "..., ");
+      return;
     }
     named[count++] = row->device;
     kp_out_text(out, row->device->text);

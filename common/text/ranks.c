@@ -165,6 +165,7 @@ static void fill_ranks(kp_table *table, const void *context) {
     status.used -= !(rank->signal > 0);
     kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
     kp_table_cell(table, rank->key.host ? rank->key.host->text : "");
+    kp_table_cell(table, rank->devices ? rank->devices->text : "");
     kp_table_figure(table, kp_figure_fixed(rank->key.pid, 0));
     kp_table_figure(table, kp_figure_ns(rank->key.wall_ns));
     kp_table_figure(table, kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
@@ -178,10 +179,21 @@ static void fill_ranks(kp_table *table, const void *context) {
 }
 
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
-  static const kp_column columns[] = {
-      {"Ranks", KP_WORDS},  {"host", KP_WORDS},      {"pid", KP_SPARE_FIGURES},
-      {"wall", KP_FIGURES}, {"kernels", KP_FIGURES}, {"%wall", KP_FIGURES},
-      {"peak", KP_FIGURES}, {"status", KP_WORDS},    {0},
+  bool has_devices = false;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    has_devices |= rank->devices != NULL;
+  }
+  const kp_column columns[] = {
+      {"Ranks", KP_WORDS},
+      {"host", KP_WORDS},
+      {"device", has_devices ? KP_WORDS : KP_HIDDEN},
+      {"pid", KP_SPARE_FIGURES},
+      {"wall", KP_FIGURES},
+      {"kernels", KP_FIGURES},
+      {"%wall", KP_FIGURES},
+      {"peak", KP_FIGURES},
+      {"status", KP_WORDS},
+      {0},
   };
   kp_table_print(out, columns, fill_ranks, &(rank_view){profile, most});
 }

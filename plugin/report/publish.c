@@ -2,6 +2,7 @@
 
 #include "common/base/escape.h"
 #include "common/json/profile_json.h"
+#include "common/model/devices.h"
 #include "common/text/summary.h"
 #include "plugin/host/process.h"
 #include "plugin/io/console.h"
@@ -62,6 +63,7 @@ void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience au
                       bool in_case) {
   files->audience = audience;
   files->has_json = write_file(profile, audience, files->json_path, ".json", write_json, in_case);
+  kp_devices_pool(profile);
   files->has_summary =
       write_file(profile, audience, files->summary_path, ".txt", kp_summary_write, in_case);
 }

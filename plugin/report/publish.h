@@ -18,7 +18,8 @@ typedef struct {
 } kp_publication;
 
 // All are safe in a signal handler, and need the report's lock.
-// A failure becomes a warning, unless the files are only written `in_case`.
+// A failure becomes a warning, unless the files are only written `in_case`. A merged profile is
+// left as the summary shows it, with its devices pooled.
 void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience,
                       bool in_case);
 // Removes the files, unless `kept` has their names.

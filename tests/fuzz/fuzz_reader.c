@@ -4,6 +4,7 @@
 #include "cli/read/load.h"
 #include "cli/read/reader.h"
 #include "common/json/profile_json.h"
+#include "common/model/devices.h"
 #include "common/model/merge.h"
 #include "common/text/summary.h"
 
@@ -79,6 +80,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     kp_profile_order(&merged.profile);
     use(&merged.profile);
     write_and_read(&merged.profile);
+    kp_devices_pool(&merged.profile);
+    use(&merged.profile);
     kp_unload(&merged);
   } else if (!*problem.text) {
     fail("refused", "without a cause");

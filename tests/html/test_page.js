@@ -147,6 +147,24 @@ describe('the page', () => {
     });
   });
 
+  it('joins the GPUs of ranks that have one each, and lists them', async () => {
+    const recorded = record(['rank', '20']);
+    const onGpus = (/** @type {number} */ gpusPerRank) => [0, 1, 2].map((rank) =>
+      edited(recorded, ({ run, kernels, tree }) => {
+        Object.assign(run, { rank, world_size: 3 });
+        for (const row of [...kernels, ...tree].filter(({ device }) => device)) {
+          const own = row.name === kernels[0].name ? 0 : gpusPerRank - 1;
+          row.device = `Cuda:${gpusPerRank * rank + own}`;
+        }
+      }));
+    await onPage(onGpus(1), async (page) => {
+      assert.deepEqual(await column(cardNamed(page, 'Uneven kernels'), 'Ranks'), ['3', '3']);
+      assert.deepEqual(await column(cardNamed(page, 'All ranks'), 'Device'),
+        ['Cuda:0', 'Cuda:1', 'Cuda:2']);
+    });
+    await onPage(onGpus(2), (page) => assertText(page.locator('.chips'), /2 more devices/));
+  });
+
   it('shows the one slow rank among hundreds', () => {
     const [usual, slow] = ['20', '500'].map((ms) => record(['rank', ms]));
     const ranks = Array.from({ length: 300 }, (_, rank) =>

@@ -56,6 +56,10 @@ static void work(void) {
   WITH_FAKE_CLOCK(launch_kernels());
 }
 
+static void work_on_own_gpu(void) {
+  WITH_FAKE_CLOCK(device_kernel_on(CUDA | (uint32_t)rank << 17, "on a GPU", 1000));
+}
+
 static void free_field(void) {
   WITH_FAKE_CLOCK(deallocate("Host", "field", 0x1000, 0));
 }
@@ -197,6 +201,7 @@ static const struct {
     STEP(kokkos_finalize),
     STEP(turn_on_by_argument),
     STEP(work),
+    STEP(work_on_own_gpu),
     STEP(free_field),
     STEP(extra_pop),
     STEP(barrier),

@@ -118,6 +118,13 @@ TEST(the_job_s_profile_is_that_of_kp_merge) {
                            "memory_series", "phases"));
 }
 
+TEST(the_summary_joins_the_ranks_gpus_and_the_profile_does_not) {
+  outcome o = job(3, "mpi_init kokkos_init work_on_own_gpu kokkos_finalize mpi_finalize", NULL);
+  assert_int_equal(length(o.profile, "kernels"), 3);
+  assert_contains(o.summary, "Cuda:*");
+  assert_contains(o.summary, "  Cuda:2  ");
+}
+
 TEST(the_program_s_own_hooks_and_messages_are_undisturbed) {
   assert_merged(
       job(3, "mpi_init own_hook listen_to_anybody kokkos_init work kokkos_finalize mpi_finalize",
@@ -268,6 +275,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       T(every_order_with_every_size),
       T(the_job_s_profile_is_that_of_kp_merge),
+      T(the_summary_joins_the_ranks_gpus_and_the_profile_does_not),
       T(the_program_s_own_hooks_and_messages_are_undisturbed),
       T(by_default_a_rank_may_lack_the_tool),
       T(an_argument_turns_it_on_and_a_late_mpi_finalize_counts),

@@ -27,7 +27,7 @@
  *   clock: string | null, launch_times: boolean, partial: boolean, filtered_launches: Figure,
  *   environment: Record<string, string>, metadata: Record<string, string>}} Run
  * @typedef {{rank: number, host: string | null, status: string, wall_ns: number, kernel_ns: Figure,
- *   peak_bytes: Figure}} Rank
+ *   peak_bytes: Figure, devices?: string}} Rank
  * @typedef {{space: string, label: string, path: string[], count: number, bytes: number,
  *   internal: boolean, function: string | null, file: string | null, line: Figure, ranks?: Figure,
  *   first_rank?: Figure}} Site

@@ -7,6 +7,7 @@ import { sum } from './model.js';
 
 const MOST_SLICES = 5;
 const THINNEST_SLICE = 0.01;
+const MOST_DEVICE_CHIPS = 4;
 const ASIDES = ['overhead', 'fences'];
 
 /** @param {Model} model */
@@ -17,12 +18,15 @@ export function runTitle({ run }) {
 /** @param {Model} model */
 function runChips({ run, ranks, kernels, hasRanks }) {
   const version = run.metadata['Kokkos Version'];
-  const devices = [...new Set(kernels.map((row) => row.device))].slice(0, 4).map((device) =>
+  const allDevices = [...new Set(kernels.map((row) => row.device))];
+  const devices = allDevices.slice(0, MOST_DEVICE_CHIPS).map((device) =>
     (device === 'OpenMP' && run.openmp_threads
       ? `OpenMP × ${counted(run.openmp_threads, 'thread')}` : device));
   const chips = [
     version && `Kokkos ${version}`,
     ...devices,
+    allDevices.length > devices.length &&
+      counted(allDevices.length - devices.length, 'more device'),
     hasRanks ? counted(ranks.length, 'rank')
       : (run.world_size ?? 1) > 1 && `rank ${run.rank} of ${run.world_size}`,
     run.start_time?.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC'),

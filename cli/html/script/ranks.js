@@ -115,10 +115,12 @@ function unevenCard({ kernels, ranks }) {
 function rankListCard(model) {
   return card('All ranks', '', dataTable({
     noun: 'ranks', rows: model.ranks, sortedBy: 'In kernels',
-    searchText: (rank) => `${rank.rank} ${rank.host ?? ''} ${rank.status}`,
+    searchText: (rank) => `${rank.rank} ${rank.host ?? ''} ${rank.devices ?? ''} ${rank.status}`,
     columns: [
       figureColumn('Rank', (rank) => rank.rank, String, 'words'),
       wordsColumn('Host', (rank) => rank.host ?? '', 'wide'),
+      model.ranks.some((rank) => rank.devices) &&
+        wordsColumn('Device', (rank) => rank.devices ?? '', 'medium quiet'),
       wordsColumn('Ending', (rank) => rank.status, 'medium quiet'),
       figureColumn('Wall', (rank) => rank.wall_ns, formatNs, 'medium'),
       figureColumn('In kernels', (rank) => rank.kernel_ns, kernelTimeFormat(model), 'strong'),

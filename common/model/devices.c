@@ -1,0 +1,96 @@
+#include "common/model/devices.h"
+
+#include "common/base/out.h"
+
+enum {
+  LONGEST_DEVICE = 64,
+  LONGEST_LIST = 256,
+};
+
+typedef struct {
+  char text[LONGEST_DEVICE];
+} device_name;
+
+static bool is_numbered(const kp_name *device) {
+  return device && strchr(device->text, ':') && strlen(device->text) < LONGEST_DEVICE;
+}
+
+// The first in alphabetical order after `last`, so that the rows' order plays no part; or "".
+static device_name next_device(const kp_profile *profile, const device_name *last) {
+  device_name next = {""};
+  const kp_name *looked_at = NULL;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    if (row->device != looked_at && is_numbered(row->device)) {
+      device_name candidate = {""};
+      memcpy(candidate.text, row->device->text, strcspn(row->device->text, "#"));
+      if (strcmp(candidate.text, last->text) > 0 &&
+          (!*next.text || strcmp(candidate.text, next.text) < 0)) {
+        next = candidate;
+      }
+    }
+    looked_at = row->device;
+  }
+  return next;
+}
+
+const kp_name *kp_devices_used(kp_profile *profile) {
+  KP_LOCAL_OUT(list, LONGEST_LIST);
+  for (device_name device = next_device(profile, &(device_name){""}); *device.text;
+       device = next_device(profile, &device)) {
+    bool is_last = list.used > LONGEST_LIST - 2 * LONGEST_DEVICE;
+    kp_out_format(&list, "%s%s", list.used ? " " : "", is_last ? "..." : device.text);
+    if (is_last) {
+      break;
+    }
+  }
+  return list.used ? kp_profile_copy_name(profile, kp_out_string(&list)) : NULL;
+}
+
+static bool ranks_have_one_each_and_differ(const kp_profile *profile) {
+  const kp_name *first = NULL;
+  bool differ = false;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    if (rank->devices && strchr(rank->devices->text, ' ')) {
+      return false;
+    }
+    first = first ? first : rank->devices;
+    differ |= rank->devices && rank->devices != first;
+  }
+  return differ;
+}
+
+static kp_name *without_number(kp_profile *profile, kp_name *device) {
+  if (!is_numbered(device)) {
+    return device;
+  }
+  const char *colon = strchr(device->text, ':');
+  KP_LOCAL_OUT(name, 2 * LONGEST_DEVICE);
+  kp_out_bytes(&name, device->text, (size_t)(colon - device->text));
+  kp_out_format(&name, ":*%s", colon + strcspn(colon, "#"));
+  return kp_profile_copy_name(profile, kp_out_string(&name));
+}
+
+void kp_devices_pool(kp_profile *profile) {
+  if (!ranks_have_one_each_and_differ(profile)) {
+    return;
+  }
+  kp_rows *rows = &profile->rows;
+  kp_rows pooled = {.arena = profile->arena};
+  kp_row *last = &pooled.root;
+  for (const kp_row *row = kp_rows_next(rows, &rows->root); row && last;
+       row = kp_rows_next(rows, row)) {
+    last = kp_rows_find(&pooled, kp_rows_parent_after(last, row->depth), row->kind, row->name,
+                        without_number(profile, row->device));
+    if (last) {
+      kp_rows_merge(&pooled, last, row->metrics, &row->histogram);
+    }
+  }
+  if (profile->arena->failed) {
+    return;
+  }
+  *rows = pooled;
+  KP_EACH (kp_row, row, rows->root.children) {
+    row->parent = &rows->root;
+  }
+  kp_rows_order(rows);
+}

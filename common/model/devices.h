@@ -1,0 +1,13 @@
+// The numbered devices of a job. Their names are a backend, a number, and maybe an instance:
+// "Cuda:1#2".
+#pragma once
+
+#include "common/model/profile.h"
+
+// Those that the profile's kernels ran on, without instances: "Cuda:0 Cuda:1". NULL if none.
+const kp_name *kp_devices_used(kp_profile *profile);
+
+// Where ranks have one device each, but not the same number, a kernel has a row for each number
+// and none shows its imbalance. This joins those rows under "Cuda:*", for display. The spreads stay
+// exact, since no rank is in two of them. Without memory the rows stay as they are.
+void kp_devices_pool(kp_profile *profile);
