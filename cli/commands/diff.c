@@ -5,6 +5,7 @@
 #include "cli/io/output.h"
 #include "cli/io/terminal.h"
 #include "cli/read/load.h"
+#include "common/model/devices.h"
 #include "common/naming/shorten.h"
 
 #include <stdlib.h>
@@ -88,7 +89,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
     gate = kp_gate_judge(&both, wanted->rules);
     kp_gate_write(&output.out, &both, &gate);
   }
-  if (newer->arena->failed) {
+  if (older->arena->failed || newer->arena->failed) {
     kp_say("there is not enough memory to compare the profiles");
     kp_output_discard(&output);
     return KP_EXIT_TROUBLE;
@@ -101,7 +102,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
 
 // The slowest rank counts, so a stale slow run in the baseline would hide every regression.
 static bool load(kp_loaded *loaded, char *const *path, const request *wanted) {
-  if (!kp_load(loaded, path, 1, (kp_load_options){.pool_devices = true})) {
+  if (!kp_load(loaded, path, 1, (kp_load_options){0})) {
     return false;
   }
   if (loaded->mixes_runs && !isnan(wanted->rules.limit)) {
@@ -133,6 +134,7 @@ static int run(int argc, char **argv) {
   kp_loaded newer;
   if (load(&older, paths, &wanted)) {
     if (load(&newer, paths + 1, &wanted)) {
+      kp_devices_pool_alike(&older.profile, &newer.profile);
       status = compare(&older.profile, &newer.profile, paths, &wanted);
     }
     kp_unload(&newer);

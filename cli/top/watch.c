@@ -100,7 +100,9 @@ void kp_watch_free(kp_watch *watch) {
 }
 
 static bool continues(const kp_profile *earlier, const kp_profile *now) {
-  return now->run.pid == earlier->run.pid && now->run.summed_wall_ns > earlier->run.summed_wall_ns;
+  return now->run.pid == earlier->run.pid &&
+         now->run.summed_wall_ns > earlier->run.summed_wall_ns &&
+         now->rows.devices_are_pooled == earlier->rows.devices_are_pooled;
 }
 
 kp_watch_news kp_watch_update(kp_watch *watch, bool aloud) {

@@ -43,20 +43,29 @@ const kp_name *kp_devices_used(kp_profile *profile) {
       break;
     }
   }
-  return list.used ? kp_profile_copy_name(profile, kp_out_string(&list)) : NULL;
+  return kp_profile_copy_name(profile, kp_out_string(&list));
 }
 
-static bool ranks_have_one_each_and_differ(const kp_profile *profile) {
-  const kp_name *first = NULL;
-  bool differ = false;
+// A rank that does not say may have had several.
+static bool ranks_have_one_at_most(const kp_profile *profile) {
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    if (rank->devices && strchr(rank->devices->text, ' ')) {
+    if (!rank->devices || strchr(rank->devices->text, ' ')) {
       return false;
     }
-    first = first ? first : rank->devices;
-    differ |= rank->devices && rank->devices != first;
   }
-  return differ;
+  return true;
+}
+
+static bool numbers_differ(const kp_profile *profile) {
+  const char *first = NULL;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    const char *number = rank->devices ? strchr(rank->devices->text, ':') : NULL;
+    first = first ? first : number;
+    if (number && strcmp(number, first) != 0) {
+      return true;
+    }
+  }
+  return false;
 }
 
 static kp_name *without_number(kp_profile *profile, kp_name *device) {
@@ -70,12 +79,9 @@ static kp_name *without_number(kp_profile *profile, kp_name *device) {
   return kp_profile_copy_name(profile, kp_out_string(&name));
 }
 
-void kp_devices_pool(kp_profile *profile) {
-  if (!ranks_have_one_each_and_differ(profile)) {
-    return;
-  }
+static void pool(kp_profile *profile) {
   kp_rows *rows = &profile->rows;
-  kp_rows pooled = {.arena = profile->arena};
+  kp_rows pooled = {.arena = profile->arena, .devices_are_pooled = true};
   kp_row *last = &pooled.root;
   for (const kp_row *row = kp_rows_next(rows, &rows->root); row && last;
        row = kp_rows_next(rows, row)) {
@@ -93,4 +99,18 @@ void kp_devices_pool(kp_profile *profile) {
     row->parent = &rows->root;
   }
   kp_rows_order(rows);
+}
+
+void kp_devices_pool(kp_profile *profile) {
+  if (ranks_have_one_at_most(profile) && numbers_differ(profile)) {
+    pool(profile);
+  }
+}
+
+void kp_devices_pool_alike(kp_profile *one, kp_profile *other) {
+  if (ranks_have_one_at_most(one) && ranks_have_one_at_most(other) &&
+      (numbers_differ(one) || numbers_differ(other))) {
+    pool(one);
+    pool(other);
+  }
 }

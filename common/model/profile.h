@@ -66,7 +66,7 @@ typedef struct {
   } key;
   kp_status status;
   double signal, kernel_ns, peak_bytes;
-  const kp_name *devices; // As from kp_devices_used.
+  const kp_name *devices; // As from kp_devices_used; NULL if not known.
 } kp_rank;
 
 // The regions open at some moment, outermost first. NULL is the empty path.

@@ -26,7 +26,8 @@ typedef struct {
   kp_index index;
   kp_row root; // Has children and nothing else.
   kp_chain kernels, regions, fences, sections;
-  bool still_changing; // Read from running threads, so a parent may lag behind its children.
+  bool still_changing;     // Read from running threads, so a parent may lag behind its children.
+  bool devices_are_pooled; // By kp_devices_pool.
 } kp_rows;
 
 // Makes room for this many rows in all, so that none has to move.

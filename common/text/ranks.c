@@ -181,7 +181,7 @@ static void fill_ranks(kp_table *table, const void *context) {
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
   bool has_devices = false;
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    has_devices |= rank->devices != NULL;
+    has_devices |= rank->devices && *rank->devices->text;
   }
   const kp_column columns[] = {
       {"Ranks", KP_WORDS},

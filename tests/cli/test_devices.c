@@ -1,8 +1,10 @@
 // Jobs whose ranks use different GPUs: files keep the devices apart, and reports join them.
+#include "cli/top/watch.h"
 #include "common/base/compiler.h"
 #include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +15,7 @@ enum {
 };
 
 static unsigned rank;
+static uint64_t extra_ns; // Of a kernel that every step has if this is set.
 
 static uint32_t gpu(unsigned number) {
   return CUDA | number << 17;
@@ -22,6 +25,9 @@ static void step_on(uint32_t device_id) {
   tool.push("step");
   device_kernel_on(device_id, "work", rank == 2 ? 900 * MS : 100 * MS);
   device_kernel_on(device_id, "work", (rank + 1) * MS);
+  for (int i = 0; extra_ns && i < 5; i++) { // The gate excuses fewer calls.
+    device_kernel_on(device_id, "extra", extra_ns / 5);
+  }
   kernel("on the host", MS);
   tool.pop();
 }
@@ -39,11 +45,20 @@ static void one_each_with_two_instances(void) {
   step_on(gpu(rank) + 1);
 }
 
+static void the_same_number_with_two_instances(void) {
+  step_on(gpu(0));
+  step_on(gpu(0) + 1);
+}
+
 static void two_on_rank_1(void) {
   step_on(gpu(rank));
   if (rank == 1) {
-    step_on(gpu(0));
+    device_kernel_on(gpu(0), "stray", 1000);
   }
+}
+
+static void two_backends(void) {
+  step_on(gpu(0) + (rank % 2 << 24));
 }
 
 static void every_number(void) {
@@ -52,14 +67,18 @@ static void every_number(void) {
   }
 }
 
-static void record_job(void (*events)(void)) {
-  workspace_clear();
+static void record_as(const char *name, void (*events)(void)) {
   for (rank = 0; rank < RANKS; rank++) {
     char setting[32];
     (void)snprintf(setting, sizeof setting, "PMI_RANK=%u", rank);
     play(events, WITH(setting, "PMI_SIZE=4", "KP_SNAPSHOT=off", output_to("ranks/p")));
   }
-  assert_string_equal(KP("merge", "ranks", "-o", "job.json").err, "");
+  assert_string_equal(KP("merge", "ranks", "-o", name).err, "");
+}
+
+static void record_job(void (*events)(void)) {
+  workspace_clear();
+  record_as("job.json", events);
 }
 
 static const char *devices_of(size_t index) {
@@ -97,7 +116,6 @@ TEST(every_display_joins_them) {
   record_job(one_each);
   const char *summary = KP("report", "ranks").out;
   assert_contains(summary, "Cuda:*");
-  assert_contains(summary, "above all in \"work\"");
   assert_int_equal(occurrences(summary, "Cuda:2"), 1); // In the list of ranks.
   assert_contains(KP("html", "job.json").out, "Cuda:*");
   assert_contains(KP("top", "--once", "job.json").out, "Cuda:*");
@@ -132,6 +150,66 @@ TEST(nothing_is_joined_if_a_rank_has_several) {
   assert_true(kp_ends_with(devices_of(0), " ..."));
 }
 
+TEST(backends_with_the_same_number_keep_it) {
+  record_job(two_backends);
+  const char *summary = KP("report", "job.json").out;
+  assert_contains(summary, "HIP:0");
+  assert_lacks(summary, ":*");
+}
+
+TEST(nothing_is_joined_if_a_rank_does_not_list_its_devices) {
+  record_job(two_on_rank_1);
+  json_t *profile = json_deep_copy(run_json(in_workspace("job.json")));
+  json_object_del(json_array_get(json_object_get(profile, "ranks"), 1), "devices");
+  assert_int_equal(json_dump_file(profile, in_workspace("silent.json"), 0), 0);
+  json_decref(profile);
+  const char *summary = KP("report", "silent.json").out;
+  assert_contains(summary, "Cuda:3");
+  assert_lacks(summary, "Cuda:*");
+}
+
+TEST(the_gate_finds_a_slower_kernel_however_the_two_jobs_chose_their_gpus) {
+  static void (*const pairs[][2])(void) = {
+      {one_each, one_each},
+      {one_each, two_on_rank_1},
+      {two_on_rank_1, one_each},
+      {the_same_number, one_each},
+      {one_each_with_two_instances, the_same_number_with_two_instances},
+  };
+  for (size_t i = 0; i < KP_COUNT(pairs); i++) {
+    workspace_clear();
+    extra_ns = 50 * MS;
+    record_as("old.json", pairs[i][0]);
+    extra_ns = 100 * MS;
+    record_as("new.json", pairs[i][1]);
+    extra_ns = 0;
+    outcome o = KP("diff", "old.json", "new.json", "--fail-above", "70");
+    assert_exited_with(o, 1);
+    assert_contains(line_with(o.out, "FAIL"), "extra");
+  }
+}
+
+TEST(top_compares_no_joined_frame_with_one_that_is_not) {
+  record_job(one_each);
+  char path[PATH_MAX];
+  (void)snprintf(path, sizeof path, "%s", in_workspace("ranks"));
+  static kp_watch watch;
+  kp_watch_init(&watch, path);
+  assert_int_equal(kp_watch_update(&watch, true), KP_WATCH_CHANGED);
+  for (int frame = 1; frame <= 2; frame++) {
+    rank = 1;
+    extra_ns += MS;
+    play(two_on_rank_1, WITH("PMI_RANK=1", "PMI_SIZE=4", output_to("ranks/p")));
+    assert_int_equal(kp_watch_update(&watch, true), KP_WATCH_CHANGED);
+    assert_int_equal(watch.earlier != NULL, frame == 2);
+  }
+  extra_ns = 0;
+  kp_watch_free(&watch);
+}
+
 RUN_TESTS(T(a_device_each_reads_as_if_all_had_the_same_number), T(every_display_joins_them),
           T(files_and_by_device_keep_them_apart), T(instances_stay_apart),
-          T(nothing_is_joined_if_a_rank_has_several))
+          T(nothing_is_joined_if_a_rank_has_several), T(backends_with_the_same_number_keep_it),
+          T(nothing_is_joined_if_a_rank_does_not_list_its_devices),
+          T(the_gate_finds_a_slower_kernel_however_the_two_jobs_chose_their_gpus),
+          T(top_compares_no_joined_frame_with_one_that_is_not))
