@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Slurm comes last: under mpirun inside an allocation its rank is wrong.
 static const struct {
@@ -30,8 +31,14 @@ int kp_launcher_number(const char *variable) {
   return *end || value > INT_MAX ? -1 : (int)value;
 }
 
+// Open MPI 4, in a program started without a launcher, sets PMIX_RANK but no size.
+static bool is_singleton(void) {
+  const char *started_as = getenv("OMPI_MCA_ess");
+  return started_as && strcmp(started_as, "singleton") == 0;
+}
+
 kp_placement kp_launcher_placement(void) {
-  for (size_t i = 0; i < KP_COUNT(launchers); i++) {
+  for (size_t i = 0; i < KP_COUNT(launchers) && !is_singleton(); i++) {
     int rank = kp_launcher_number(launchers[i].rank);
     if (rank >= 0) {
       int size = kp_launcher_number(launchers[i].size);

@@ -13,10 +13,7 @@
 
 static const char *launcher, *flavour, *example, *variable;
 
-static outcome launch(unsigned ranks, const char *command, const char *setting,
-                      const char *another) {
-  char line[4096];
-  (void)snprintf(line, sizeof line, "exec %s -n %u %s", launcher, ranks, command);
+static outcome run_with_mpi(const char *line, const char *setting, const char *another) {
   return run_program(WITH("sh", "-c", line),
                      WITH("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
                           "OMPI_MCA_rmaps_base_oversubscribe=1",
@@ -26,6 +23,13 @@ static outcome launch(unsigned ranks, const char *command, const char *setting,
                           "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm",
                           "UCX_LOG_LEVEL=error", "OMP_NUM_THREADS=1", "OMP_PROC_BIND=false",
                           "KP_LOG=off", "KP_SNAPSHOT=off", "KP_MPI=on", setting, another));
+}
+
+static outcome launch(unsigned ranks, const char *command, const char *setting,
+                      const char *another) {
+  char line[4096];
+  (void)snprintf(line, sizeof line, "exec %s -n %u %s", launcher, ranks, command);
+  return run_with_mpi(line, setting, another);
 }
 
 static outcome job_to_any_end(unsigned ranks, const char *steps, const char *setting,
@@ -140,6 +144,16 @@ TEST(the_program_s_own_hooks_and_messages_are_undisturbed) {
   outcome o = job(3, "kokkos_init mpi_init hook_that_finalizes_kokkos work mpi_finalize", NULL);
   assert_own_profiles(3);
   assert_int_equal(occurrences(o.err, "each rank writes its own profile: "), 1);
+}
+
+TEST(a_program_started_without_the_launcher_is_no_rank_of_a_job) {
+  char line[2048];
+  (void)snprintf(line, sizeof line, "exec '%s/program_%s' " USUAL_ORDER, KP_PROGRAMS, flavour);
+  outcome o = ended_well(run_with_mpi(line, "KP_MPI", "KP_LOG"));
+  assert_string_equal(run_listing(), "out.json out.txt");
+  assert_field(o.run, "world_size", 1);
+  assert_contains(o.err, "begin_parallel_for/shared");
+  assert_lacks(o.err, "rank 0");
 }
 
 TEST(by_default_a_rank_may_lack_the_tool) {
@@ -277,6 +291,7 @@ int main(int argc, char **argv) {
       T(the_job_s_profile_is_that_of_kp_merge),
       T(the_summary_joins_the_ranks_gpus_and_the_profile_does_not),
       T(the_program_s_own_hooks_and_messages_are_undisturbed),
+      T(a_program_started_without_the_launcher_is_no_rank_of_a_job),
       T(by_default_a_rank_may_lack_the_tool),
       T(an_argument_turns_it_on_and_a_late_mpi_finalize_counts),
       T(interim_files_go_and_a_child_sends_nothing),
