@@ -5,6 +5,7 @@
 #include "common/json/profile_json.h"
 #include "common/json/writer.h"
 #include "common/naming/shorten.h"
+#include "common/naming/signature.h"
 #include "common/text/findings.h"
 #include "common/text/summary.h"
 
@@ -157,6 +158,28 @@ static void put_verdicts(kp_json *json, const kp_profile *profile) {
   kp_json_close(json, ']');
 }
 
+static void put_brief_functions(page_writer *page, const kp_profile *profile) {
+  const kp_list *site_lists[] = {&profile->live, &profile->holders};
+  kp_list functions = {0};
+  for (size_t i = 0; i < KP_COUNT(site_lists); i++) {
+    KP_EACH (const kp_site, site, site_lists[i]->rows) {
+      if (site->key.function) {
+        kp_names_keep(&functions, page->arena, site->key.function->text);
+      }
+    }
+  }
+  kp_json_open(&page->json, "functions", '[');
+  KP_EACH (const kp_name, function, functions.rows) {
+    KP_LOCAL_OUT(brief, 1024);
+    kp_signature_write_brief(&brief, function->text);
+    kp_json_open(&page->json, NULL, '[');
+    kp_json_string(&page->json, NULL, function->text);
+    kp_json_string(&page->json, NULL, kp_out_string(&brief));
+    kp_json_close(&page->json, ']');
+  }
+  kp_json_close(&page->json, ']');
+}
+
 // The tables that can be long go as lists of figures, and the rest as in a profile's own file.
 static void put_data(kp_out *out, const kp_profile *profile) {
   page_writer page = {.json.out = out, .arena = profile->arena};
@@ -166,6 +189,7 @@ static void put_data(kp_out *out, const kp_profile *profile) {
   put_rows(&page, profile);
   put_gaps(&page, profile);
   put_names(&page);
+  put_brief_functions(&page, profile);
 
   kp_profile rest = *profile;
   rest.rows = (kp_rows){0};

@@ -1,4 +1,5 @@
 // The memory tables of the summary.
+#include "common/naming/signature.h"
 #include "common/text/parts.h"
 
 enum {
@@ -61,7 +62,7 @@ static void put_source(kp_table *table, const kp_site *site) {
     const char *slash = strrchr(site->key.file->text, '/');
     kp_out_format(&text, "%s:%zu ", slash ? slash + 1 : site->key.file->text, site->key.line);
   }
-  kp_out_text(&text, site->key.function ? site->key.function->text : "");
+  kp_signature_write_brief(&text, site->key.function ? site->key.function->text : "");
   kp_table_cell(table, kp_out_string(&text));
 }
 

@@ -1,5 +1,6 @@
 #include "common/base/escape.h"
 #include "common/naming/shorten.h"
+#include "common/naming/signature.h"
 #include "tests/support/checks.h"
 
 #include <stdio.h>
@@ -124,8 +125,34 @@ TEST(any_names_end_up_narrow_and_distinct) {
   }
 }
 
-RUN_TESTS(T(labels_that_people_wrote_stay), T(noise_goes_and_values_stay),
-          T(lambdas_keep_their_function), T(look_alikes_get_back_what_differs),
+TEST(a_template_function_keeps_its_name) {
+  static const example examples[] = {
+      {"md::Verlet::run(int)", "md::Verlet::run(int)"},
+      {"my app+0x4f0", "my app+0x4f0"},
+      {"md::Pair<Kokkos::Serial, 1>::build(md::List*) const", "md::Pair::build(...) const"},
+      {"View<double* [3], void> const& md::make<View<int*> >()", "md::make()"},
+      {"std::enable_if<((3)>(2)), void>::type md::grow<3>(int)", "md::grow(...)"},
+      {"std::enable_if<(1)<(2), void>::type md::less<1>(int)", "md::less(...)"},
+      {"decltype ({parm#1}.size()) count<V>(V const&)", "count(...)"},
+      {"void (anonymous namespace)::fill<int>(int)", "(anonymous namespace)::fill(...)"},
+      {"void f<int>(int)::{lambda(int)#1}::operator()(int) const",
+       "f(...)::{lambda(...)#1}::operator()(int) const"},
+      {"Mat<int> operator<< <int>(Mat<int>, int)", "operator<< <int>(Mat<int>, int)"},
+      {"void cooperator<int>(int)", "cooperator(...)"},
+      {"void cut<int>(View<dou", "cut(...)"},
+      {"View<double*, Lay", "View<double*, Lay"},
+      {"a<b)c>", "a<b)c>"},
+  };
+  for (size_t i = 0; i < KP_COUNT(examples); i++) {
+    KP_LOCAL_OUT(brief, 128);
+    kp_signature_write_brief(&brief, examples[i].text);
+    assert_string_equal(kp_out_string(&brief), examples[i].brief);
+  }
+}
+
+RUN_TESTS(T(labels_that_people_wrote_stay), T(a_template_function_keeps_its_name),
+          T(noise_goes_and_values_stay), T(lambdas_keep_their_function),
+          T(look_alikes_get_back_what_differs),
           T(a_name_that_is_still_too_wide_loses_its_deepest_types),
           T(a_long_label_loses_its_end_but_not_what_tells_it_apart),
           T(any_names_end_up_narrow_and_distinct))

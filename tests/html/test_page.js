@@ -129,6 +129,19 @@ describe('the page', () => {
     });
   });
 
+  it('names a template function without its types, and keeps them for the tooltip', () => {
+    const whole = 'View<int*> app::Pool<double>::grow<int>(int)';
+    const profile = edited(solver, ({ live }) => {
+      Object.assign(live[0], { function: whole, file: '/src/pool.h', line: 7 });
+    });
+    return onPage([profile], async (page) => {
+      const leaks = cardNamed(page, 'Leaks');
+      assert.deepEqual(await column(leaks, 'Source'),
+        ['pool.h:7 in app::Pool::grow(...)']);
+      assert.equal(await leaks.getByTitle(`/src/pool.h:7 in ${whole}`).count(), 1);
+    });
+  });
+
   it('orders merged kernels by the slowest rank, and shows the spread', () => {
     const ranks = ['20', '20', '500', '20'].map((ms, rank) =>
       record(['rank', ms], { PMI_RANK: String(rank), PMI_SIZE: '5' }));

@@ -63,16 +63,22 @@ function siteSource({ function: name, file, line }) {
   return [file && (line ? `${file}:${line}` : file), name].filter(Boolean).join(' in ');
 }
 
-/** Without the file's folder, which would crowd out the line. @param {Site} site */
-function briefSource(site) {
-  return siteSource({ ...site, file: site.file && site.file.replace(/.*\//, '') });
+/**
+ * Without the file's folder or a template's types, which would crowd out the line and the name.
+ * @param {Model} model @param {Site} site
+ */
+function briefSource({ briefFunctions }, site) {
+  return siteSource({
+    ...site, file: site.file && site.file.replace(/.*\//, ''),
+    function: briefFunctions.get(site.function ?? '') ?? null,
+  });
 }
 
 /**
- * @param {string} noun @param {Site[]} sites
+ * @param {Model} model @param {string} noun @param {Site[]} sites
  * @param {{withSpace?: boolean, withRanks?: boolean}} [options]
  */
-function siteTable(noun, sites, { withSpace = false, withRanks = false } = {}) {
+function siteTable(model, noun, sites, { withSpace = false, withRanks = false } = {}) {
   const allBytes = sum(sites, (site) => site.bytes);
   const region = (/** @type {Site} */ site) => site.path.join(' › ');
   return dataTable({
@@ -83,8 +89,8 @@ function siteTable(noun, sites, { withSpace = false, withRanks = false } = {}) {
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
       sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
       sites.some(siteSource) && {
-        title: 'Source', style: 'words quiet', key: briefSource,
-        cell: (site) => html('span', { title: siteSource(site) }, briefSource(site)),
+        title: 'Source', style: 'words quiet', key: (site) => briefSource(model, site),
+        cell: (site) => html('span', { title: siteSource(site) }, briefSource(model, site)),
       },
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
@@ -101,20 +107,21 @@ function siteTable(noun, sites, { withSpace = false, withRanks = false } = {}) {
 function holdersCard(model, space) {
   const where = model.hasRanks ? ` on rank ${space.ranks?.max_rank}` : '';
   return space.at_peak.length > 0 && card(`Held at the ${space.name} peak`,
-    `${formatBytes(space.peak_bytes)}${where}`, siteTable('holders', space.at_peak));
+    `${formatBytes(space.peak_bytes)}${where}`, siteTable(model, 'holders', space.at_peak));
 }
 
 /** @param {Model} model */
-function liveCard({ live, run, hasRanks }) {
+function liveCard(model) {
+  const { live, run, hasRanks } = model;
   const sites = live.filter((site) => !site.internal);
   if (sites.length === 0) return null;
   const amount = `${formatBytes(sum(sites, (site) => site.bytes))} in ` +
     counted(sum(sites, (site) => site.count), 'allocation');
   const options = { withSpace: true, withRanks: hasRanks };
   return run.status === 'finalized'
-    ? card('Leaks', `${amount}, still live at finalize`, siteTable('leaks', sites, options))
+    ? card('Leaks', `${amount}, still live at finalize`, siteTable(model, 'leaks', sites, options))
     : card('Still live', `${amount}. Without a finalize, they need not be leaks.`,
-      siteTable('live allocations', sites, options));
+      siteTable(model, 'live allocations', sites, options));
 }
 
 /** @param {Model} model */

@@ -52,7 +52,7 @@
  * @typedef {{version: string, caveats: Verdict[], findings: Verdict[],
  *   kernels: PackedRow[], regions: PackedRow[], sections: PackedRow[], fences: PackedRow[],
  *   tree: [...PackedTimed, number][], gaps: [Figure, Figure, number, number][],
- *   names: [string, string?][], profile: Profile}} PackedPage
+ *   names: [string, string?][], functions: [string, string][], profile: Profile}} PackedPage
  * @typedef {ReturnType<typeof unpack>} Model
  */
 
@@ -118,6 +118,7 @@ export function unpack(page) {
     version: page.version,
     caveats: page.caveats,
     findings: page.findings,
+    briefFunctions: new Map(page.functions),
     /** What every share is taken of. */
     summedWallNs,
     hasRanks: profile.ranks.length > 1,
