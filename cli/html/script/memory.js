@@ -80,23 +80,24 @@ function briefSource({ briefFunctions }, site) {
  */
 function siteTable(model, noun, sites, { withSpace = false, withRanks = false } = {}) {
   const allBytes = sum(sites, (site) => site.bytes);
+  const hasSources = sites.some(siteSource);
   const region = (/** @type {Site} */ site) => site.path.join(' › ');
   return dataTable({
     noun, rows: sites, sortedBy: 'Size',
     searchText: (site) => `${site.label} ${site.space} ${region(site)} ${siteSource(site)}`,
     columns: [
-      wordsColumn('Label', (site) => site.label, 'wide'),
+      wordsColumn('Label', (site) => site.label, hasSources ? 'wide half' : 'wide'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
       sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
-      sites.some(siteSource) && {
-        title: 'Source', style: 'words quiet', key: (site) => briefSource(model, site),
+      hasSources && {
+        title: 'Source', style: 'words quiet wide half', key: (site) => briefSource(model, site),
         cell: (site) => html('span', { title: siteSource(site) }, briefSource(model, site)),
       },
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
       figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),
       {
-        title: 'Share', style: withSpace || sites.some(siteSource) ? '' : 'long',
+        title: 'Share', style: withSpace || hasSources ? '' : 'long',
         key: (site) => site.bytes, cell: (site) => shareBar(site.bytes, allBytes),
       },
     ],
