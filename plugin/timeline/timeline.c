@@ -85,9 +85,10 @@ static uint64_t next_due_ticks(uint64_t now) {
 
 void kp_timeline_join(kp_recorder *recorder) {
   kp_track *track = &recorder->track;
-  if (!file.is_open || track->last_named) {
+  if (!file.is_open || track->has_joined) {
     return;
   }
+  track->has_joined = true;
   track->last_named = &recorder->tree.root;
   track->due_ticks = next_due_ticks(kp_clock_ticks());
   KP_POKE(track->buffer, kp_arena_alloc(&recorder->tree.work.arena, BUFFER_BYTES));

@@ -11,6 +11,7 @@ typedef struct {
   char *buffer; // NULL without a timeline.
   size_t used;
   uint64_t due_ticks; // When the buffer is written even if it is not full.
+  bool has_joined;    // Even if there was no memory for a buffer.
   // These belong to the holder of the file's lock.
   size_t written;
   const kp_node *last_named;
