@@ -221,23 +221,25 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
   }
 }
 
+void kp_rules_visit(const kp_rule *rules, size_t count, const kp_profile *profile,
+                    kp_finding_visitor *visit, void *context) {
+  for (size_t i = 0; i < count; i++) {
+    KP_LOCAL_OUT(text, 2048);
+    rules[i].write(&text, profile);
+    if (text.used) {
+      visit(rules[i].name, kp_out_string(&text), context);
+    }
+  }
+}
+
 void kp_findings_visit(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
-  static const struct {
-    const char *name;
-    void (*find)(kp_out *, const kp_profile *);
-  } rules[] = {
+  static const kp_rule rules[] = {
       {"imbalance", find_imbalance}, {"leak", find_leak},
       {"growth", find_growth},       {"churn", find_churn},
       {"tiny", find_tiny_kernels},   {"gap", find_gap},
       {"copies", find_copies},       {"contended", find_contention},
   };
-  for (size_t i = 0; i < KP_COUNT(rules); i++) {
-    KP_LOCAL_OUT(text, 1024);
-    rules[i].find(&text, profile);
-    if (text.used) {
-      visit(rules[i].name, kp_out_string(&text), context);
-    }
-  }
+  kp_rules_visit(rules, KP_COUNT(rules), profile, visit, context);
 }
 
 typedef struct {

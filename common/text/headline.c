@@ -253,21 +253,12 @@ static void note_fences(kp_out *out, const kp_profile *profile) {
 }
 
 void kp_summary_visit_caveats(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
-  static const struct {
-    const char *name;
-    void (*note)(kp_out *, const kp_profile *);
-  } rules[] = {
+  static const kp_rule rules[] = {
       {"ending", note_ending}, {"overhead", note_overhead}, {"launch times", note_launch_times},
       {"partial", note_limit}, {"sampled", note_sampling},  {"filtered", note_filter},
       {"fences", note_fences},
   };
-  for (size_t i = 0; i < KP_COUNT(rules); i++) {
-    KP_LOCAL_OUT(text, 2048);
-    rules[i].note(&text, profile);
-    if (text.used) {
-      visit(rules[i].name, kp_out_string(&text), context);
-    }
-  }
+  kp_rules_visit(rules, KP_COUNT(rules), profile, visit, context);
 }
 
 static void print_caveat(const char *rule, const char *text, void *out) {
