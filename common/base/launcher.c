@@ -38,12 +38,16 @@ static bool is_singleton(void) {
 }
 
 kp_placement kp_launcher_placement(void) {
-  for (size_t i = 0; i < KP_COUNT(launchers) && !is_singleton(); i++) {
+  const kp_placement alone = {-1, 1};
+  if (is_singleton()) {
+    return alone;
+  }
+  for (size_t i = 0; i < KP_COUNT(launchers); i++) {
     int rank = kp_launcher_number(launchers[i].rank);
     if (rank >= 0) {
       int size = kp_launcher_number(launchers[i].size);
       return (kp_placement){rank, size > rank ? size : -1};
     }
   }
-  return (kp_placement){-1, 1};
+  return alone;
 }
