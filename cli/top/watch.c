@@ -62,12 +62,16 @@ static void keep_last_line(kp_watch *watch, int file) {
   memcpy(watch->message, line, strlen(line) + 1);
 }
 
+static bool load(kp_watch *watch, kp_loaded *into) {
+  return kp_load(into, &watch->path, 1, (kp_load_options){.pool_devices = true});
+}
+
 // Messages on stderr would land in the middle of the screen.
 static bool load_quietly(kp_watch *watch, kp_loaded *into) {
   int messages = memfd_create("kp-messages", MFD_CLOEXEC);
   int usual = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
   bool diverted = messages >= 0 && usual >= 0 && dup2(messages, STDERR_FILENO) >= 0;
-  bool loaded = kp_load(into, &watch->path, 1, (kp_load_options){.pool_devices = true});
+  bool loaded = load(watch, into);
   if (diverted) {
     dup2(usual, STDERR_FILENO);
     keep_last_line(watch, messages);
@@ -114,8 +118,7 @@ kp_watch_news kp_watch_update(kp_watch *watch, bool aloud) {
   release(watch, watch->earlier);
   watch->earlier = NULL;
   kp_loaded *spare = &watch->slots[watch->now == &watch->slots[0].profile];
-  if (!(aloud ? kp_load(spare, &watch->path, 1, (kp_load_options){.pool_devices = true})
-              : load_quietly(watch, spare))) {
+  if (!(aloud ? load(watch, spare) : load_quietly(watch, spare))) {
     kp_unload(spare);
     return KP_WATCH_UNREADABLE;
   }
