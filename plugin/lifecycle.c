@@ -1,19 +1,24 @@
 #include "plugin/lifecycle.h"
 
 #include "plugin/chain/relay.h"
+#include "plugin/endings/autosave.h"
 #include "plugin/endings/interval.h"
 #include "plugin/endings/signals.h"
 #include "plugin/host/demangle.h"
 #include "plugin/host/guest.h"
+#include "plugin/host/own_stack.h"
+#include "plugin/host/parent.h"
 #include "plugin/host/process.h"
 #include "plugin/io/console.h"
 #include "plugin/io/io.h"
 #include "plugin/io/warnings.h"
+#include "plugin/memory/stacks.h"
 #include "plugin/mpi/job.h"
 #include "plugin/record/notes.h"
 #include "plugin/record/threads.h"
 #include "plugin/report/publish.h"
 #include "plugin/report/report.h"
+#include "plugin/trace/sink.h"
 #include "plugin/watch/series.h"
 #include "plugin/watch/snapshot.h"
 
@@ -34,18 +39,21 @@ static bool gave_help;
 
 // Does `work` with the lock held, if the stage is still `needed` by then.
 static void in_stage(stage needed, void (*work)(void *), void *argument) {
-  if (KP_PEEK(current) != needed) {
-    return;
-  }
-  kp_guest guest;
-  kp_guest_enter(&guest);
-  if (kp_lock_acquire(&lock)) {
+  if (KP_PEEK(current) == needed && kp_lock_acquire(&lock)) {
     if (current == needed) {
-      work(argument);
+      kp_own_stack_run(work, argument);
     }
     kp_lock_release(&lock);
   }
-  kp_guest_leave(&guest);
+}
+
+static void tell_children(void) {
+  kp_parent_tell_children(kp_pattern_hash(kp_options.output), kp_pattern_hash(kp_options.log));
+}
+
+static void ask_mpi(void) {
+  kp_job_find_mpi();
+  kp_job_ask_rank();
 }
 
 bool kp_lifecycle_is_active(void) {
@@ -56,7 +64,9 @@ bool kp_lifecycle_is_active(void) {
 // Kokkos passes the arguments after init, so the options are final only at the first event.
 static void start_recording(void *unused) {
   (void)unused;
+  ask_mpi();
   kp_options_finish();
+  tell_children();
   if (kp_options.mpi) {
     kp_warnings_leave_to_rank_0();
   }
@@ -68,11 +78,16 @@ static void start_recording(void *unused) {
   kp_trace_start();
   kp_timeline_start();
   kp_duties_start();
+  if (kp_options.stacks) {
+    kp_stacks_start();
+  }
   if (kp_options.signals) {
-    kp_signals_install();
+    kp_signals_install(kp_sink_is_stderr());
   }
   if (kp_options.interval_seconds > 0) {
     kp_interval_start(kp_options.interval_seconds);
+  } else if (kp_options.interval_seconds == KP_INTERVAL_AUTO) {
+    kp_autosave_start();
   }
   KP_POKE(current, RECORDING);
 }
@@ -128,15 +143,18 @@ static void report_at_exit(void) {
 
 static void report_at_quick_exit(void) {
   report_exit(kp_report_end);
+  kp_signals_delay_exit();
 }
 
-__attribute__((destructor)) static void report_without_mpi_finalize(void) {
+// After the program's own exit handlers.
+__attribute__((destructor)) static void leave(void) {
   if (kp_job_is_waiting()) {
     if (kp_report_held()) {
       kp_job_explain();
     }
     report_exit(kp_report_end);
   }
+  kp_signals_delay_exit();
 }
 
 static void init(void *unused) {
@@ -145,8 +163,11 @@ static void init(void *unused) {
   kp_clock_init();
   kp_console_init();
   kp_process_init();
+  kp_parent_init();
+  ask_mpi();
   kp_demangle_init();
   kp_options_read_environment();
+  tell_children();
   kp_notes_environment();
   kp_threads_init();
   // These fail only for lack of memory, and then the pid still keeps a child from reporting.
@@ -171,6 +192,7 @@ static void read_arguments(void *given) {
   const arguments *a = given;
   kp_options_read_arguments(a->argc, a->argv, current == RECORDING);
   if (current == TAKING_OPTIONS) {
+    tell_children();
     kp_job_attach(reduce_ranks);
   }
 }
@@ -203,6 +225,10 @@ static void finalize(void *unused) {
   stop_recording();
   if (!recorded) {
     return;
+  }
+  // Only if need be: this may be inside MPI_Finalize, where an old Open MPI hangs when asked.
+  if (kp_options.mpi || kp_process.world_size <= 1) {
+    ask_mpi();
   }
   kp_job_attach(reduce_ranks);
   if (kp_job_is_waiting()) {

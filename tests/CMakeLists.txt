@@ -58,12 +58,26 @@ foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
 foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
-             findings hot_path sampling endings handlers guest limits)
+             findings hot_path sampling endings handlers guest limits
+             ranks autosave file_names stack_use)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario)
 endforeach()
 foreach(name threads ledger_model interval random)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
 endforeach()
+
+add_executable(child_program plugin/child_program.c)
+target_link_libraries(child_program PRIVATE kp_tool_loader)
+target_compile_definitions(child_program PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"")
+target_compile_definitions(test_plugin_file_names PRIVATE
+  "KP_CHILD_PROGRAM=\"$<TARGET_FILE:child_program>\"" "KP_EMULATOR=\"\"")
+add_dependencies(test_plugin_file_names child_program)
+
+add_library(python_stand_in MODULE plugin/python_stand_in.c)
+target_link_libraries(python_stand_in PRIVATE kp_options)
+target_compile_definitions(test_plugin_handlers PRIVATE
+  "KP_PYTHON_STAND_IN=\"$<TARGET_FILE:python_stand_in>\"")
+add_dependencies(test_plugin_handlers python_stand_in)
 
 add_library(kp_recorder MODULE chain/recording_tool.c)
 target_link_libraries(kp_recorder PRIVATE kp_options ${CMAKE_DL_LIBS})

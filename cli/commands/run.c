@@ -73,13 +73,13 @@ static int run(int argc, char **argv) {
   kp_run_notes_collect(&notes);
   kp_child_release_signals();
   if (speaks && end.started && *notes.path) {
-    if (kp_list_count(&notes.summaries)) {
+    if (notes.last) {
       kp_head_print(&notes);
     } else if (!notes.loads) {
       explain_no_load(program, variable, !known);
     } else if (end.status) {
-      kp_say("%s loaded the tool, but ended without a summary. With --interval SECONDS even "
-             "SIGKILL leaves one.",
+      kp_say("%s loaded the tool, but ended without a summary: it gave no notice, and nothing had "
+             "been saved yet. --interval 0.1 saves sooner.",
              program);
     }
   }
@@ -112,7 +112,7 @@ const kp_command kp_run_command = {
     "  --sample-seed N      Another seed times other launches\n"
     "  --filter REGEX       Measure only the kernels whose names match\n"
     "  --timeline           Record every event to PREFIX.timeline\n"
-    "  --interval SECONDS   Rewrite the profile this often while the program runs\n"
+    "  --interval DURATION  How often to save on the way: auto (the default), off, 30s, 5m\n"
     "  --signals off        Install no handlers for fatal signals\n"
     "  --mpi                Reduce all ranks into one profile; every rank must load the tool\n"
     "  --max-memory SIZE    The cap on the tool's own memory (default 256M)\n"

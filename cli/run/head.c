@@ -88,7 +88,10 @@ void kp_head_print(kp_run_notes *notes) {
   if (profiles && are_one_job(profiles, count) && print_merged(profiles, count)) {
     return;
   }
-  const char *last = ((const kp_name *)notes->summaries.rows.last)->text;
+  const char *last = notes->last;
+  if (count && access(last, F_OK)) {
+    last = ((const kp_name *)notes->summaries.rows.last)->text;
+  }
   if (count > 1) {
     kp_say("%zu summaries were written. The last is %s:", count, last);
   }

@@ -32,6 +32,12 @@ void kp_run_notes_open(kp_run_notes *notes, bool for_other_hosts) {
   unsetenv(VARIABLE);
 }
 
+// A rank removes its files once the job's are written.
+static bool is_gone(const void *summary, const void *unused) {
+  (void)unused;
+  return access(((const kp_name *)summary)->text, F_OK);
+}
+
 void kp_run_notes_collect(kp_run_notes *notes) {
   kp_contents contents = {0};
   int error = kp_contents_read(&contents, notes->path, LARGEST_NOTES_BYTES);
@@ -42,13 +48,14 @@ void kp_run_notes_collect(kp_run_notes *notes) {
   for (size_t at = 0; at < contents.bytes && memchr(contents.data + at, 0, contents.bytes - at);) {
     const char *note = contents.data + at;
     if (*note) {
-      kp_names_copy(&notes->summaries, &notes->memory.arena, note);
+      notes->last = kp_names_copy(&notes->summaries, &notes->memory.arena, note)->text;
     } else {
       notes->loads++;
     }
     at += strlen(note) + 1;
   }
   free(contents.data);
+  kp_list_remove(&notes->summaries, is_gone, NULL);
 }
 
 void kp_run_notes_release(kp_run_notes *notes) {

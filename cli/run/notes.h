@@ -1,5 +1,6 @@
 // How kp run learns what the library did. KPRUN_NOTES names a file, to which each process appends
-// a NUL when it loads the library, and a path and a NUL when it has written its summary.
+// a NUL when it loads the library, and a path and a NUL when it first saves a summary,
+// and at its end.
 #pragma once
 
 #include "cli/io/inputs.h"
@@ -12,7 +13,8 @@
 typedef struct {
   char path[PATH_MAX]; // Empty if the file could not be made: then nothing is known.
   size_t loads;
-  kp_list summaries; // Of kp_name, each once.
+  kp_list summaries; // Of kp_name, each once, and only those that are still there.
+  const char *last;  // The summary that was named last. NULL if none was.
   kp_scratch memory;
 } kp_run_notes;
 

@@ -35,6 +35,9 @@ typedef struct {
   size_t tid;
   uint64_t last_ticks;
   size_t open_count;
+  // A new list of open calls replaces the old one only once it is whole: the file may be cut in it.
+  bool is_listing;
+  size_t listed_count;
   struct {
     const node *of;
     uint64_t start_ticks;
@@ -197,9 +200,10 @@ static bool take_call(conversion *c, const kp_timeline_record *record) {
     return kp_timeline_reject(c->reader, "is of a call that has no name");
   }
   if (record->type == KP_RECORD_OPEN) {
-    if (t->open_count < KP_MOST_OPEN_RECORDS) {
-      t->open[t->open_count].of = of;
-      t->open[t->open_count++].start_ticks = record->value;
+    if (t->listed_count < KP_MOST_OPEN_RECORDS) {
+      t->open[t->listed_count].of = of;
+      t->open[t->listed_count++].start_ticks = record->value;
+      t->open_count = KP_MAX(t->open_count, t->listed_count);
     }
     return true;
   }
@@ -233,6 +237,10 @@ static bool take_thread(conversion *c, const kp_timeline_record *record) {
 }
 
 static bool take_record(conversion *c, const kp_timeline_record *record) {
+  if (c->current && c->current->is_listing && record->type != KP_RECORD_OPEN) {
+    c->current->is_listing = false;
+    c->current->open_count = c->current->listed_count;
+  }
   if (record->type == KP_RECORD_THREAD) {
     return take_thread(c, record);
   }
@@ -245,7 +253,8 @@ static bool take_record(conversion *c, const kp_timeline_record *record) {
   c->current->last_ticks = KP_MAX(c->current->last_ticks, record->at_ticks);
   switch (record->type) {
   case KP_RECORD_STACK:
-    c->current->open_count = 0;
+    c->current->is_listing = true;
+    c->current->listed_count = 0;
     return true;
   case KP_RECORD_SECTION_START:
   case KP_RECORD_SECTION_STOP:

@@ -6,19 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Slurm comes last: under mpirun inside an allocation its rank is wrong.
+// A launcher inherits the variables of the one that started it, so those that are usually outermost
+// come last.
 static const struct {
   const char *rank, *size;
 } launchers[] = {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
     {"PMI_RANK", "PMI_SIZE"},
     {"PALS_RANKID", "PMI_SIZE"},
     {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
     {"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE"},
     {"ALPS_APP_PE", "PMI_SIZE"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
 };
 
 int kp_launcher_number(const char *variable) {
@@ -31,23 +30,44 @@ int kp_launcher_number(const char *variable) {
   return *end || value > INT_MAX ? -1 : (int)value;
 }
 
-// Open MPI 4, in a program started without a launcher, sets PMIX_RANK but no size.
+static kp_placement placement_of(int rank, int size) {
+  return (kp_placement){rank, size > rank ? size : -1};
+}
+
+// Open MPI 4, in a program started without a launcher, sets PMIX_RANK itself.
 static bool is_singleton(void) {
   const char *started_as = getenv("OMPI_MCA_ess");
   return started_as && strcmp(started_as, "singleton") == 0;
 }
 
-kp_placement kp_launcher_placement(void) {
-  const kp_placement alone = {-1, 1};
-  if (is_singleton()) {
-    return alone;
+// PMIx has no variable for the size. Slurm's fits only if the PMIx server is Slurm's own.
+static kp_placement placement_by_pmix(int rank) {
+  const char *name_space = getenv("PMIX_NAMESPACE");
+  int slurm_rank = kp_launcher_number("SLURM_PROCID");
+  bool is_slurms = (!name_space || kp_starts_with(name_space, "slurm")) &&
+                   (slurm_rank < 0 || slurm_rank == rank);
+  return placement_of(rank, is_slurms ? kp_launcher_number("SLURM_STEP_NUM_TASKS") : -1);
+}
+
+// A batch script has rank 0 and the allocation's size too, but it is no step.
+static kp_placement placement_by_slurm(void) {
+  int rank = kp_launcher_number("SLURM_PROCID");
+  int step_size = kp_launcher_number("SLURM_STEP_NUM_TASKS");
+  bool in_step = step_size > 0 || kp_launcher_number("SLURM_STEP_ID") >= 0 ||
+                 kp_launcher_number("SLURM_STEPID") >= 0;
+  if (rank < 0 || (rank == 0 && !in_step)) {
+    return KP_ALONE;
   }
+  return placement_of(rank, step_size > 0 ? step_size : kp_launcher_number("SLURM_NTASKS"));
+}
+
+kp_placement kp_launcher_placement(void) {
   for (size_t i = 0; i < KP_COUNT(launchers); i++) {
     int rank = kp_launcher_number(launchers[i].rank);
     if (rank >= 0) {
-      int size = kp_launcher_number(launchers[i].size);
-      return (kp_placement){rank, size > rank ? size : -1};
+      return placement_of(rank, kp_launcher_number(launchers[i].size));
     }
   }
-  return alone;
+  int rank = kp_launcher_number("PMIX_RANK");
+  return rank >= 0 && !is_singleton() ? placement_by_pmix(rank) : placement_by_slurm();
 }

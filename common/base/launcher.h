@@ -6,6 +6,9 @@ typedef struct {
   int world_size; // -1 if the launcher does not say.
 } kp_placement;
 
+#define KP_ALONE ((kp_placement){-1, 1})
+
+// The rank and the size come from the same launcher.
 kp_placement kp_launcher_placement(void);
 
 // -1 unless the variable holds a whole number.

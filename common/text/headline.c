@@ -134,7 +134,9 @@ static const char *signal_name(double number) {
     const char *name;
   } names[] = {{SIGABRT, "SIGABRT"}, {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"},
                {SIGFPE, "SIGFPE"},   {SIGILL, "SIGILL"},   {SIGTERM, "SIGTERM"},
-               {SIGINT, "SIGINT"},   {SIGXCPU, "SIGXCPU"}};
+               {SIGINT, "SIGINT"},   {SIGXCPU, "SIGXCPU"}, {SIGALRM, "SIGALRM"},
+               {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGHUP, "SIGHUP"},
+               {SIGQUIT, "SIGQUIT"}, {SIGPIPE, "SIGPIPE"}, {SIGXFSZ, "SIGXFSZ"}};
   for (size_t i = 0; i < KP_COUNT(names); i++) {
     if (names[i].number == number) {
       return names[i].name;

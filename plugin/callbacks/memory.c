@@ -1,8 +1,8 @@
 // Allocations and deep copies.
 #include "plugin/callbacks/entry.h"
+#include "plugin/endings/autosave.h"
 #include "plugin/host/process.h"
 #include "plugin/memory/ledger.h"
-#include "plugin/watch/series.h"
 
 typedef struct {
   char text[sizeof(kp_space_handle) + 1];
@@ -48,9 +48,10 @@ static void record_allocation(kp_recorder *recorder, const kp_place *place, uint
     kp_recorder_pause_since(recorder, since);
   }
   uint64_t now = kp_ledger_allocate(&origin, place, bytes);
-  if (KP_UNLIKELY(now && now >= recorder->wake_ticks)) {
-    recorder->wake_ticks = kp_series_tick(now);
-    kp_recorder_pause_since(recorder, now);
+  add_to_timeline(recorder, place->space);
+  if (KP_UNLIKELY((now && now >= recorder->wake_ticks) ||
+                  KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_autosave_level_bytes))) {
+    kp_recorder_wake(recorder, kp_clock_ticks());
   }
 }
 
@@ -66,7 +67,6 @@ void kokkosp_allocate_data(kp_space_handle space, const char *label, const void 
     } else {
       kp_ledger_allocate(&(kp_origin){0}, &place, bytes);
     }
-    add_to_timeline(recorder, place.space);
   }
   KP_RELAY(recorder, kp_next_tool.allocate, (space, label, address, bytes));
 }

@@ -103,7 +103,8 @@ static bool load(kp_next_tool_table *tool, const char *path) {
 
 // Returns its place in the list, or -1. Like strtok in the other tools, empty entries take none.
 static int load_next(kp_next_tool_table *tool, int own_place) {
-  KP_LOCAL_OUT(list, 4 * PATH_MAX);
+  static char text[4 * PATH_MAX];
+  kp_out list = kp_out_over(text, sizeof text);
   find_list(&list);
   kp_out_string(&list);
   int place = 0;

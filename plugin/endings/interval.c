@@ -23,6 +23,14 @@ void kp_interval_stop(void) {
   KP_POKE(stopped, true);
 }
 
+static bool may_save(void) {
+  return !KP_PEEK(stopped) && kp_clock_monotonic_ns() >= KP_PEEK(held_until_ns);
+}
+
+void kp_interval_save_now(void) {
+  kp_report_running(may_save);
+}
+
 // A process whose main thread has called pthread_exit ends with its last thread, and this one
 // must not keep it alive. So it sleeps a second at most between looks.
 static bool sleep_one_interval(void) {
@@ -39,12 +47,7 @@ static bool sleep_one_interval(void) {
 
 static void *rewrite_profile(void *unused) {
   while (sleep_one_interval()) {
-    if (kp_report_lock(0)) {
-      if (!KP_PEEK(stopped) && kp_clock_monotonic_ns() >= KP_PEEK(held_until_ns)) {
-        kp_report_write(KP_STATUS_RUNNING, 0);
-      }
-      kp_report_unlock();
-    }
+    kp_interval_save_now();
   }
   return unused;
 }

@@ -1,9 +1,12 @@
-// KP_INTERVAL: a helper thread that keeps rewriting the profile, for endings that give no notice.
+// Saving on the way, for endings that give no notice; and the helper thread that does it when
+// KP_INTERVAL is a duration.
 #pragma once
 
 #include <stdbool.h>
 
 void kp_interval_start(double seconds);
+// Saves with the status "running", unless saving is stopped or held, or a report is in progress.
+void kp_interval_save_now(void);
 void kp_interval_stop(void);
 
 // While a signal is being handled, "running" must not replace its profile. A hold lapses in a

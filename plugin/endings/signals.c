@@ -3,8 +3,11 @@
 #include "plugin/endings/interval.h"
 #include "plugin/host/clock.h"
 #include "plugin/host/process.h"
+#include "plugin/host/symbol.h"
+#include "plugin/io/console.h"
 #include "plugin/report/report.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -13,35 +16,51 @@
 #include <unistd.h>
 
 enum {
-  REPORT_STACK_BYTES = 256 << 10,
   // Some runtimes take faults as a matter of course, and carry on.
   NS_BETWEEN_SAVES = 1000000000,
+  // The first rank to die has the others killed. Open MPI kills them all after a second anyway.
+  NS_FOR_OTHER_RANKS = 800000000,
   WATCHDOG_SECONDS = 30,
 };
 
+typedef enum {
+  FAULT,
+  ABORT,
+  REQUEST_TO_STOP,
+  // The rest are an ending only by default: a program's handler for one is left alone.
+  MESSAGE,
+  FAILED_WRITE,
+} signal_role;
+
 typedef struct {
   int number;
+  signal_role role;
   struct sigaction earlier;
   uint64_t next_save_ns;
 } watched_signal;
 
-static watched_signal watched[] = {{.number = SIGABRT}, {.number = SIGSEGV}, {.number = SIGBUS},
-                                   {.number = SIGFPE},  {.number = SIGILL},  {.number = SIGTERM},
-                                   {.number = SIGINT},  {.number = SIGXCPU}};
+#define WATCH(signal, its_role)                                                                    \
+  { .number = (signal), .role = (its_role) }
+
+static watched_signal watched[] = {
+    WATCH(SIGSEGV, FAULT),          WATCH(SIGBUS, FAULT),
+    WATCH(SIGFPE, FAULT),           WATCH(SIGILL, FAULT),
+    WATCH(SIGABRT, ABORT),          WATCH(SIGTERM, REQUEST_TO_STOP),
+    WATCH(SIGINT, REQUEST_TO_STOP), WATCH(SIGXCPU, REQUEST_TO_STOP),
+    WATCH(SIGALRM, MESSAGE),        WATCH(SIGUSR1, MESSAGE),
+    WATCH(SIGUSR2, MESSAGE),        WATCH(SIGHUP, MESSAGE),
+    WATCH(SIGQUIT, MESSAGE),        WATCH(SIGPIPE, FAILED_WRITE),
+    WATCH(SIGXFSZ, FAILED_WRITE),
+};
 
 // These belong to the holder of the report's lock.
-static struct {
-  uintptr_t thread; // 0 while no handler is saving.
-  int number;
-  ucontext_t handler, report;
-  _Alignas(64) char stack[REPORT_STACK_BYTES];
-} saving;
+static uintptr_t saving_thread; // 0 while no handler is saving.
+static int saving_for;
+
+// On CLOCK_MONOTONIC: the process should not end, or should not exit, before these times.
+static uint64_t stay_until_ns, dying_until_ns;
 
 static void handle(int number, siginfo_t *info, void *context);
-
-static bool is_fault(int number) {
-  return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
-}
 
 static bool is_ours(const struct sigaction *action) {
   return action->sa_sigaction == handle;
@@ -87,29 +106,17 @@ static bool start_watchdog(int *timer) {
                   &(struct itimerspec){.it_value.tv_sec = WATCHDOG_SECONDS}, NULL);
 }
 
-static void write_report(void) {
-  kp_report_write(KP_STATUS_SIGNAL, saving.number);
-}
-
-// On a stack of its own: the one that the signal came on may have a few kilobytes left.
-static void write_report_on_own_stack(int number) {
-  saving.number = number;
-  if (getcontext(&saving.report)) {
-    return;
-  }
-  saving.report.uc_stack = (stack_t){.ss_sp = saving.stack, .ss_size = sizeof saving.stack};
-  saving.report.uc_link = &saving.handler;
-  sigfillset(&saving.report.uc_sigmask);
-  for (size_t i = 0; i < KP_COUNT(watched); i++) {
-    struct sigaction now = disposition(watched[i].number);
-    if (is_fault(watched[i].number) && is_ours(&now)) {
-      sigdelset(&saving.report.uc_sigmask, watched[i].number);
+// Faults stay open, so that a crash of the report itself comes to the handler.
+static void block_all_but_faults(sigset_t *mask) {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const watched_signal *signal = watched; signal->role == FAULT; signal++) {
+    struct sigaction now = disposition(signal->number);
+    if (is_ours(&now)) {
+      sigdelset(&blocked, signal->number);
     }
   }
-  makecontext(&saving.report, write_report, 0);
-  KP_POKE(saving.thread, kp_thread_self());
-  swapcontext(&saving.handler, &saving.report);
-  KP_POKE(saving.thread, 0);
+  pthread_sigmask(SIG_SETMASK, &blocked, mask);
 }
 
 // With `last`, the lock is kept. Other threads that crash or exit meanwhile then wait for the end,
@@ -118,72 +125,150 @@ static void save(watched_signal *signal, bool last) {
   if (getpid() != kp_process.pid) {
     return;
   }
-  if (!kp_report_lock(KP_REPORT_LOCK_PATIENCE_MS)) {
+  if (last) {
+    KP_POKE(dying_until_ns,
+            kp_clock_monotonic_ns() + KP_REPORT_LOCK_PATIENCE_MS * UINT64_C(1000000));
+  }
+  sigset_t mask;
+  block_all_but_faults(&mask);
+  if (kp_report_lock()) {
+    int watchdog;
+    bool watched_over = start_watchdog(&watchdog);
+    saving_for = signal->number;
+    KP_POKE(saving_thread, kp_thread_self());
+    kp_report_signal(signal->number);
+    KP_POKE(saving_thread, 0);
+    if (watched_over) {
+      syscall(SYS_timer_delete, watchdog); // A large core takes longer than that to dump.
+    }
+    kp_interval_hold(true);
+    KP_POKE(signal->next_save_ns, kp_clock_monotonic_ns() + NS_BETWEEN_SAVES);
+    if (!last) {
+      kp_report_unlock();
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool is_save_due(const watched_signal *signal) {
+  return kp_clock_monotonic_ns() >= KP_PEEK(signal->next_save_ns);
+}
+
+static void sleep_until(uint64_t ns) {
+  uint64_t now = kp_clock_monotonic_ns();
+  if (ns <= now || getpid() != kp_process.pid) {
     return;
   }
-  int watchdog;
-  bool watched_over = last && start_watchdog(&watchdog);
-  write_report_on_own_stack(signal->number);
-  if (watched_over) {
-    syscall(SYS_timer_delete, watchdog); // A large core takes longer than that to dump.
-  }
-  kp_interval_hold(true);
-  KP_POKE(signal->next_save_ns, kp_clock_monotonic_ns() + NS_BETWEEN_SAVES);
-  if (!last) {
-    kp_report_unlock();
+  struct timespec left = {(time_t)((ns - now) / 1000000000), (long)((ns - now) % 1000000000)};
+  // Not nanosleep, at which the thread could be cancelled.
+  while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR) {
   }
 }
 
-static void pass_to_program(watched_signal *signal, siginfo_t *info, void *context,
-                            int saved_errno) {
-  bool due = kp_clock_monotonic_ns() >= KP_PEEK(signal->next_save_ns);
-  if (due) {
-    save(signal, false);
-  }
-  errno = saved_errno;
+void kp_signals_delay_exit(void) {
+  sleep_until(KP_MAX(KP_PEEK(stay_until_ns), KP_PEEK(dying_until_ns)));
+}
+
+static void call_program(const watched_signal *signal, siginfo_t *info, void *context,
+                         int *programs_errno) {
+  errno = *programs_errno;
   if (signal->earlier.sa_flags & SA_SIGINFO) {
     signal->earlier.sa_sigaction(signal->number, info, context);
   } else {
     signal->earlier.sa_handler(signal->number);
   }
-  saved_errno = errno;
+  *programs_errno = errno;
+}
+
+// Once the program's handler has returned.
+static bool ends_process(const watched_signal *signal) {
   sigset_t pending;
   sigpending(&pending);
-  bool comes_again = is_fault(signal->number) || sigismember(&pending, signal->number);
-  bool carries_on = signal->number != SIGABRT &&
-                    !(comes_again && disposition(signal->number).sa_handler == SIG_DFL);
-  if (carries_on) {
-    kp_interval_hold(false);
-  } else if (!due) {
+  bool comes_again = signal->role == FAULT || sigismember(&pending, signal->number);
+  return signal->role == ABORT ||
+         (comes_again && disposition(signal->number).sa_handler == SIG_DFL);
+}
+
+// A rank's checkpoint races the launcher's SIGKILL, so it must not wait for the report. But a
+// handler with SA_NODEFER that raises the signal again never returns.
+static bool program_goes_first(const watched_signal *signal) {
+  return signal->role == REQUEST_TO_STOP && kp_process_has_peers() &&
+         !(signal->earlier.sa_flags & SA_NODEFER);
+}
+
+static void share_with_program(watched_signal *signal, siginfo_t *info, void *context,
+                               int *programs_errno) {
+  bool saves_first = !program_goes_first(signal) && is_save_due(signal);
+  if (saves_first) {
     save(signal, false);
   }
-  errno = saved_errno;
+  kp_report_note_signal();
+  call_program(signal, info, context, programs_errno);
+  bool ends = ends_process(signal);
+  if (!saves_first && (ends || (program_goes_first(signal) && is_save_due(signal)))) {
+    save(signal, ends && program_goes_first(signal));
+  }
+  kp_interval_hold(ends);
+  if (ends) {
+    sleep_until(KP_PEEK(stay_until_ns));
+  }
+}
+
+static void stand_in_for_default(watched_signal *signal, siginfo_t *info, void *context) {
+  // A handler installed later may call this one as its predecessor. It would not have called the
+  // default, so what happens next is up to it.
+  struct sigaction now = disposition(signal->number);
+  bool last = is_ours(&now) && getpid() != 1; // The first process is immune to defaults.
+  if (last || (signal->role < MESSAGE && is_save_due(signal))) {
+    save(signal, last);
+  }
+  if (last) {
+    sleep_until(KP_PEEK(stay_until_ns));
+  }
+  if (is_ours(&now) || signal->role == FAULT) {
+    end_as_by_default(signal->number, info, context);
+  }
+}
+
+// A program that puts this handler back with signal() loses SA_SIGINFO, and so the details.
+static bool has_details(int number) {
+  struct sigaction now = disposition(number);
+  return !is_ours(&now) || (now.sa_flags & SA_SIGINFO);
+}
+
+// A handler that calls its predecessor need not pass the details on, so they are read only if the
+// kernel made this call.
+static bool is_from_launcher(const watched_signal *signal, const siginfo_t *info) {
+  struct sigaction now = disposition(signal->number);
+  bool from_kernel = is_ours(&now) || now.sa_handler == SIG_DFL;
+  return kp_process_has_peers() && (signal->role == REQUEST_TO_STOP || signal->role == MESSAGE) &&
+         from_kernel && (!info || (info->si_code <= SI_USER && info->si_pid != getpid()));
 }
 
 static void handle(int number, siginfo_t *info, void *context) {
-  int saved_errno = errno;
+  int programs_errno = errno;
   watched_signal *signal = watched;
   while (signal->number != number) {
     signal++;
   }
-  if (KP_PEEK(saving.thread) == kp_thread_self()) {
-    end_now(saving.number);
-  }
-  if (signal->earlier.sa_handler != SIG_DFL) {
-    pass_to_program(signal, info, context, saved_errno);
+  if (signal->role == FAILED_WRITE && kp_console_raised()) {
     return;
   }
-  // A handler installed later may call this one as its predecessor. It would not have called the
-  // default, so what happens next is up to it.
-  struct sigaction now = disposition(number);
-  bool last = is_ours(&now) && getpid() != 1; // The first process is immune to defaults.
-  if (last || kp_clock_monotonic_ns() >= KP_PEEK(signal->next_save_ns)) {
-    save(signal, last);
+  if (KP_PEEK(saving_thread) == kp_thread_self()) {
+    end_now(saving_for);
   }
-  if (is_ours(&now) || is_fault(number)) {
-    end_as_by_default(number, info, context);
+  if (!has_details(number)) {
+    info = context = NULL;
   }
-  errno = saved_errno;
+  if (is_from_launcher(signal, info)) {
+    KP_POKE(stay_until_ns, kp_clock_monotonic_ns() + NS_FOR_OTHER_RANKS);
+  }
+  if (signal->earlier.sa_handler == SIG_DFL) {
+    stand_in_for_default(signal, info, context);
+  } else {
+    share_with_program(signal, info, context, &programs_errno);
+  }
+  errno = programs_errno;
 }
 
 // A stack of the program's own may be too small for a handler that did not ask to run on it.
@@ -192,11 +277,27 @@ static bool program_has_signal_stack(void) {
   return !sigaltstack(NULL, &present) && !(present.ss_flags & SS_DISABLE);
 }
 
-void kp_signals_install(void) {
+// Python installs its handler for SIGINT only over the default, and cannot put back a handler that
+// it found when it started, as scripts with a timer do.
+static bool python_is_yet_to_start(void) {
+  int (*is_initialized)(void) = (int (*)(void))kp_symbol_in(RTLD_DEFAULT, "Py_IsInitialized");
+  return is_initialized && !is_initialized();
+}
+
+static bool is_left_alone(const watched_signal *signal, bool for_trace, bool for_python) {
+  if (signal->earlier.sa_handler != SIG_DFL) {
+    return signal->earlier.sa_handler == SIG_IGN || signal->role >= MESSAGE;
+  }
+  return (signal->role == FAILED_WRITE && !for_trace) ||
+         (for_python && (signal->number == SIGINT || signal->role == MESSAGE));
+}
+
+void kp_signals_install(bool for_trace) {
+  bool for_python = python_is_yet_to_start();
   int for_overflow = program_has_signal_stack() ? 0 : SA_ONSTACK;
   for (watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
     signal->earlier = disposition(signal->number);
-    if (signal->earlier.sa_handler == SIG_IGN) {
+    if (is_left_alone(signal, for_trace, for_python)) {
       continue;
     }
     // The program's handler keeps its mask and flags.
@@ -209,9 +310,11 @@ void kp_signals_install(void) {
     action.sa_sigaction = handle;
     sigaction(signal->number, &action, NULL);
   }
+  kp_console_set_guard(for_trace ? handle : NULL);
 }
 
 void kp_signals_remove(void) {
+  kp_console_set_guard(NULL);
   for (const watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
     struct sigaction now = disposition(signal->number);
     if (is_ours(&now)) {

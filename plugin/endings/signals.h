@@ -1,7 +1,13 @@
-// Fatal signals: the profile is saved, and then the signal does what it would have done.
+// Fatal signals: the profile is saved, and the signal does what it would have done.
 #pragma once
 
-// Leaves ignored signals alone.
-void kp_signals_install(void);
+#include <stdbool.h>
+
+// Leaves ignored signals alone. With `for_trace`, it also guards the trace's writes to stderr.
+void kp_signals_install(bool for_trace);
 // Puts back each earlier disposition, unless the program has set another since.
 void kp_signals_remove(void);
+
+// As the process exits: waits for a signal that is ending it on another thread, and gives the other
+// ranks time if the launcher has just signalled them all.
+void kp_signals_delay_exit(void);

@@ -1,5 +1,6 @@
 #include "plugin/host/demangle.h"
 
+#include "plugin/host/own_stack.h"
 #include "plugin/host/symbol.h"
 #include "plugin/host/sync.h"
 
@@ -32,13 +33,20 @@ static bool could_be_functor(const char *type, size_t bytes, const char *tag) {
   return could_be_class(type) && !doubtful && (!tag || could_be_class(tag));
 }
 
+static void demangle_in_place(void *text) {
+  char *mangled = *(char **)text;
+  int status = 0;
+  *(char **)text = cxa_demangle(mangled, NULL, NULL, &status);
+  free(mangled);
+}
+
 // The caller frees the result. NULL if the text is no mangled type.
 static char *demangle(const char *text, size_t bytes) {
-  char *mangled = strndup(text, bytes);
-  int status = 0;
-  char *readable = mangled ? cxa_demangle(mangled, NULL, NULL, &status) : NULL;
-  free(mangled);
-  return readable;
+  char *name = strndup(text, bytes);
+  if (name) {
+    kp_own_stack_run(demangle_in_place, &name); // It takes 70 bytes of stack for each of the name.
+  }
+  return name;
 }
 
 const char *kp_demangle_label(kp_arena *arena, const char *label) {

@@ -100,6 +100,7 @@ void kp_process_init(void) {
   if (!getcwd(kp_process.folder, sizeof kp_process.folder)) {
     kp_process.folder[0] = '\0';
   }
+  set_from_first(kp_process.home, sizeof kp_process.home, (const char *[]){"HOME"}, 1);
   time_t now = time(NULL);
   struct tm utc;
   if (gmtime_r(&now, &utc)) {

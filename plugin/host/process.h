@@ -12,6 +12,7 @@ typedef struct {
   char job[128];         // The batch system's, or else the launch. Empty if there is neither.
   char launch[128];      // What the ranks of this one run have in common. Empty if it is not known.
   char folder[PATH_MAX]; // The working directory; empty if it is gone.
+  char home[PATH_MAX];   // Empty without $HOME.
   char start_time[32];
   int pid;
   int rank;       // -1 without a launcher.

@@ -7,23 +7,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
   HURRIED_PATIENCE_MS = 500
 };
 
-static bool usable, is_file, had_size_limit;
+static bool usable;
+static void (*guard)(int, siginfo_t *, void *);
+static bool is_guarded;
+static kp_lock unmasked_writer;
+static bool guard_has_run; // That writer's.
 static uintptr_t hurried_thread;
 static bool gave_up; // The hurried thread's.
 
 void kp_console_init(void) {
   // A descriptor that closes on exec cannot have been inherited: it is a file of the program's.
   KP_POKE(usable, fcntl(STDERR_FILENO, F_GETFD) == 0);
-  struct stat status;
-  is_file = fstat(STDERR_FILENO, &status) || S_ISREG(status.st_mode);
-  had_size_limit = kp_io_has_size_limit();
 }
 
 void kp_console_hurry(bool hurried) {
@@ -31,11 +31,45 @@ void kp_console_hurry(bool hurried) {
   gave_up = false;
 }
 
+static bool is_harmless(int number) {
+  struct sigaction now;
+  return !sigaction(number, NULL, &now) &&
+         (now.sa_handler == SIG_IGN || now.sa_sigaction == KP_PEEK(guard));
+}
+
+void kp_console_check_guard(void) {
+  KP_POKE(is_guarded, KP_PEEK(guard) && is_harmless(SIGPIPE) && is_harmless(SIGXFSZ));
+}
+
+void kp_console_set_guard(void (*handler)(int, siginfo_t *, void *)) {
+  KP_POKE(guard, handler);
+  kp_console_check_guard();
+}
+
+bool kp_console_raised(void) {
+  bool is_writing = kp_lock_is_mine(&unmasked_writer);
+  if (is_writing) {
+    guard_has_run = true;
+  }
+  return is_writing;
+}
+
+// One thread at a time, since the guard has no other way to know that its thread is writing.
+static int write_guarded(const char *data, size_t bytes) {
+  if (!KP_PEEK(is_guarded) || !kp_lock_acquire_within(&unmasked_writer, 0)) {
+    return kp_io_write(STDERR_FILENO, data, bytes);
+  }
+  guard_has_run = false;
+  int error = kp_io_write_unmasked(STDERR_FILENO, data, bytes);
+  if ((error == EPIPE || error == EFBIG) && !guard_has_run) {
+    kp_io_discard_pending(error == EPIPE ? SIGPIPE : SIGXFSZ); // The thread has it blocked.
+  }
+  kp_lock_release(&unmasked_writer);
+  return error;
+}
+
 static void write_now(const char *data, size_t bytes) {
-  // Past the size limit a write raises SIGXFSZ, and the program may set a limit at any time.
-  int error = had_size_limit || (is_file && kp_io_has_size_limit())
-                  ? kp_io_write(STDERR_FILENO, data, bytes)
-                  : kp_io_write_quickly(STDERR_FILENO, data, bytes);
+  int error = write_guarded(data, bytes);
   if (error == EPIPE || error == EBADF || error == EAGAIN) {
     KP_POKE(usable, false);
   }
@@ -66,5 +100,6 @@ void kp_console_say(const char *format, ...) {
   kp_out_vformat(&line, format, arguments);
   va_end(arguments);
   line.data[line.used++] = '\n'; // In the place kept for a terminator.
+  kp_console_check_guard();
   kp_console_write(line.data, line.used);
 }

@@ -3,11 +3,21 @@
 
 #include "common/base/compiler.h"
 
+#include <signal.h>
+
 // If stderr is closed now, nothing is ever written to the file that takes its place.
 void kp_console_init(void);
 
 // While set, a stderr that nobody reads is given up on instead of waited for.
 void kp_console_hurry(bool hurried);
+
+// A write that fails can raise SIGPIPE or SIGXFSZ, and holding them back takes two more system
+// calls. They are spared while each signal is ignored or has `handler`, which must then return at
+// once if kp_console_raised says so. NULL is no handler.
+void kp_console_set_guard(void (*handler)(int, siginfo_t *, void *));
+// Looks again, since the program may have set handlers of its own.
+void kp_console_check_guard(void);
+bool kp_console_raised(void);
 
 // One write.
 void kp_console_write(const char *data, size_t bytes);

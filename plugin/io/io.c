@@ -1,21 +1,16 @@
 #include "plugin/io/io.h"
 
-#include "plugin/host/sync.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
-  WRITE_PATIENCE_MS = 2000,
-  NO_SIGNAL = 0x100, // RWF_NOSIGNAL, which older headers lack.
+  WRITE_PATIENCE_MS = 2000
 };
 
 typedef struct {
@@ -77,11 +72,13 @@ static int write_all(int descriptor, const char *data, size_t bytes) {
   return 0;
 }
 
-static void discard_pending(int signal_number) {
+void kp_io_discard_pending(int signal_number) {
+  visit v = arrive();
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal_number);
   sigtimedwait(&only, NULL, &(struct timespec){0});
+  leave(v);
 }
 
 int kp_io_write(int descriptor, const char *data, size_t bytes) {
@@ -101,42 +98,18 @@ int kp_io_write(int descriptor, const char *data, size_t bytes) {
   int error = write_all(descriptor, data, bytes);
   int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
   if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
-    discard_pending(raised);
+    kp_io_discard_pending(raised);
   }
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   leave(v);
   return error;
 }
 
-// Older C libraries have neither pwritev2 nor its flags.
-static ssize_t write_without_signal(int descriptor, const char *data, size_t bytes) {
-#ifdef RWF_HIPRI
-  return pwritev2(descriptor, &(struct iovec){(char *)data, bytes}, 1, -1, NO_SIGNAL);
-#else
-  (void)descriptor, (void)data, (void)bytes;
-  errno = ENOSYS;
-  return -1;
-#endif
-}
-
-int kp_io_write_quickly(int descriptor, const char *data, size_t bytes) {
-  static bool is_unsupported;
-  ssize_t written = 0;
-  if (!KP_PEEK(is_unsupported)) {
-    visit v = arrive();
-    written = write_without_signal(descriptor, data, bytes);
-    if (written < 0 && errno != EINTR && errno != EAGAIN) {
-      KP_POKE(is_unsupported, true); // Any real error comes again below.
-    }
-    leave(v);
-  }
-  size_t done = (size_t)KP_MAX(written, 0);
-  return done == bytes ? 0 : kp_io_write(descriptor, data + done, bytes - done);
-}
-
-bool kp_io_has_size_limit(void) {
-  struct rlimit limit;
-  return getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur != RLIM_INFINITY;
+int kp_io_write_unmasked(int descriptor, const char *data, size_t bytes) {
+  visit v = arrive();
+  int error = write_all(descriptor, data, bytes);
+  leave(v);
+  return error;
 }
 
 int kp_io_make_folders(const char *path) {

@@ -9,10 +9,10 @@ int kp_io_open(const char *path, int flags);
 // These return 0 or the error number.
 int kp_io_close(int descriptor);
 int kp_io_write(int descriptor, const char *data, size_t bytes);
-// The same, but without the two system calls that hold signals back, where Linux can be told to
-// raise none (6.18 and later). Not for a file that is near the size limit.
-int kp_io_write_quickly(int descriptor, const char *data, size_t bytes);
-bool kp_io_has_size_limit(void);
+// The same without the two system calls that hold signals back. So this one alone can raise
+// SIGPIPE, with EPIPE, and SIGXFSZ, with EFBIG.
+int kp_io_write_unmasked(int descriptor, const char *data, size_t bytes);
+void kp_io_discard_pending(int signal_number);
 // Makes the missing folders above `path`.
 int kp_io_make_folders(const char *path);
 

@@ -20,6 +20,11 @@ int kp_stream_open(kp_stream *stream) {
   return 0;
 }
 
+int kp_stream_share(kp_stream *stream, int descriptor) {
+  stream->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  return stream->descriptor < 0 || fstat(stream->descriptor, &stream->identity) ? errno : 0;
+}
+
 // The program may have closed the descriptor, and opened a file of its own in its place.
 static bool is_still_ours(const kp_stream *stream) {
   int saved_errno = errno;

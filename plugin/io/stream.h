@@ -15,6 +15,8 @@ typedef struct {
 
 // Creates or empties the file at its path, and any folder above. Returns 0 or the error number.
 int kp_stream_open(kp_stream *stream);
+// Adds to a file that the program has open, at the place where the program does.
+int kp_stream_share(kp_stream *stream, int descriptor);
 // Returns the error number of the first failure; after it, and in a child process, writes nothing.
 // Safe in a signal handler.
 int kp_stream_write(kp_stream *stream, const char *data, size_t bytes);

@@ -209,7 +209,7 @@ static void count_at_site(kp_ledger_site *site, uint64_t bytes) {
 static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
   kp_ledger_space *space = site->space;
   KP_BUMP(kp_ledger.live_bytes, bytes);
-  kp_ledger.peak_bytes = KP_MAX(kp_ledger.peak_bytes, kp_ledger.live_bytes);
+  KP_POKE(kp_ledger.peak_bytes, KP_MAX(kp_ledger.peak_bytes, kp_ledger.live_bytes));
   kp_ledger.host_live_bytes += space->on_host ? bytes : 0;
   kp_ledger.host_peak_bytes = KP_MAX(kp_ledger.host_peak_bytes, kp_ledger.host_live_bytes);
   count_at_site(site, bytes);

@@ -120,6 +120,11 @@ static kp_stack *add(void *const *frames, size_t count, uint64_t hash) {
   return stack;
 }
 
+void kp_stacks_start(void) {
+  void *frame;
+  backtrace(&frame, 1);
+}
+
 const kp_stack *kp_stacks_capture(void) {
   int saved_errno = errno;
   void *frames[MOST_FRAMES];

@@ -5,6 +5,8 @@
 
 typedef struct kp_stack kp_stack;
 
+// Loads the unwinder, which would take more of a callback's stack than it may use.
+void kp_stacks_start(void);
 // The caller's stack; NULL without memory. Not to be called with another of the tool's locks
 // held: unwinding takes the dynamic linker's.
 const kp_stack *kp_stacks_capture(void);

@@ -1,7 +1,7 @@
 #include "plugin/mpi/job.h"
 
 #include "common/reduce/reduction.h"
-#include "plugin/host/guest.h"
+#include "plugin/host/own_stack.h"
 #include "plugin/host/process.h"
 #include "plugin/host/sync.h"
 #include "plugin/io/warnings.h"
@@ -14,6 +14,8 @@
 #define OWN_PROFILES "KP_MPI=on, but each rank writes its own profile: "
 
 static kp_mpi mpi;
+static const char *why_unusable = "the program has no MPI library loaded"; // NULL once it is found.
+static bool has_answered, is_one_world;
 static void (*at_mpi_finalize)(void); // Set once the hook is attached.
 static bool hook_was_called;
 static const char *obstacle;
@@ -25,41 +27,68 @@ static int copy_nothing(kp_mpi_handle comm, int key, void *extra, void *from, vo
   return KP_MPI_SUCCESS;
 }
 
+static void run_hook(void *unused) {
+  (void)unused;
+  at_mpi_finalize();
+}
+
 static int call_hook(kp_mpi_handle comm, int key, void *value, void *extra) {
   (void)comm, (void)key, (void)value, (void)extra;
   if (kp_job_is_waiting()) {
     KP_POKE(hook_was_called, true);
-    kp_guest guest;
-    kp_guest_enter(&guest);
-    at_mpi_finalize();
-    kp_guest_leave(&guest);
+    kp_own_stack_run(run_hook, NULL);
   }
   return KP_MPI_SUCCESS;
 }
 
-static const char *attach(void) {
-  const char *problem = kp_mpi_find(&mpi);
-  if (problem) {
-    return problem;
+void kp_job_find_mpi(void) {
+  if (why_unusable) {
+    KP_POKE(why_unusable, kp_mpi_find(&mpi));
   }
+}
+
+static const char *why_not_running(void) {
   int started = 0;
   int ended = 0;
+  if (KP_PEEK(why_unusable)) {
+    return KP_PEEK(why_unusable);
+  }
   if (mpi.initialized(&started) || !started) {
     return "MPI was never initialised while Kokkos was";
   }
-  if (mpi.finalized(&ended) || ended) {
-    return "MPI started after Kokkos and ended before it";
-  }
-  int key;
+  return mpi.finalized(&ended) || ended ? "MPI started after Kokkos and ended before it" : NULL;
+}
+
+void kp_job_ask_rank(void) {
   int rank;
   int size;
-  if (mpi.comm_rank(mpi.world, &rank) || mpi.comm_size(mpi.world, &size) ||
-      mpi.comm_create_keyval(copy_nothing, call_hook, &key, NULL) ||
+  if (KP_PEEK(has_answered) || why_not_running() || mpi.comm_rank(mpi.world, &rank) ||
+      mpi.comm_size(mpi.world, &size)) {
+    return;
+  }
+  // Under a launcher that it does not know, MPI calls every process rank 0 of 1.
+  is_one_world = size > 1 || (kp_process.rank <= 0 && kp_process.world_size <= 1);
+  if (is_one_world) {
+    kp_process.rank = rank;
+    kp_process.world_size = size;
+  }
+  KP_POKE(has_answered, true);
+}
+
+static const char *attach(void) {
+  const char *problem = why_not_running();
+  if (problem) {
+    return problem;
+  }
+  kp_job_ask_rank();
+  if (!is_one_world) {
+    return "MPI takes each process for a job of its own, so the launcher is not this MPI's";
+  }
+  int key;
+  if (mpi.comm_create_keyval(copy_nothing, call_hook, &key, NULL) ||
       mpi.comm_set_attr(mpi.self, key, NULL)) {
     return "MPI refused the hook for MPI_Finalize";
   }
-  kp_process.rank = rank;
-  kp_process.world_size = size;
   return NULL;
 }
 

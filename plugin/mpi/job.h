@@ -1,8 +1,13 @@
-// KP_MPI=on: the ranks' profiles become one inside MPI_Finalize. Without it, nothing here calls
-// MPI.
+// The process's place in its MPI job. With KP_MPI=on, the ranks' profiles become one inside
+// MPI_Finalize; without it, nothing here sends a message.
 #pragma once
 
 #include <stdbool.h>
+
+// Looks for the program's MPI until it is found. One thread at a time.
+void kp_job_find_mpi(void);
+// Takes the rank and the size from that MPI, once it is running.
+void kp_job_ask_rank(void);
 
 // Has `hook` called at the start of MPI_Finalize, if MPI is running now. MPI calls the hooks of the
 // program and of the tool in the reverse order of attaching, and each may run collectives, so this

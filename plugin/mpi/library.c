@@ -30,7 +30,7 @@ static const struct {
 
 // How MPI_Get_library_version starts. A wrapper that names one of them later has handles of its
 // own.
-static const char *const open_mpi_family[] = {"Open MPI", "IBM Spectrum MPI", NULL};
+static const char *const open_mpi_family[] = {"Open MPI", "IBM Spectrum MPI", "FUJITSU MPI", NULL};
 static const char *const mpich_family[] = {"MPICH", "MVAPICH", "Intel(R) MPI",
                                            "MPI VERSION    : CRAY MPICH", NULL};
 

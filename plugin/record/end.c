@@ -2,11 +2,16 @@
 #include "common/base/escape.h"
 #include "plugin/chain/relay.h"
 #include "plugin/device/fence.h"
+#include "plugin/endings/autosave.h"
+#include "plugin/io/console.h"
 #include "plugin/io/warnings.h"
+#include "plugin/mpi/job.h"
 #include "plugin/record/stack.h"
 #include "plugin/record/threads.h"
 #include "plugin/watch/series.h"
 #include "plugin/watch/snapshot.h"
+
+#include <errno.h>
 
 // How an end reached this recorder.
 typedef struct {
@@ -21,6 +26,19 @@ static void correct_self_time(kp_node *node, int64_t ticks) {
   KP_BUMP(node->self_correction, ticks);
 }
 
+void kp_recorder_wake(kp_recorder *recorder, uint64_t now) {
+  int saved_errno = errno;
+  if (!recorder->number) {
+    kp_job_ask_rank();
+  }
+  kp_console_check_guard();
+  uint64_t sample_ticks = kp_series_tick(now);
+  uint64_t save_ticks = kp_autosave_tick(recorder, now);
+  recorder->wake_ticks = KP_MIN(sample_ticks, save_ticks);
+  kp_recorder_pause_since(recorder, now);
+  errno = saved_errno;
+}
+
 void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now) {
   recorder->long_ticks = kp_snapshot_long_ticks;
   if (ticks >= recorder->long_ticks && kp_snapshot_applies(node)) {
@@ -31,8 +49,7 @@ void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uin
     kp_series_sample_loop(node, now);
   }
   if (loop_is_due || now >= recorder->wake_ticks) {
-    recorder->wake_ticks = kp_series_tick(now);
-    kp_recorder_pause_since(recorder, now);
+    kp_recorder_wake(recorder, now);
   }
 }
 

@@ -189,6 +189,8 @@ KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, uint64
   return true;
 }
 
+// Does what is due from time to time, with the thread's clock stopped since `now`.
+void kp_recorder_wake(kp_recorder *recorder, uint64_t now);
 // Samples memory if that is due, and has the node's next call measured if this one was long.
 void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now);
 

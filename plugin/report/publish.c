@@ -9,8 +9,8 @@
 #include "plugin/io/io.h"
 #include "plugin/io/warnings.h"
 #include "plugin/report/files.h"
+#include "plugin/setup/file_names.h"
 #include "plugin/setup/options.h"
-#include "plugin/setup/pattern.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -41,37 +41,59 @@ static void write_json(kp_out *out, kp_profile *profile) {
   kp_profile_write_json(out, profile);
 }
 
-static bool write_file(kp_profile *profile, kp_audience audience, char *path, const char *extension,
+static bool write_file(kp_profile *profile, char *path, const char *prefix, const char *extension,
                        kp_format_writer *write_format, bool in_case) {
-  static const kp_rank_rule rules[] = {[KP_FOR_RANK] = KP_RANK_IF_NEEDED,
-                                       [KP_FOR_JOB] = KP_RANK_NEVER,
-                                       [KP_BESIDE_THE_JOB] = KP_RANK_ALWAYS};
   kp_out out = kp_out_over(path, PATH_MAX + 1);
-  kp_pattern_expand(&out, kp_options.output, "", rules[audience]);
-  kp_out_text(&out, extension);
+  kp_out_format(&out, "%s%s", prefix, extension);
   int error = kp_files_write(kp_out_string(&out), write_format, profile);
-  if (error && profile->run.status == KP_STATUS_RUNNING) {
-    kp_warn(KP_WARN_INTERVAL, CANNOT_WRITE, kp_excerpt_of(path).text, kp_io_error_text(error));
-  } else if (error && !in_case) {
+  if (!error) {
+    kp_file_names_claim(path, false);
+  } else if (!in_case) {
     kp_warn_in(profile, KP_WARN_OUTPUT, 1, CANNOT_WRITE, kp_excerpt_of(path).text,
                kp_io_error_text(error));
+  } else if (profile->run.status == KP_STATUS_RUNNING &&
+             !(kp_options.mpi && kp_options.interval_seconds == KP_INTERVAL_AUTO)) {
+    // With KP_MPI=on, only rank 0 needs a place to write.
+    kp_warn(KP_WARN_INTERVAL, CANNOT_WRITE, kp_excerpt_of(path).text, kp_io_error_text(error));
   }
   return !error;
 }
 
 void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience audience,
                       bool in_case) {
+  static const kp_rank_rule rules[] = {[KP_FOR_RANK] = KP_RANK_IF_NEEDED,
+                                       [KP_FOR_JOB] = KP_RANK_NEVER,
+                                       [KP_BESIDE_THE_JOB] = KP_RANK_ALWAYS};
+  kp_publication earlier = *files;
+  KP_LOCAL_OUT(prefix, PATH_MAX);
   files->audience = audience;
-  files->has_json = write_file(profile, audience, files->json_path, ".json", write_json, in_case);
+  files->has_wanted_name = kp_file_names_choose_prefix(&prefix, rules[audience]);
+  kp_out_string(&prefix);
+  files->has_json =
+      write_file(profile, files->json_path, prefix.data, ".json", write_json, in_case);
   kp_devices_pool(profile);
   files->has_summary =
-      write_file(profile, audience, files->summary_path, ".txt", kp_summary_write, in_case);
+      write_file(profile, files->summary_path, prefix.data, ".txt", kp_summary_write, in_case);
+  if (files->has_summary &&
+      (!earlier.has_summary || strcmp(earlier.summary_path, files->summary_path) != 0)) {
+    add_note(files->summary_path);
+  }
+  if (files->has_json) {
+    kp_publish_withdraw(&earlier,
+                        files); // The name changes if its file is taken, or the rank does.
+  }
+}
+
+static void remove_own(const char *path) {
+  if (kp_file_names_is_own(path)) {
+    unlink(path);
+  }
 }
 
 void kp_publish_withdraw(kp_publication *files, const kp_publication *kept) {
   if (*files->json_path && strcmp(files->json_path, kept->json_path) != 0) {
-    unlink(files->json_path);
-    unlink(files->summary_path);
+    remove_own(files->json_path);
+    remove_own(files->summary_path);
   }
   files->json_path[0] = '\0';
 }
@@ -110,12 +132,12 @@ static void announce_ranks(const kp_publication *files) {
     kp_pattern_put_for_shell(&command, job);
     kp_out_char(&command, ' ');
   }
-  kp_pattern_expand(&command, kp_options.output, "", KP_ANY_RANK);
+  kp_pattern_expand(&command, kp_options.output, KP_ANY_RANK);
   KP_LOCAL_OUT(more, PATH_MAX);
   kp_out_format(&more, ". %s the whole job: kp report ",
                 kp_options.mpi ? "For" : "Set KP_MPI=on, or run this, for");
   kp_escape(&more, command.data, command.used);
-  kp_out_text(&more, ".json");
+  kp_out_text(&more, files->has_wanted_name ? ".json" : "*.json");
   announce_file("rank 0's summary", files->summary_path, kp_out_string(&more));
 }
 

@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
   char json_path[PATH_MAX + 1], summary_path[PATH_MAX + 1];
-  bool has_json, has_summary;
+  bool has_json, has_summary, has_wanted_name;
   kp_audience audience;
 } kp_publication;
 

@@ -1,7 +1,7 @@
 #include "plugin/report/report.h"
 
 #include "plugin/device/fence.h"
-#include "plugin/host/guest.h"
+#include "plugin/host/own_stack.h"
 #include "plugin/host/process.h"
 #include "plugin/io/console.h"
 #include "plugin/io/warnings.h"
@@ -24,12 +24,24 @@ static kp_lock lock;
 static kp_profile profile;
 static const kp_entry *last_printed; // The warnings after this one are the report's own.
 static kp_publication own_files, job_files;
-static bool held, merged, signalled;
+static _Alignas(64) char stack[KP_OWN_STACK_BYTES];
+static const sigset_t *programs_mask; // NULL in a signal handler.
+static bool held, merged;
 static bool job_was_shown; // Rank 0 had the job's summary, but could not save the profile.
 static bool closed;        // The last word has been written.
 
-bool kp_report_lock(unsigned patience_ms) {
-  return kp_lock_acquire_within(&lock, patience_ms);
+static bool signalled;
+
+bool kp_report_allows_interim_files(void) {
+  return !kp_options.mpi || kp_process.world_size <= MOST_RANKS_WITH_INTERIM_FILES;
+}
+
+void kp_report_note_signal(void) {
+  KP_POKE(signalled, true);
+}
+
+bool kp_report_lock(void) {
+  return kp_lock_acquire_within(&lock, KP_REPORT_LOCK_PATIENCE_MS);
 }
 
 void kp_report_unlock(void) {
@@ -55,8 +67,8 @@ static void collect(kp_status status, int signal_number) {
   kp_profile_init(&profile, kp_pool_borrow_reserve());
   profile.run.status = status;
   profile.run.signal = signal_number ? (double)signal_number : NAN;
-  // An exit after a signal may come from its handler, with malloc half-way through a call.
-  bool thorough = status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !signalled);
+  bool thorough =
+      status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !KP_PEEK(signalled));
   profile.rows.still_changing = status != KP_STATUS_FINALIZED;
   kp_warnings_collect(&profile);
   last_printed = profile.warnings.rows.last;
@@ -70,17 +82,6 @@ static void collect(kp_status status, int signal_number) {
   kp_profile_complete(&profile);
 }
 
-// A request to stop that came on this thread would find the lock taken, and end the process
-// with no files. So it waits until they are written.
-static void hold_requests_to_stop(sigset_t *mask) {
-  sigset_t requests;
-  sigemptyset(&requests);
-  sigaddset(&requests, SIGTERM);
-  sigaddset(&requests, SIGINT);
-  sigaddset(&requests, SIGXCPU);
-  pthread_sigmask(SIG_BLOCK, &requests, mask);
-}
-
 // Once the job's profile is written, only a crash has anything to add.
 static bool is_wanted(kp_status status) {
   if (merged && status != KP_STATUS_SIGNAL) {
@@ -90,96 +91,101 @@ static bool is_wanted(kp_status status) {
   return !closed && !(held && status == KP_STATUS_RUNNING);
 }
 
-static void write_report(kp_status status, int signal_number, bool aloud) {
+// The files are safe by now, and a stderr that nobody reads must not make the program unkillable.
+static void announce(kp_status status) {
+  sigset_t all;
+  pthread_sigmask(SIG_SETMASK, programs_mask, &all);
+  kp_publish_ending(&profile);
+  kp_publish_warnings(&profile, last_printed);
+  if (own_files.has_summary || !job_was_shown || status == KP_STATUS_SIGNAL) {
+    kp_publish_places(&own_files, &profile);
+  }
+  pthread_sigmask(SIG_SETMASK, &all, NULL);
+}
+
+typedef struct {
+  kp_status status;
+  int signal_number;
+  bool aloud;
+  bool (*wanted)(void); // May be NULL.
+} request;
+
+static void write_report(void *given) {
+  const request *r = given;
   // A child made by vfork or clone has not been through the fork handler.
-  if (getpid() != kp_process.pid || !is_wanted(status)) {
+  if (getpid() != kp_process.pid || (r->wanted && !r->wanted()) || !is_wanted(r->status)) {
     return;
   }
-  closed = status == KP_STATUS_FINALIZED && aloud;
-  signalled |= status == KP_STATUS_SIGNAL;
-  kp_guest guest;
-  kp_guest_enter(&guest);
-  kp_console_hurry(status == KP_STATUS_SIGNAL);
-  sigset_t mask;
-  hold_requests_to_stop(&mask);
+  closed = r->status == KP_STATUS_FINALIZED && r->aloud;
+  kp_console_hurry(r->status == KP_STATUS_SIGNAL);
   if (!held) {
-    collect(status, signal_number);
+    collect(r->status, r->signal_number);
   }
-  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK, !aloud);
-  pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  if (aloud) {
-    kp_publish_ending(&profile);
-    kp_publish_warnings(&profile, last_printed);
-    if (own_files.has_summary || !job_was_shown || status == KP_STATUS_SIGNAL) {
-      kp_publish_places(&own_files, &profile);
-    }
+  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK, !r->aloud);
+  if (r->aloud) {
+    announce(r->status);
   }
   if (!held) {
     kp_pool_return_reserve();
   }
   kp_console_hurry(false);
-  kp_guest_leave(&guest);
 }
 
-void kp_report_write(kp_status status, int signal_number) {
-  write_report(status, signal_number, status != KP_STATUS_RUNNING);
+void kp_report_signal(int number) {
+  kp_report_note_signal();
+  kp_own_stack_run_on(stack, write_report, &(request){KP_STATUS_SIGNAL, number, true, NULL});
 }
 
-static void write_with_lock(kp_status status, bool aloud) {
-  if (kp_report_lock(KP_ENDLESS_PATIENCE_MS)) {
-    write_report(status, 0, aloud);
+// A signal that came on this thread would find the lock taken, and end the process with no files.
+// So it waits until they are written.
+static void take_turn(void (*work)(void *), void *argument, unsigned patience_ms) {
+  sigset_t all;
+  sigset_t mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  if (kp_lock_acquire_within(&lock, patience_ms)) {
+    programs_mask = &mask;
+    kp_own_stack_run_on(stack, work, argument);
+    programs_mask = NULL;
     kp_report_unlock();
   }
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 void kp_report_end(kp_status status) {
-  write_with_lock(status, true);
+  take_turn(write_report, &(request){.status = status, .aloud = true}, KP_ENDLESS_PATIENCE_MS);
 }
 
 void kp_report_in_case(kp_status status) {
-  write_with_lock(status, false);
+  take_turn(write_report, &(request){.status = status}, KP_ENDLESS_PATIENCE_MS);
 }
 
-// Takes the lock for a step that a request to stop must not find half done.
-static bool begin_step(sigset_t *mask) {
-  hold_requests_to_stop(mask);
-  bool locked = kp_report_lock(KP_ENDLESS_PATIENCE_MS);
-  if (!locked) {
-    pthread_sigmask(SIG_SETMASK, mask, NULL);
+void kp_report_running(bool (*wanted)(void)) {
+  take_turn(write_report, &(request){.status = KP_STATUS_RUNNING, .wanted = wanted}, 0);
+}
+
+static void hold(void *given) {
+  const request *r = given;
+  if (!held && !closed) {
+    collect(r->status, 0);
+    KP_POKE(held, true);
+    // MPI_Abort, or the launcher's SIGKILL when another rank dies, would leave nothing.
+    if (kp_report_allows_interim_files() || kp_options.interval_seconds > 0) {
+      write_report(given);
+    }
   }
-  return locked;
-}
-
-static void end_step(const sigset_t *mask) {
-  kp_report_unlock();
-  pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 void kp_report_hold(kp_status status) {
-  sigset_t mask;
-  if (!begin_step(&mask)) {
-    return;
-  }
-  if (!held && !closed) {
-    collect(status, 0);
-    KP_POKE(held, true);
-    // MPI_Abort, or the launcher's SIGKILL when another rank dies, would leave nothing.
-    if (kp_process.world_size <= MOST_RANKS_WITH_INTERIM_FILES || kp_options.interval_seconds > 0) {
-      write_report(status, 0, false);
-    }
-  }
-  end_step(&mask);
+  take_turn(hold, &(request){.status = status}, KP_ENDLESS_PATIENCE_MS);
 }
 
 const kp_profile *kp_report_held(void) {
   return KP_PEEK(held) ? &profile : NULL;
 }
 
-bool kp_report_publish_merged(kp_profile *job) {
-  sigset_t mask;
-  if (!begin_step(&mask)) {
-    return false;
-  }
+static void publish_merged(void *given) {
+  kp_profile *job = given;
   const kp_entry *last_of_ranks = job->warnings.rows.last;
   kp_publish_files(&job_files, job, KP_FOR_JOB, false);
   merged = job_files.has_json;
@@ -190,24 +196,34 @@ bool kp_report_publish_merged(kp_profile *job) {
   }
   kp_publish_warnings(job, last_of_ranks);
   kp_publish_places(&job_files, job);
-  end_step(&mask);
+}
+
+bool kp_report_publish_merged(kp_profile *job) {
+  take_turn(publish_merged, job, KP_ENDLESS_PATIENCE_MS);
   return job_files.has_json;
 }
 
-void kp_report_release(bool was_merged, bool was_shown) {
-  sigset_t mask;
-  if (!kp_report_held() || !begin_step(&mask)) {
-    return;
-  }
-  merged = was_merged;
-  job_was_shown = was_shown;
+typedef struct {
+  bool was_merged, was_shown;
+} reduction_result;
+
+static void release(void *given) {
+  const reduction_result *result = given;
+  bool finalized = profile.run.status == KP_STATUS_FINALIZED;
+  merged = result->was_merged;
+  job_was_shown = result->was_shown;
   if (merged) {
     kp_publish_withdraw(&own_files, &job_files);
   } else {
-    write_report(profile.run.status, 0, profile.run.status == KP_STATUS_FINALIZED);
+    write_report(&(request){.status = profile.run.status, .aloud = finalized});
   }
-  closed |= profile.run.status == KP_STATUS_FINALIZED;
+  closed |= finalized;
   KP_POKE(held, false);
   kp_pool_return_reserve();
-  end_step(&mask);
+}
+
+void kp_report_release(bool was_merged, bool was_shown) {
+  if (kp_report_held()) {
+    take_turn(release, &(reduction_result){was_merged, was_shown}, KP_ENDLESS_PATIENCE_MS);
+  }
 }

@@ -1,24 +1,28 @@
 // The one way out, for every ending: collect the threads, pack, derive, and write the files.
+// Reports take turns, and run on a stack of their own with the thread's signals held back.
 #pragma once
 
 #include "common/model/profile.h"
+
+// Each replaces any earlier report, unless that was the one at finalize.
+void kp_report_end(kp_status status);
+// Writes the files without a word, in case no better report follows.
+void kp_report_in_case(kp_status status);
+// The same with KP_STATUS_RUNNING, if that is `wanted` once no other report is in progress.
+void kp_report_running(bool (*wanted)(void));
 
 enum {
   KP_REPORT_LOCK_PATIENCE_MS = 20000
 };
 
-// One report at a time. False if the wait is in vain, or this thread is writing one already.
-bool kp_report_lock(unsigned patience_ms);
+// A signal handler takes the lock itself, so that it can keep it. False if the wait is in vain, or
+// this thread is writing a report already.
+bool kp_report_lock(void);
 void kp_report_unlock(void);
-
-// With the lock held. Replaces any earlier report, unless that was the one at finalize. With
-// KP_STATUS_SIGNAL it is safe in a signal handler, and waits for nothing for long.
-void kp_report_write(kp_status status, int signal_number);
-
-// The rest take the lock themselves.
-void kp_report_end(kp_status status);
-// Writes the files without a word, in case no better report follows.
-void kp_report_in_case(kp_status status);
+// With the lock held. Waits for nothing for long, and leaves the signal mask to the caller.
+void kp_report_signal(int number);
+// From now on an exit may come from a handler, with malloc half-way through a call.
+void kp_report_note_signal(void);
 
 // For the reduction over ranks. While a profile is held, it is what any ending writes.
 void kp_report_hold(kp_status status);
@@ -29,3 +33,6 @@ bool kp_report_publish_merged(kp_profile *merged);
 // If it was `merged`, this rank's files go. If not, it gets them now, or at its own ending.
 // If rank 0 has `shown` the job's summary instead of saving it, this rank does not print its own.
 void kp_report_release(bool merged, bool shown);
+
+// Whether the job is small enough for each rank to write files that only stand in for the job's.
+bool kp_report_allows_interim_files(void);

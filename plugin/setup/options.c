@@ -4,6 +4,8 @@
 #include "common/text/table.h"
 #include "plugin/chain/next_tool.h"
 #include "plugin/host/pool.h"
+#include "plugin/host/process.h"
+#include "plugin/io/console.h"
 #include "plugin/io/warnings.h"
 #include "plugin/setup/pattern.h"
 #include "plugin/setup/values.h"
@@ -32,7 +34,7 @@ static const option options[] = {
     {"LABEL", NULL, kp_parse_text, &kp_options.label, "TEXT", "A name for this run."},
     {"LOG", "stderr", kp_parse_log_target, &kp_options.log, "stderr|off|PATH",
      "Where the trace goes. PATH takes the same % fields."},
-    {"LOG_RANKS", "0", kp_parse_ranks, &kp_options.log_this_rank, "all|LIST",
+    {"LOG_RANKS", "0", kp_parse_ranks, &kp_options.log_ranks, "all|LIST",
      "The ranks that trace, as in 0,4-7."},
     {"LOG_FILTER", NULL, kp_parse_regex, &kp_options.log_filter, "REGEX",
      "Trace only the names that match. All are still measured."},
@@ -59,8 +61,9 @@ static const option options[] = {
      "Record every event to PREFIX.timeline, for kp export --format perfetto."},
     {"CLOCK", "auto", kp_parse_keyword, &kp_options.clock, "auto|monotonic",
      "auto reads the cycle counter where Linux trusts it, and else CLOCK_MONOTONIC."},
-    {"INTERVAL", "off", kp_parse_seconds, &kp_options.interval_seconds, "off|SECONDS",
-     "Rewrite the summary and the profile this often, so that even SIGKILL leaves them."},
+    {"INTERVAL", "auto", kp_parse_interval, &kp_options.interval_seconds, "auto|off|DURATION",
+     "Save the summary and the profile on the way, so that even SIGKILL leaves them. auto does so "
+     "now and then from inside a callback. A duration such as 30s or 1m starts a thread for it."},
     {"SIGNALS", "on", kp_parse_keyword, &kp_options.signals, "off|on",
      "Save the profile when a fatal signal arrives."},
     {"MPI", "off", kp_parse_keyword, &kp_options.mpi, "off|on",
@@ -183,6 +186,15 @@ void kp_options_read_arguments(int argc, char **argv, bool too_late) {
   }
 }
 
+static void note_doubled_extension(void) {
+  const char *prefix = kp_options.output.text;
+  bool has_extension = kp_ends_with(prefix, ".json") || kp_ends_with(prefix, ".txt");
+  if (has_extension && !kp_options.output.is_folder && !kp_process_rank()) {
+    kp_console_say("note: KP_OUTPUT is a prefix, so .json and .txt are added to %s.",
+                   kp_excerpt_of(prefix).text);
+  }
+}
+
 void kp_options_finish(void) {
   const char *variable = arguments_given ? NULL : getenv("KOKKOS_TOOLS_ARGS");
   char *rest = variable ? kp_arena_copy(&texts.arena, variable, strlen(variable)) : NULL;
@@ -192,6 +204,7 @@ void kp_options_finish(void) {
       apply_argument(argument);
     }
   }
+  note_doubled_extension();
 }
 
 void kp_options_write_help(kp_out *out) {

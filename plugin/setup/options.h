@@ -2,7 +2,7 @@
 // They change only between init and the first event, so everything later may read them freely.
 #pragma once
 
-#include "common/base/out.h"
+#include "plugin/setup/pattern.h"
 
 typedef enum {
   KP_LOG_KERNELS = 1 << 0,
@@ -42,12 +42,14 @@ enum {
   KP_CLOCK_MONOTONIC,
 };
 
+#define KP_INTERVAL_AUTO (-1.0)
+
 typedef struct {
-  const char *output;     // A path pattern.
+  kp_pattern output;
   const char *label;      // NULL without one.
-  const char *log;        // "stderr", "off" or a path pattern.
+  kp_pattern log;         // Its text may also be "stderr" or "off".
   const char *log_filter; // NULL without one.
-  bool log_this_rank;
+  const char *log_ranks;
   unsigned log_events;
   unsigned log_format;
   unsigned snapshot; // Either one of AUTO and OFF, or a set of the others.
@@ -59,7 +61,7 @@ typedef struct {
   unsigned clock;
   unsigned signals;
   unsigned mpi;
-  double interval_seconds; // 0 for off.
+  double interval_seconds; // 0 for off, or KP_INTERVAL_AUTO.
   size_t max_memory_bytes;
 } kp_settings;
 

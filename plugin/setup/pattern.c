@@ -1,17 +1,9 @@
 #include "plugin/setup/pattern.h"
 
+#include "common/base/hash.h"
 #include "plugin/host/process.h"
 
 #include <sys/stat.h>
-
-bool kp_pattern_is_valid(const char *pattern) {
-  for (const char *at = pattern; (at = strchr(at, '%')); at += 2) {
-    if (!at[1] || !strchr("ehprj%", at[1])) {
-      return false;
-    }
-  }
-  return true;
-}
 
 static void put_char(kp_out *out, char c, bool for_shell) {
   if (for_shell && !kp_is_letter(c) && !kp_is_digit(c) && (unsigned char)c < 0x80 &&
@@ -39,7 +31,7 @@ static void put_field(kp_out *out, const char *text, bool for_shell) {
 }
 
 // Returns whether the rank was among the fields.
-static bool put_pattern(kp_out *out, const char *pattern, bool for_shell) {
+static bool put_pattern(kp_out *out, const char *pattern, unsigned rank, bool for_shell) {
   bool has_rank = false;
   for (const char *at = pattern; *at; at++) {
     char field = (char)(*at == '%' ? *++at : '\0');
@@ -61,7 +53,7 @@ static bool put_pattern(kp_out *out, const char *pattern, bool for_shell) {
       kp_out_format(out, "%d", kp_process.pid);
       break;
     case 'r':
-      kp_out_decimal(out, kp_process_rank());
+      kp_out_decimal(out, rank);
       break;
     default:
       put_char(out, *at, for_shell);
@@ -70,22 +62,55 @@ static bool put_pattern(kp_out *out, const char *pattern, bool for_shell) {
   return has_rank;
 }
 
-void kp_pattern_expand(kp_out *out, const char *pattern, const char *extension, kp_rank_rule rule) {
-  bool for_shell = rule == KP_ANY_RANK;
-  if (*pattern != '/' && *kp_process.folder) {
+// Likewise.
+static bool put_path(kp_out *out, kp_pattern pattern, unsigned rank, bool for_shell) {
+  const char *text = pattern.text;
+  if (*text == '~') {
+    put_text(out, kp_process.home, for_shell);
+    text++;
+  } else if (*text != '/' && *kp_process.folder) {
     put_text(out, kp_process.folder, for_shell);
     kp_out_text(out, kp_process.folder[1] ? "/" : "");
+    text += strcmp(text, ".") == 0;
   }
-  bool has_rank = put_pattern(out, pattern, for_shell);
-  bool is_folder = kp_ends_with(pattern, "/");
-  if (is_folder) {
-    put_pattern(out, KP_DEFAULT_PATTERN, for_shell);
+  bool has_rank = put_pattern(out, text, rank, for_shell);
+  if (pattern.is_folder) {
+    kp_out_text(out, kp_ends_with(kp_out_string(out), "/") ? "" : "/");
+    put_pattern(out, KP_DEFAULT_PATTERN, rank, for_shell);
   }
+  return has_rank;
+}
+
+bool kp_pattern_read(kp_pattern *pattern, const char *text, kp_out *problem) {
+  for (const char *at = text; (at = strchr(at, '%')); at += 2) {
+    if (!at[1] || !strchr("ehprj%", at[1])) {
+      kp_out_text(problem, "the fields are %e, %h, %p, %r and %j, and %% is a percent sign");
+      return false;
+    }
+  }
+  if (*text == '~' && (!*kp_process.home || (text[1] && text[1] != '/'))) {
+    kp_out_text(problem, "only ~/ stands for a folder, and it needs HOME. Write the path in full");
+    return false;
+  }
+  KP_LOCAL_OUT(path, PATH_MAX);
+  put_path(&path, (kp_pattern){text, false}, kp_process_rank(), false);
   struct stat status;
-  bool is_device = !stat(kp_out_string(out), &status) && S_ISCHR(status.st_mode);
-  bool needed = !has_rank && !is_device && kp_process_has_peers();
-  if (rule == KP_RANK_ALWAYS || (needed && rule != KP_RANK_NEVER)) {
-    put_pattern(out, "-r%r", for_shell);
-  }
-  kp_out_text(out, is_folder ? extension : "");
+  *pattern = (kp_pattern){text, kp_ends_with(text, "/") || (!stat(kp_out_string(&path), &status) &&
+                                                            S_ISDIR(status.st_mode))};
+  return true;
+}
+
+bool kp_pattern_expand(kp_out *out, kp_pattern pattern, kp_rank_rule rule) {
+  bool has_rank = put_path(out, pattern, kp_process_rank(), rule == KP_ANY_RANK);
+  bool adds_rank =
+      rule == KP_RANK_ALWAYS || (rule != KP_RANK_NEVER && !has_rank && kp_process_has_peers());
+  put_pattern(out, adds_rank ? "-r%r" : "", kp_process_rank(), rule == KP_ANY_RANK);
+  kp_out_string(out);
+  return adds_rank;
+}
+
+uint64_t kp_pattern_hash(kp_pattern pattern) {
+  KP_LOCAL_OUT(path, PATH_MAX);
+  put_path(&path, pattern, 0, false);
+  return kp_hash_bytes(path.data, path.used, 0);
 }

@@ -1,7 +1,6 @@
 #include "plugin/setup/values.h"
 
-#include "plugin/host/process.h"
-#include "plugin/setup/pattern.h"
+#include "plugin/setup/options.h"
 
 #include <math.h>
 #include <regex.h>
@@ -81,10 +80,10 @@ static bool is_among(word given, const char *keywords) {
 }
 
 static word plain_on_off(word given) {
-  if (is_among(given, "on|1|true|yes")) {
+  if (is_among(given, "on|1|true|yes|enable|enabled")) {
     return (word){"on", 2};
   }
-  return is_among(given, "off|0|false|no") ? (word){"off", 3} : given;
+  return is_among(given, "off|0|false|no|none|disable|disabled") ? (word){"off", 3} : given;
 }
 
 static bool find_keyword(word given, const char *keywords, unsigned *position, kp_out *problem) {
@@ -158,33 +157,45 @@ bool kp_parse_regex(const char *text, const char *keywords, void *field, kp_out 
 }
 
 bool kp_parse_path(const char *text, const char *keywords, void *field, kp_out *problem) {
-  if (!kp_pattern_is_valid(text)) {
-    kp_out_text(problem, "the fields are %e, %h, %p, %r and %j, and %% is a percent sign");
-    return false;
+  (void)keywords;
+  return kp_pattern_read(field, text, problem);
+}
+
+// What a bare word for KP_LOG was probably meant to do, if it was not meant as a file's name.
+static const char *mistake_in_log_target(const char *text) {
+  word given = trimmed(text);
+  word first = next_word(&text, ',');
+  if (is_among(given, "stdout|cout|-|&1|>&1")) {
+    return "the tool writes to stdout only as /dev/stdout; did you mean \"stderr\"?";
   }
-  return kp_parse_text(text, keywords, field, problem);
+  if (is_among(first, "all|kernels|regions|sections|copies|memory|fences|dualviews|marks")) {
+    return "it says where the trace goes; did you mean KP_LOG_EVENTS or KP_LOG_RANKS?";
+  }
+  if (is_among(given, "classic|timed|stable")) {
+    return "it says where the trace goes; did you mean KP_LOG_FORMAT?";
+  }
+  if (is_among(given, "verbose|debug|info|warn|warning|error|full") ||
+      strspn(given.text, "-0123456789") >= given.bytes) {
+    return "the trace has no levels; it takes stderr, off or a path.";
+  }
+  if (kp_spelling_distance(given.text, given.bytes, "stderr", 6) <= 2) {
+    return "did you mean \"stderr\"?";
+  }
+  return kp_spelling_distance(given.text, given.bytes, "off", 3) <= 1 ? "did you mean \"off\"?"
+                                                                      : NULL;
 }
 
 bool kp_parse_log_target(const char *text, const char *keywords, void *field, kp_out *problem) {
   word given = plain_on_off(trimmed(text));
-  if (is_among(given, "stdout")) {
-    kp_out_text(problem, "the tool never writes to stdout; did you mean \"stderr\"? For a file of "
-                         "that name, write ./stdout");
-    return false;
+  bool is_off = is_among(given, "off|never|null|quiet|silent");
+  if (is_off || is_among(given, "on|stderr|cerr|2|&2|>&2|auto|default|console|screen|terminal")) {
+    *(kp_pattern *)field = (kp_pattern){is_off ? "off" : "stderr", false};
+    return true;
   }
-  if (is_among(given, "off")) {
-    text = "off";
-  } else if (is_among(given, "on|stderr")) {
-    text = "stderr";
-  } else if (!strpbrk(text, "./%")) {
-    word nearest;
-    size_t distance;
-    nearest_keyword(given, "stderr|off", &nearest, &distance);
-    if (distance <= nearest.bytes / 3) {
-      kp_out_format(problem, "did you mean \"%s\"? For a file of that name, start it with ./",
-                    nearest.bytes == 3 ? "off" : "stderr");
-      return false;
-    }
+  const char *mistake = strpbrk(text, "./%~") ? NULL : mistake_in_log_target(text);
+  if (mistake) {
+    kp_out_format(problem, "%s For a file of that name, start it with ./", mistake);
+    return false;
   }
   return kp_parse_path(text, keywords, field, problem);
 }
@@ -211,10 +222,10 @@ static double take_number(word *rest) {
   return any ? value / fmax(scale, 1) : NAN;
 }
 
-bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
-  bool included = is_among(trimmed(text), "all");
-  for (const char *rest = included ? NULL : text; rest;) {
+// False if the text is no list of ranks.
+static bool look_for_rank(const char *text, unsigned rank, bool *included) {
+  *included = is_among(trimmed(text), "all");
+  for (const char *rest = *included ? NULL : text; rest;) {
     word range = next_word(&rest, ',');
     double first = take_number(&range);
     double last = first;
@@ -224,13 +235,25 @@ bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out 
       last = take_number(&range);
     }
     if (range.bytes || !(first <= last) || first != floor(first) || last != floor(last)) {
-      kp_out_text(problem, "it takes \"all\", or a list such as 0,4-7");
       return false;
     }
-    included |= kp_process_rank() >= first && kp_process_rank() <= last;
+    *included |= rank >= first && rank <= last;
   }
-  *(bool *)field = included;
   return true;
+}
+
+bool kp_ranks_include(const char *ranks, unsigned rank) {
+  bool included;
+  return look_for_rank(ranks, rank, &included) && included;
+}
+
+bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out *problem) {
+  bool included;
+  if (!look_for_rank(text, 0, &included)) {
+    kp_out_text(problem, "it takes \"all\", or a list such as 0,4-7");
+    return false;
+  }
+  return kp_parse_text(text, keywords, field, problem);
 }
 
 bool kp_parse_count(const char *text, const char *keywords, void *field, kp_out *problem) {
@@ -245,13 +268,35 @@ bool kp_parse_count(const char *text, const char *keywords, void *field, kp_out 
   return true;
 }
 
-bool kp_parse_seconds(const char *text, const char *keywords, void *field, kp_out *problem) {
+typedef struct {
+  const char *names;
+  double size;
+} unit;
+
+// A number times its unit; NaN if the text is no such thing. `units` ends with a zeroed one.
+static double quantity_of(word text, const unit *units) {
+  double number = take_number(&text);
+  while (units->names && !is_among(text, units->names)) {
+    units++;
+  }
+  return units->names ? number * units->size : NAN;
+}
+
+bool kp_parse_interval(const char *text, const char *keywords, void *field, kp_out *problem) {
   (void)keywords;
-  word rest = trimmed(text);
-  bool off = is_among(plain_on_off(rest), "off");
-  double seconds = off ? 0 : take_number(&rest);
-  if (!off && !(is_among(rest, "|s") && seconds < 1e9)) {
-    kp_out_text(problem, "it takes \"off\", or a number of seconds such as 60 or 0.5");
+  static const unit units[] = {{"ms|msec", 1e-3},
+                               {"|s|sec|secs|second|seconds", 1},
+                               {"m|min|mins|minute|minutes", 60},
+                               {"h|hr|hour|hours", 3600},
+                               {0}};
+  word given = trimmed(text);
+  double seconds = quantity_of(given, units);
+  if (isnan(seconds) && is_among(plain_on_off(given), "auto|on|off|never")) {
+    seconds = is_among(plain_on_off(given), "auto|on") ? KP_INTERVAL_AUTO : 0;
+  }
+  if (!(seconds < 1e9)) {
+    kp_out_text(problem, "it takes auto, off, a duration such as 30s, 5m or 1h, or a number of "
+                         "seconds such as 60 or 0.5");
     return false;
   }
   *(double *)field = seconds;
@@ -260,14 +305,10 @@ bool kp_parse_seconds(const char *text, const char *keywords, void *field, kp_ou
 
 bool kp_parse_memory_size(const char *text, const char *keywords, void *field, kp_out *problem) {
   (void)keywords;
-  static const char *const units[] = {"|b", "k|kb|kib", "m|mb|mib", "g|gb|gib"};
-  word rest = trimmed(text);
-  double bytes = take_number(&rest);
-  size_t unit = 0;
-  for (; unit < KP_COUNT(units) && !is_among(rest, units[unit]); unit++) {
-    bytes *= 1024;
-  }
-  if (unit == KP_COUNT(units) || !(bytes >= LEAST_MEMORY_BYTES && bytes < (double)SIZE_MAX / 8)) {
+  static const unit units[] = {
+      {"|b", 1}, {"k|kb|kib", 1 << 10}, {"m|mb|mib", 1 << 20}, {"g|gb|gib", 1 << 30}, {0}};
+  double bytes = quantity_of(trimmed(text), units);
+  if (!(bytes >= LEAST_MEMORY_BYTES && bytes < (double)SIZE_MAX / 8)) {
     kp_out_text(problem, "it takes a size of at least 1M, such as 512M or 2G");
     return false;
   }

@@ -7,7 +7,7 @@
 #include "plugin/io/stream.h"
 #include "plugin/io/warnings.h"
 #include "plugin/record/threads.h"
-#include "plugin/setup/pattern.h"
+#include "plugin/setup/file_names.h"
 
 #include <time.h>
 
@@ -65,7 +65,7 @@ void kp_timeline_start(void) {
     return;
   }
   kp_out path = kp_out_over(file.stream.path, sizeof file.stream.path);
-  kp_pattern_expand(&path, kp_options.output, "", KP_RANK_IF_NEEDED);
+  kp_file_names_choose_prefix(&path, KP_RANK_IF_NEEDED);
   kp_out_text(&path, ".timeline");
   kp_out_string(&path);
   int error = kp_stream_open(&file.stream);
@@ -76,6 +76,7 @@ void kp_timeline_start(void) {
   }
   file.out = (kp_out){.data = file.staging, .capacity = sizeof file.staging, .drain = drain};
   write_header();
+  kp_file_names_claim(file.stream.path, true);
   file.is_open = true;
 }
 

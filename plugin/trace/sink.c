@@ -1,12 +1,18 @@
 #include "plugin/trace/sink.h"
 
 #include "common/base/escape.h"
+#include "plugin/host/guest.h"
 #include "plugin/host/sync.h"
 #include "plugin/io/console.h"
 #include "plugin/io/io.h"
 #include "plugin/io/stream.h"
 #include "plugin/io/warnings.h"
-#include "plugin/setup/pattern.h"
+#include "plugin/setup/file_names.h"
+#include "plugin/setup/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum {
   BUFFER_BYTES = 256 << 10
@@ -15,7 +21,7 @@ enum {
 // One buffer for all threads, so that the file has their lines in the order of events.
 static struct {
   kp_lock lock;
-  bool is_open;
+  bool is_open, is_stdout;
   bool unbuffered;
   bool writing;
   size_t written_bytes; // Of the buffer, by a flush that could not take the lock.
@@ -23,6 +29,8 @@ static struct {
   kp_out out;
   char buffer[BUFFER_BYTES];
 } file;
+
+static bool goes_to_stderr;
 
 static void write_out(size_t used) {
   if (file.writing || used <= file.written_bytes) {
@@ -46,28 +54,84 @@ static void drain(kp_out *out) {
   file.written_bytes = 0;
 }
 
-void kp_sink_open(const char *target) {
-  if (strcmp(target, "stderr") == 0) {
+static bool is_open_as(int descriptor, const struct stat *status) {
+  struct stat its;
+  return !fstat(descriptor, &its) && its.st_dev == status->st_dev && its.st_ino == status->st_ino;
+}
+
+// The descriptor of the program's that the path stands for, or -1. Opening its file anew would
+// empty it, or write over the program's own output.
+static int descriptor_named(const char *path) {
+  static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+  for (size_t i = 0; i < KP_COUNT(folders); i++) {
+    if (kp_starts_with(path, folders[i]) && kp_is_digit(path[strlen(folders[i])])) {
+      return (int)strtol(path + strlen(folders[i]), NULL, 10);
+    }
+  }
+  if (strcmp(path, "/dev/stdout") == 0) {
+    return STDOUT_FILENO;
+  }
+  struct stat status;
+  bool exists = !stat(path, &status);
+  if (strcmp(path, "/dev/stderr") == 0 || (exists && is_open_as(STDERR_FILENO, &status))) {
+    return STDERR_FILENO;
+  }
+  return exists && is_open_as(STDOUT_FILENO, &status) ? STDOUT_FILENO : -1;
+}
+
+void kp_sink_open(void) {
+  kp_out path = kp_out_over(file.stream.path, sizeof file.stream.path);
+  kp_pattern_expand(&path, kp_options.log, KP_RANK_NEVER);
+  int shared =
+      strcmp(kp_options.log.text, "stderr") == 0 ? STDERR_FILENO : descriptor_named(path.data);
+  goes_to_stderr = true;
+  if (shared == STDERR_FILENO) {
     return;
   }
-  kp_out path = kp_out_over(file.stream.path, sizeof file.stream.path);
-  kp_pattern_expand(&path, target, ".log", KP_RANK_IF_NEEDED);
-  kp_out_string(&path);
-  int error = kp_stream_open(&file.stream);
+  struct stat status;
+  bool is_device = !stat(path.data, &status) && S_ISCHR(status.st_mode); // Which ranks share.
+  if (shared < 0 && !is_device) {
+    path.used = 0;
+    kp_file_names_choose_trace(&path);
+  }
+  int error = shared < 0 ? kp_stream_open(&file.stream) : kp_stream_share(&file.stream, shared);
   if (error) {
     kp_warn(KP_WARN_TRACE_FILE, "cannot open %s for the trace: %s. Tracing to stderr instead.",
             kp_excerpt_of(file.stream.path).text, kp_io_error_text(error));
     return;
   }
   file.out = (kp_out){.data = file.buffer, .capacity = sizeof file.buffer, .drain = drain};
-  file.unbuffered = !S_ISREG(file.stream.identity.st_mode); // Somebody is reading along.
+  // Somebody is reading along, or writing in between.
+  file.unbuffered = shared >= 0 || !S_ISREG(file.stream.identity.st_mode);
+  file.is_stdout = shared == STDOUT_FILENO;
   file.is_open = true;
+  goes_to_stderr = false;
+}
+
+bool kp_sink_is_stderr(void) {
+  return goes_to_stderr;
+}
+
+// What the program has printed comes before the line. A thread that is printing is not waited for.
+static void flush_stdout(void) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  if (!ftrylockfile(stdout)) {
+    (void)fflush(stdout);
+    funlockfile(stdout);
+  }
+  kp_guest_leave(&guest);
 }
 
 void kp_sink_write(const char *line, size_t bytes) {
   if (!file.is_open) {
     kp_console_write(line, bytes);
-  } else if (kp_lock_acquire(&file.lock)) {
+    return;
+  }
+  if (KP_UNLIKELY(file.is_stdout)) {
+    flush_stdout();
+  }
+  if (kp_lock_acquire(&file.lock)) {
     if (bytes > file.out.capacity - file.out.used) {
       kp_out_flush(&file.out); // Whole lines only, in case the run is killed.
     }

@@ -5,7 +5,9 @@
 #include "plugin/host/process.h"
 #include "plugin/host/sync.h"
 #include "plugin/record/limits.h"
+#include "plugin/setup/file_names.h"
 #include "plugin/setup/filter.h"
+#include "plugin/setup/values.h"
 #include "plugin/trace/sink.h"
 
 enum {
@@ -25,9 +27,8 @@ typedef struct {
   unsigned char bytes;
 } heading;
 
-#define PREFIX "[kokkos_kernel_logger]> kokkosp_"
 #define HEADING(callback)                                                                          \
-  { PREFIX callback, sizeof(PREFIX callback) - 1 }
+  { KP_TRACE_PREFIX callback, sizeof(KP_TRACE_PREFIX callback) - 1 }
 
 static const heading bare_heading = HEADING("");
 
@@ -48,12 +49,13 @@ static const struct {
 };
 
 void kp_trace_start(void) {
-  if (!kp_options.log_this_rank || strcmp(kp_options.log, "off") == 0) {
+  if (!kp_ranks_include(kp_options.log_ranks, kp_process_rank()) ||
+      strcmp(kp_options.log.text, "off") == 0) {
     return;
   }
   kp_traced_events = kp_options.log_events & KP_LOG_ALL ? ~0U : kp_options.log_events;
   kp_filter_set(&filter, kp_options.log_filter);
-  kp_sink_open(kp_options.log);
+  kp_sink_open();
 }
 
 kp_log_event kp_trace_event_of(kp_kind kind) {

@@ -67,6 +67,7 @@ static void compare_with_bare_writes(const char *title, int descriptor, int read
   }
   (void)fprintf(results, "%-28s%8.0f ns %6.2fx two bare writes (%.0f ns)\n", title, best[1],
                 best[1] / best[0], best[0]);
+  tool.finalize(); // The next copy would take this one's signal handlers for the program's.
 }
 
 void bench_outputs(const contest *c) {

@@ -15,6 +15,7 @@ typedef struct {
 
 void bench_pairs(const contest *c);
 void bench_outputs(const contest *c);
+void bench_saving(const contest *c);
 void bench_threads(const contest *c);
 void bench_launch(const contest *c);
 void bench_accuracy(const contest *c);

@@ -138,6 +138,10 @@ TEST(it_dies_as_the_program_did) {
   o = kp_run(WITH(new_program, "kill"), NULL);
   assert_killed_by(o, SIGKILL);
   assert_contains(o.err, "loaded the tool, but ended without a summary");
+  o = kp_run(WITH(new_program, "out of memory"), NULL);
+  assert_killed_by(o, SIGKILL);
+  assert_contains(o.err, "\nStill running. ");
+  assert_lacks(o.err, "without a summary");
 }
 
 static int announcement[2]; // The program's stdout, on which it says that it is waiting.

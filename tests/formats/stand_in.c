@@ -74,6 +74,9 @@ static void play(void) {
 
 static void end_in_kernel(const char *ending) {
   uint64_t id = 0;
+  if (strcmp(ending, "out of memory") == 0) {
+    tool.allocate(space_named("Host"), "too large", fake_address(5), UINT64_C(1) << 40);
+  }
   tool.begin_for("last", OPENMP, &id);
   if (strcmp(ending, "wait") != 0) {
     (void)raise(strcmp(ending, "crash") == 0 ? SIGABRT : SIGKILL);

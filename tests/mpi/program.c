@@ -5,6 +5,7 @@
 #include "tests/support/scenario.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -159,6 +160,54 @@ static void wait_for_interval(void) {
   }
 }
 
+static void launch_many_kernels(void) {
+  for (int i = 0; i < 5000; i++) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "kernel %d", i);
+    kernel(label, 1);
+  }
+}
+
+static void many_kernels(void) {
+  WITH_FAKE_CLOCK(launch_many_kernels());
+}
+
+static void write_checkpoint(int number) {
+  char name[] = "checkpoint-0";
+  name[sizeof name - 2] = (char)('0' + rank);
+  close(creat(name, 0600));
+  (void)signal(number, SIG_DFL);
+  (void)raise(number);
+}
+
+static void checkpoint_at_sigterm(void) {
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = write_checkpoint}, NULL);
+}
+
+static void terminate_launcher(void) {
+  const char *pid = getenv("LAUNCHER_PID");
+  require(pid && kill((pid_t)strtol(pid, NULL, 10), SIGTERM) == 0);
+}
+
+static void idle(void) {
+  for (;;) {
+    pause();
+  }
+}
+
+static void mpi_abort(void) {
+  MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+// The tool tries these two variables first.
+static void mislead(void) {
+  require(!setenv("OMPI_COMM_WORLD_RANK", "0", 1) && !setenv("OMPI_COMM_WORLD_SIZE", "1", 1));
+}
+
+static void hide_launcher(void) {
+  require(!unsetenv("OMPI_COMM_WORLD_RANK") && !unsetenv("PMI_RANK") && !unsetenv("PMIX_RANK"));
+}
+
 // If the child sent anything, the parents' reduction would fail or hang.
 static void fork_a_child(void) {
   pid_t child = fork();
@@ -215,6 +264,13 @@ static const struct {
     STEP(terminate_while_publishing),
     STEP(leave),
     STEP(wait_for_interval),
+    STEP(many_kernels),
+    STEP(checkpoint_at_sigterm),
+    STEP(terminate_launcher),
+    STEP(idle),
+    STEP(mpi_abort),
+    STEP(mislead),
+    STEP(hide_launcher),
     STEP(fork_a_child),
     STEP(check_abi),
 };

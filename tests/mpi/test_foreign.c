@@ -38,11 +38,20 @@ TEST(another_family_a_wrapper_and_the_standard_abi) {
   assert_falls_back(KP_PROGRAMS "/libmpi_abi.so", "FOREIGN_MPI=MPICH Version: 5", "standard ABI");
 }
 
-TEST(by_default_it_is_not_even_asked) {
+TEST(by_default_it_is_passed_over_in_silence) {
   library = KP_PROGRAMS "/libmpi_foreign.so";
-  outcome o = run_function(run_beside_library, WITH("FOREIGN_MPI=MPICH Version: 4"));
+  outcome o = run_function(run_beside_library, WITH("FOREIGN_MPI=HPE MPT 2.28"));
   assert_int_equal(length(o.profile, "warnings"), 0);
 }
 
+TEST(fujitsu_s_is_asked_for_the_rank_as_open_mpi_is) {
+  library = KP_PROGRAMS "/libmpi_answering.so";
+  outcome o = run_function(run_beside_library,
+                           WITH("FOREIGN_MPI=FUJITSU MPI Library 4.0.0", "KP_LOG_RANKS=5"));
+  assert_field(member(run_json("out-r5.json"), "run"), "world_size", 8);
+  assert_contains(o.err, "[rank 5] [kokkos_kernel_logger]");
+}
+
 RUN_TESTS(T(none_and_a_stub), T(another_family_a_wrapper_and_the_standard_abi),
-          T(by_default_it_is_not_even_asked))
+          T(by_default_it_is_passed_over_in_silence),
+          T(fujitsu_s_is_asked_for_the_rank_as_open_mpi_is))

@@ -1,5 +1,6 @@
 // Real jobs under a real launcher. Usage: test_mpi LAUNCHER FLAVOUR [EXAMPLE VARIABLE]
 #include "common/base/compiler.h"
+#include "tests/mpi/launch.h"
 #include "tests/support/compare.h"
 #include "tests/support/workspace.h"
 
@@ -11,45 +12,7 @@
 // UCX and Open MPI 5 would put their own mmap in place of the one that fails.
 #define WITHOUT_MEMORY_HOOKS "UCX_MEM_EVENTS=no", "OMPI_MCA_memory=^patcher"
 
-static const char *launcher, *flavour, *example, *variable;
-
-static outcome run_with_mpi(const char *line, const char *setting, const char *another) {
-  return run_program(WITH("sh", "-c", line),
-                     WITH("OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                          "OMPI_MCA_rmaps_base_oversubscribe=1",
-                          "OMPI_MCA_hwloc_base_binding_policy=none",
-                          "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-                          // All ranks are on this host, and probing for networks takes long.
-                          "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm",
-                          "UCX_LOG_LEVEL=error", "OMP_NUM_THREADS=1", "OMP_PROC_BIND=false",
-                          "KP_LOG=off", "KP_SNAPSHOT=off", "KP_MPI=on", setting, another));
-}
-
-static outcome launch(unsigned ranks, const char *command, const char *setting,
-                      const char *another) {
-  char line[4096];
-  (void)snprintf(line, sizeof line, "exec %s -n %u %s", launcher, ranks, command);
-  return run_with_mpi(line, setting, another);
-}
-
-static outcome job_to_any_end(unsigned ranks, const char *steps, const char *setting,
-                              const char *another) {
-  char command[2048];
-  (void)snprintf(command, sizeof command, "'%s/program_%s' %s", KP_PROGRAMS, flavour, steps);
-  return launch(ranks, command, setting, another);
-}
-
-static outcome ended_well(outcome o) {
-  if (o.status) {
-    (void)fprintf(stderr, "%s%s", o.out, o.err);
-  }
-  assert_int_equal(o.status, 0);
-  return o;
-}
-
-static outcome job(unsigned ranks, const char *steps, const char *setting) {
-  return ended_well(job_to_any_end(ranks, steps, setting, NULL));
-}
+static const char *example, *variable;
 
 static void assert_merged(outcome o, unsigned ranks, const char *status) {
   assert_string_equal(run_listing(), "out.json out.txt");
@@ -154,6 +117,20 @@ TEST(a_program_started_without_the_launcher_is_no_rank_of_a_job) {
   assert_field(o.run, "world_size", 1);
   assert_contains(o.err, "begin_parallel_for/shared");
   assert_lacks(o.err, "rank 0");
+}
+
+TEST(mpi_knows_the_rank_better_than_the_environment) {
+  static const char *const orders[] = {
+      "mpi_init mislead kokkos_init work kokkos_finalize mpi_finalize",
+      "mpi_init hide_launcher kokkos_init work kokkos_finalize mpi_finalize"};
+  for (size_t i = 0; i < KP_COUNT(orders); i++) {
+    outcome o = ended_well(job_to_any_end(3, orders[i], "KP_MPI", "KP_LOG"));
+    assert_own_profiles(3);
+    assert_int_equal(occurrences(o.err, "begin_parallel_for/shared"), 1);
+    assert_contains(o.err, "[rank 0]   [kokkos_kernel_logger]> kokkosp_begin_parallel_for/shared");
+  }
+  job(3, "mislead kokkos_init mpi_init work kokkos_finalize mpi_finalize", "KP_MPI");
+  assert_own_profiles(3);
 }
 
 TEST(by_default_a_rank_may_lack_the_tool) {
@@ -292,6 +269,7 @@ int main(int argc, char **argv) {
       T(the_summary_joins_the_ranks_gpus_and_the_profile_does_not),
       T(the_program_s_own_hooks_and_messages_are_undisturbed),
       T(a_program_started_without_the_launcher_is_no_rank_of_a_job),
+      T(mpi_knows_the_rank_better_than_the_environment),
       T(by_default_a_rank_may_lack_the_tool),
       T(an_argument_turns_it_on_and_a_late_mpi_finalize_counts),
       T(interim_files_go_and_a_child_sends_nothing),

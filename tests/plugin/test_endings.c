@@ -76,14 +76,21 @@ static void send_signal(void) {
 }
 
 TEST(each_fatal_signal) {
-  static const int numbers[] = {SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTERM, SIGINT, SIGXCPU};
-  for (size_t i = 0; i < KP_COUNT(numbers); i++) {
-    signal_number = numbers[i];
+#define NAMED(signal)                                                                              \
+  { signal, #signal }
+  static const struct {
+    int number;
+    const char *name;
+  } signals[] = {NAMED(SIGABRT), NAMED(SIGSEGV), NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGILL),
+                 NAMED(SIGTERM), NAMED(SIGINT),  NAMED(SIGXCPU), NAMED(SIGALRM), NAMED(SIGUSR1),
+                 NAMED(SIGUSR2), NAMED(SIGHUP),  NAMED(SIGQUIT)};
+  for (size_t i = 0; i < KP_COUNT(signals); i++) {
+    signal_number = signals[i].number;
     outcome o = end_by(send_signal, NULL);
     assert_died_of(o, signal_number);
     char line[128];
-    (void)snprintf(line, sizeof line, "kp: SIG%s (signal %d) arrived. In flight: solve > spmv\n",
-                   sigabbrev_np(signal_number), signal_number);
+    (void)snprintf(line, sizeof line, "kp: %s (signal %d) arrived. In flight: solve > spmv\n",
+                   signals[i].name, signal_number);
     assert_int_equal(occurrences(o.err, line), 1);
   }
 }
@@ -308,10 +315,22 @@ static void terminate_with_the_file_system_hung(void) {
   (void)raise(SIGTERM);
 }
 
+static void do_nothing(int number) {
+  (void)number;
+}
+
+static void hang_beside_a_handler(void) {
+  (void)signal(SIGTERM, do_nothing);
+  ending = terminate_with_the_file_system_hung;
+  work_then_end();
+}
+
 TEST(nor_does_a_file_system_that_has_stopped_answering) {
   outcome o = end_by(terminate_with_the_file_system_hung, WITH("KP_LOG=off"));
   assert_killed_by(o, SIGKILL);
   assert_null(o.profile);
+  o = run_to_any_end(hang_beside_a_handler, WITH("KP_LOG=off"));
+  assert_killed_by(o, SIGKILL);
 }
 
 static void terminate_inside_ppoll(void) {

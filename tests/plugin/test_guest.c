@@ -142,11 +142,60 @@ static void reader_goes_away(void) {
   require(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
 }
 
+static volatile sig_atomic_t broken_pipes;
+
+static void count_broken_pipe(int number) {
+  broken_pipes += number == SIGPIPE;
+}
+
+static void break_stderr(void) {
+  int ends[2];
+  require(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) == STDERR_FILENO && !close(ends[0]));
+}
+
+static void reader_goes_while_the_signal_is_blocked(void) {
+  kernel("k", 1);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGPIPE);
+  sigprocmask(SIG_BLOCK, &only, NULL);
+  break_stderr();
+  kernel("k", 1);
+  sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
+static void reader_goes_after_the_program_has_set_a_handler(void) {
+  kernel("k", 1);
+  (void)signal(SIGPIPE, count_broken_pipe);
+  kernel("k", 100000000);
+  break_stderr();
+  kernel("k", 1);
+  require(!broken_pipes);
+}
+
 TEST(a_pipe_without_a_reader_does_not_end_the_program) {
   assert_field(node(run_function(reader_goes_away, NULL).profile, "k"), "calls", 2);
-  fake.old_kernel = true;
-  outcome o = run_function(reader_goes_away, NULL);
-  fake.old_kernel = false;
+  assert_field(node(run_function(reader_goes_away, WITH("KP_SIGNALS=off")).profile, "k"), "calls",
+               2);
+  assert_field(node(play_traced(reader_goes_while_the_signal_is_blocked, NULL).profile, "k"),
+               "calls", 2);
+  assert_field(
+      node(play_traced(reader_goes_after_the_program_has_set_a_handler, NULL).profile, "k"),
+      "calls", 3);
+}
+
+static void own_write_fails(void) {
+  start();
+  kernel("k", 1);
+  break_stderr();
+  kernel("k", 1);
+  require(write(STDERR_FILENO, "x", 1) == 1);
+}
+
+TEST(but_the_program_s_own_write_to_it_still_does) {
+  outcome o = run_to_any_end(own_write_fails, NULL);
+  assert_killed_by(o, SIGPIPE);
+  assert_field(o.run, "signal", SIGPIPE);
   assert_field(node(o.profile, "k"), "calls", 2);
 }
 
@@ -198,10 +247,12 @@ TEST(nor_to_one_that_takes_the_trace_s) {
   assert_int_equal(occurrences(run_file("trace"), "\n"), 4);
 }
 
+#define EARLIER_SUMMARY "app    finalized\nWall 1.00 s\n"
+
 // The file size limit stands in for a full disk, and raises a fatal signal besides.
 static void disk_fills_up(void) {
-  write_file("out.json", "{\"earlier\":1}");
-  write_file("out.txt", "earlier");
+  write_file("out.json", "{\"format\":\"kp-profile\",\"earlier\":1}");
+  write_file("out.txt", EARLIER_SUMMARY);
   int console = open("/dev/null", O_WRONLY);
   require(dup2(console, STDERR_FILENO) == STDERR_FILENO);
   require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){300, 300}) == 0);
@@ -211,7 +262,7 @@ static void disk_fills_up(void) {
 TEST(a_full_disk_leaves_the_earlier_files_whole) {
   outcome o = play(disk_fills_up, WITH("KP_LOG=trace"));
   assert_field(o.profile, "earlier", 1);
-  assert_string_equal(o.summary, "earlier");
+  assert_string_equal(o.summary, EARLIER_SUMMARY);
   assert_string_equal(run_listing(), "out.json out.txt trace");
 }
 
@@ -273,7 +324,8 @@ TEST(labels_stay_text) {
   assert_contains(o.summary, "\n  %s%n%d  ");
 }
 
-RUN_TESTS(T(a_forked_child_neither_reports_nor_traces),
+RUN_TESTS(T(but_the_program_s_own_write_to_it_still_does),
+          T(a_forked_child_neither_reports_nor_traces),
           T(events_before_init_or_after_finalize_are_harmless), T(errno_is_preserved),
           T(floating_point_traps_are_not_set_off),
           T(a_pipe_without_a_reader_does_not_end_the_program),

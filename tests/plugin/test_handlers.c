@@ -1,7 +1,9 @@
 // The program's own signal handling works as it would without the tool.
 #include "tests/support/scenario.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -169,18 +171,103 @@ TEST(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it) {
   assert_string_equal(string(o.run, "status"), "finalized");
 }
 
-static void terminate_during_the_final_report(void) {
+static int signal_number;
+
+static void signal_during_the_final_report(void) {
   start();
   kernel("k", 1);
-  fake.write_signal = SIGTERM;
+  fake.write_signal = signal_number;
   tool.finalize();
 }
 
-TEST(a_request_to_stop_waits_for_the_report_in_progress) {
-  outcome o = run_to_any_end(terminate_during_the_final_report, WITH("KP_LOG=off"));
-  assert_killed_by(o, SIGTERM);
+static void *abort_when_told(void *unused) {
+  while (!handled) {
+    usleep(100);
+  }
+  abort();
+  return unused;
+}
+
+static void let_the_other_thread_abort(void) {
+  fake.before_write = NULL;
+  handled = 1;
+  usleep(200000);
+}
+
+static void abort_on_another_thread_during_the_final_report(void) {
+  start();
+  kernel("k", 1);
+  pthread_t thread;
+  require(pthread_create(&thread, NULL, abort_when_told, NULL) == 0);
+  fake.before_write = let_the_other_thread_abort;
+  tool.finalize();
+}
+
+static void assert_finalized_then_killed(void (*body)(void)) {
+  outcome o = run_to_any_end(body, WITH("KP_LOG=off"));
+  assert_killed_by(o, signal_number);
   assert_string_equal(string(o.run, "status"), "finalized");
   assert_string_equal(run_listing(), "out.json out.txt");
+}
+
+TEST(a_signal_waits_for_the_report_in_progress) {
+  static const int numbers[] = {SIGTERM, SIGSEGV, SIGUSR2, SIGVTALRM, SIGABRT};
+  for (size_t i = 0; i < KP_COUNT(numbers); i++) {
+    signal_number = numbers[i];
+    assert_finalized_then_killed(signal_during_the_final_report);
+  }
+  assert_finalized_then_killed(abort_on_another_thread_during_the_final_report);
+}
+
+static void count_signal(int number) {
+  handled += number == signal_number;
+}
+
+static void use_a_signal_for_messages(void) {
+  (void)signal(signal_number, count_signal);
+  start();
+  kernel("k", 1);
+  (void)raise(signal_number);
+  require(signal(signal_number, count_signal) == count_signal);
+  install(SIGHUP, call_predecessor, 0, &predecessor);
+  (void)raise(SIGHUP);
+  require(handled == 2 && access("out.json", F_OK) != 0);
+  tool.finalize();
+}
+
+TEST(a_signal_that_the_program_uses_costs_it_nothing) {
+  static const int numbers[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGQUIT, SIGPIPE};
+  for (size_t i = 0; i < KP_COUNT(numbers); i++) {
+    signal_number = numbers[i];
+    assert_lacks(run_function(use_a_signal_for_messages, NULL).err, "arrived");
+  }
+}
+
+static void borrow_the_alarm(void) {
+  start();
+  kernel("k", 1);
+  (void)signal(SIGALRM, signal(SIGALRM, count_signal));
+  (void)raise(SIGALRM);
+}
+
+TEST(a_handler_that_is_put_back_without_its_flags_still_saves) {
+  outcome o = run_to_any_end(borrow_the_alarm, NULL);
+  assert_killed_by(o, SIGALRM);
+  assert_field(o.run, "signal", SIGALRM);
+}
+
+static void start_python_late(void) {
+  require(dlopen(KP_PYTHON_STAND_IN, RTLD_NOW | RTLD_GLOBAL));
+  start();
+  kernel("k", 1);
+  require(signal(SIGINT, count_signal) == SIG_DFL && signal(SIGALRM, count_signal) == SIG_DFL);
+  (void)raise(SIGTERM);
+}
+
+TEST(a_python_that_has_not_started_finds_the_defaults) {
+  outcome o = run_to_any_end(start_python_late, NULL);
+  assert_killed_by(o, SIGTERM);
+  assert_field(o.run, "signal", SIGTERM);
 }
 
 static void crash_during_the_report(void) {
@@ -201,5 +288,8 @@ RUN_TESTS(T(a_program_that_carries_on_ends_with_a_complete_profile),
           T(a_handler_is_not_moved_to_the_program_s_own_signal_stack),
           T(faults_that_the_program_mends_cost_one_report_a_second),
           T(a_later_handler_that_calls_the_tool_s_is_not_killed_by_it),
-          T(a_request_to_stop_waits_for_the_report_in_progress),
+          T(a_signal_waits_for_the_report_in_progress),
+          T(a_signal_that_the_program_uses_costs_it_nothing),
+          T(a_handler_that_is_put_back_without_its_flags_still_saves),
+          T(a_python_that_has_not_started_finds_the_defaults),
           T(a_report_that_crashes_leaves_the_status_as_it_was))

@@ -46,9 +46,10 @@ static void launch_kernels(int count) {
   }
 }
 
-static void die_of_any_call_but_exit(void) {
+static void die_of_any_call_but_exit_and(unsigned allowed) {
   struct sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, allowed, 1, 0),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
@@ -64,7 +65,7 @@ static void warm_pairs(void) {
   start_with_fake_clock();
   launch_kernels(1000);
   unsigned before = allocations;
-  die_of_any_call_but_exit();
+  die_of_any_call_but_exit_and(SYS_exit_group);
   launch_kernels(300000);
   syscall(SYS_exit_group, allocations == before ? 0 : ALLOCATED);
 }
@@ -77,6 +78,27 @@ TEST(a_warm_pair_makes_no_system_call_and_no_allocation) {
   assert_exited_with(o, 0);
   o = run_to_any_end(warm_pairs, WITH("KP_LOG=stderr", "KP_SNAPSHOT=off"));
   assert_killed_by(o, SIGSYS);
+}
+
+// On the fake clock no time passes, so nothing else falls due.
+static void traced_pairs(void) {
+  start_with_fake_clock();
+  for (int i = 0; i < 1000; i++) {
+    if (i == 10) {
+      fake.stderr_writes = 0;
+      die_of_any_call_but_exit_and(SYS_write);
+    }
+    kernel("k", 0);
+  }
+  syscall(SYS_exit_group, fake.stderr_writes != 2 * 990);
+}
+
+TEST(a_line_of_the_trace_is_one_plain_write) {
+  outcome o = run_to_any_end(traced_pairs, NULL);
+  if (WIFEXITED(o.status) && WEXITSTATUS(o.status) == NO_SECCOMP) {
+    skip();
+  }
+  assert_exited_with(o, 0);
 }
 
 static char *page_end;
@@ -123,5 +145,6 @@ TEST(labels_of_any_length_and_alignment_are_told_apart) {
   }
 }
 
-RUN_TESTS(T(a_warm_pair_makes_no_system_call_and_no_allocation),
+RUN_TESTS(T(a_line_of_the_trace_is_one_plain_write),
+          T(a_warm_pair_makes_no_system_call_and_no_allocation),
           T(labels_of_any_length_and_alignment_are_told_apart))

@@ -133,6 +133,28 @@ TEST(the_helper_does_not_keep_the_process_alive) {
   assert_string_equal(string(o.run, "status"), "exited");
 }
 
+static void two_fifths_of_a_second(void) {
+  kernel("k", 0);
+  nap_us(400000);
+  require(access("out.json", F_OK) != 0 && helper_threads() == 1);
+}
+
+static void wait_for_a_profile(void) {
+  kernel("k", 0);
+  await_a_new_profile();
+}
+
+TEST(durations_take_units) {
+  static const char *const brief[] = {"KP_INTERVAL=5ms", "KP_INTERVAL=0.005 S",
+                                      "KP_INTERVAL=0.0001m", "KP_INTERVAL=0.0001min",
+                                      "KP_INTERVAL=0.000002h"};
+  for (size_t i = 0; i < KP_COUNT(brief); i++) {
+    assert_lacks(play_in_real_time(wait_for_a_profile, WITH(brief[i])).err, "warning");
+  }
+  play_in_real_time(two_fifths_of_a_second, WITH("KP_INTERVAL=0.2m"));
+  play_in_real_time(two_fifths_of_a_second, WITH("KP_INTERVAL=0.1h"));
+}
+
 static bool enough;
 
 static void *record_anything(void *seed) {
@@ -176,7 +198,7 @@ TEST(reports_read_threads_that_go_on_recording) {
   assert_between(sum_of(interim, "tree", "self_ns"), 0, sum_of(interim, "tree", "total_ns"));
 }
 
-RUN_TESTS(T(a_hung_job_that_is_killed_shows_what_was_in_flight),
+RUN_TESTS(T(durations_take_units), T(a_hung_job_that_is_killed_shows_what_was_in_flight),
           T(two_hundred_kills_leave_a_whole_profile_or_none),
           T(the_helper_exists_only_when_asked_for_and_takes_no_signal),
           T(the_helper_does_not_keep_the_process_alive),

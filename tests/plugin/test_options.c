@@ -68,7 +68,14 @@ TEST(a_bad_setting_gets_one_warning_and_the_default) {
       {"KP_LOG=of", "did you mean \"off\"?"},
       {"KP_LOG=trace-%q", "the fields are %e, %h, %p, %r and %j"},
       {"KP_MAX_MEMORY=12X", "such as 512M or 2G. Going on with 256M."},
-      {"KP_INTERVAL=soon", "a number of seconds such as 60 or 0.5. Going on with off."},
+      {"KP_INTERVAL=soon", "a number of seconds such as 60 or 0.5. Going on with auto."},
+      {"KP_INTERVAL=1:30", "a duration such as 30s"},
+      {"KP_LOG=all", "did you mean KP_LOG_EVENTS or KP_LOG_RANKS?"},
+      {"KP_LOG=kernels,memory", "did you mean KP_LOG_EVENTS"},
+      {"KP_LOG=timed", "did you mean KP_LOG_FORMAT?"},
+      {"KP_LOG=-", "did you mean \"stderr\"?"},
+      {"KP_LOG=3", "the trace has no levels"},
+      {"KP_LOG=Debug", "the trace has no levels"},
       {"KP_SIGNALS=of", "did you mean \"off\"?"},
       {"KP_MAX_MEMORY=-1", "such as 512M or 2G"},
       {"KP_LOG_EVENT=all", "KP_LOG_EVENT=all is not an option, and is ignored. Did you mean "
@@ -79,6 +86,7 @@ TEST(a_bad_setting_gets_one_warning_and_the_default) {
     outcome o = play_with(NULL, WITH(cases[i][0]));
     assert_contains(o.err, cases[i][1]);
     assert_int_equal(occurrences(o.err, "kp: warning: "), 1);
+    assert_string_equal(run_listing(), "out.json out.txt");
     assert_exactly(warning_count(o.profile, "bad_option"), 1);
     assert_contains(o.err, "\n[kokkos_kernel_logger]> kokkosp_end_parallel_for/1\n");
   }
@@ -97,6 +105,17 @@ TEST(sizes_take_units) {
                                       "KP_MAX_MEMORY=4096K", "KP_MAX_MEMORY=1048576"};
   for (size_t i = 0; i < KP_COUNT(sizes); i++) {
     assert_lacks(play_with(NULL, WITH(sizes[i])).err, "warning");
+  }
+}
+
+TEST(words_for_the_trace_make_no_file) {
+  static const char *const words[] = {"KP_LOG=none", "KP_LOG= Disabled", "KP_LOG=quiet",
+                                      "KP_LOG=2",    "KP_LOG=&2",        "KP_LOG=enabled"};
+  for (size_t i = 0; i < KP_COUNT(words); i++) {
+    outcome o = play_with(NULL, WITH(words[i]));
+    assert_int_equal(occurrences(o.err, "kokkosp_"), i < 3 ? 0 : 2);
+    assert_lacks(o.err, "warning");
+    assert_string_equal(run_listing(), "out.json out.txt");
   }
 }
 
@@ -137,5 +156,6 @@ TEST(help_leaves_no_files_and_agrees_with_the_docs) {
 RUN_TESTS(T(arguments_win_over_the_environment), T(the_first_argument_need_not_be_the_program),
           T(the_arguments_variable_works_where_kokkos_ignores_it), T(empty_means_the_default),
           T(a_bad_setting_gets_one_warning_and_the_default), T(each_bad_argument_is_warned_of_once),
-          T(sizes_take_units), T(arguments_after_the_first_event_are_refused),
+          T(sizes_take_units), T(words_for_the_trace_make_no_file),
+          T(arguments_after_the_first_event_are_refused),
           T(help_leaves_no_files_and_agrees_with_the_docs))

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,7 +20,6 @@ static uint64_t fake_ns = UINT64_C(5000000000);
 
 static int (*real_clock_gettime)(clockid_t, struct timespec *);
 static ssize_t (*real_write)(int, const void *, size_t);
-static ssize_t (*real_pwritev2)(int, const struct iovec *, int, off_t, int);
 static int (*real_open)(const char *, int, ...);
 static void *(*real_mmap)(void *, size_t, int, int, int, off_t);
 
@@ -37,7 +35,6 @@ __attribute__((constructor)) static void find_real_functions(void) {
   }
   find_real(&real_clock_gettime, "clock_gettime");
   find_real(&real_write, "write");
-  find_real(&real_pwritev2, "pwritev2");
   find_real(&real_open, "open");
   find_real(&real_mmap, "mmap");
 }
@@ -57,7 +54,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
   return 0;
 }
 
-static void count_write(int descriptor) {
+ssize_t write(int descriptor, const void *data, size_t bytes) {
   find_real_functions();
   int number = __atomic_exchange_n(&fake.write_signal, 0, __ATOMIC_RELAXED);
   if (number) {
@@ -68,22 +65,7 @@ static void count_write(int descriptor) {
   }
   advance(fake.write_ns);
   __atomic_fetch_add(&fake.stderr_writes, descriptor == STDERR_FILENO, __ATOMIC_RELAXED);
-}
-
-ssize_t write(int descriptor, const void *data, size_t bytes) {
-  count_write(descriptor);
   return real_write(descriptor, data, bytes);
-}
-
-// A call that an older kernel refuses is no write.
-ssize_t pwritev2(int descriptor, const struct iovec *parts, int count, off_t offset, int flags) {
-  find_real_functions();
-  errno = EOPNOTSUPP;
-  ssize_t written = fake.old_kernel ? -1 : real_pwritev2(descriptor, parts, count, offset, flags);
-  if (written >= 0) {
-    count_write(descriptor);
-  }
-  return written;
 }
 
 static const char *replacement(const char *path) {

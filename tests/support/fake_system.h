@@ -11,7 +11,6 @@ typedef struct {
   uint64_t stderr_writes;
   int write_signal; // Raised by the next write.
   void (*before_write)(void);
-  bool old_kernel;  // It refuses the flags of pwritev2.
   bool no_proc;     // Nothing under /proc can be opened.
   uint64_t proc_ns; // What opening a file there costs.
   uint64_t pss_ns;  // What opening smaps_rollup costs on top.

@@ -48,7 +48,7 @@ static void forget_run(void) {
 
 // Settings from the developer's shell, or from a batch system, must not reach the tests.
 static void clean_environment(void) {
-  static const char *const prefixes[] = {"KP_",   "KOKKOS_", "OMP",   "MV2_",   "PMI",  "PALS_",
+  static const char *const prefixes[] = {"KP",    "KOKKOS_", "OMP",   "MV2_",   "PMI",  "PALS_",
                                          "FLUX_", "JSM_",    "ALPS_", "SLURM_", "PBS_", "LSB_"};
   for (size_t i = 0; environ[i];) {
     bool unwanted = false;
