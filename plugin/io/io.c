@@ -155,6 +155,11 @@ const char *kp_io_error_text(int error) {
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
   const char *text = strerrordesc_np(error);
   return text ? text : "Unknown error";
+#elif defined(__GLIBC__)
+  // strerror translates, which takes a lock and may call malloc.
+  extern const char *const _sys_errlist[];
+  extern const int _sys_nerr;
+  return error < _sys_nerr && _sys_errlist[error] ? _sys_errlist[error] : "Unknown error";
 #else
   return strerror(error);
 #endif
