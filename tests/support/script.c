@@ -91,7 +91,7 @@ static void misbehave(script *s, uint8_t choice) {
     }
     break;
   case 2:
-    send_end(tool, choice / 8 % KINDS, choice < 128 ? choice : 1000000000000 + choice % 16U);
+    send_end(tool, choice / 8 % KINDS, choice < 128 ? choice : 1000000000000U + choice % 16U);
     break;
   case 3:
     tool->create_section(label_of(choice), section);
