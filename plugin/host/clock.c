@@ -32,22 +32,24 @@ static kp_instant read_both_clocks(void) {
   return best;
 }
 
-// Linux keeps time with the counter only if it is invariant and in step across cores.
-static bool kernel_trusts_cycles(void) {
+static bool can_trust_cycles(void) {
+#if defined(__x86_64__)
+  // Linux keeps time with the counter only if it is invariant and in step across cores.
   char source[32];
   kp_io_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
                   sizeof source);
-#if defined(__x86_64__)
   return strcmp(source, "tsc\n") == 0;
 #elif defined(__aarch64__)
-  return strcmp(source, "arch_sys_counter\n") == 0;
+  // The architecture promises one steady counter for all cores, and Linux traps the read on a
+  // processor whose counter has a known fault. /sys may be missing, or be an emulator's host's.
+  return true;
 #else
   return false;
 #endif
 }
 
 void kp_clock_init(void) {
-  cycles_trusted = kernel_trusts_cycles();
+  cycles_trusted = can_trust_cycles();
   origin = cycles_trusted ? read_both_clocks() : (kp_instant){0, kp_clock_monotonic_ns()};
 }
 

@@ -1,4 +1,4 @@
-// Time in ticks: of the cycle counter where the kernel trusts it, else of CLOCK_MONOTONIC.
+// Time in ticks: of the cycle counter where it can be trusted, else of CLOCK_MONOTONIC.
 #pragma once
 
 #include "plugin/host/sync.h"

@@ -274,12 +274,32 @@ static void bracketed_sleep(void) {
 }
 
 // However busy the machine is, the kernel lies between the two brackets.
-TEST(the_real_clock_agrees_with_clock_monotonic) {
-  outcome o = play_in_real_time(bracketed_sleep, NULL);
+static void assert_agrees_with_clock_monotonic(const char *setting, const char *clock) {
+  outcome o = play_in_real_time(bracketed_sleep, WITH(setting));
+  assert_string_equal(string(o.run, "clock"), clock);
   json_t *brackets = json_loads(o.err, JSON_DISABLE_EOF_CHECK, NULL);
   assert_between(number(named(o.profile, "kernels", "sleep"), "total_ns"),
                  0.999 * number(brackets, "inside"), 1.001 * number(brackets, "outside"));
   json_decref(brackets);
+}
+
+static const char *best_clock(void) {
+#if defined(__aarch64__)
+  return "cycles";
+#else
+  char source[32] = "";
+  FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
+  if (file) {
+    assert_non_null(fgets(source, sizeof source, file));
+    (void)fclose(file);
+  }
+  return strcmp(source, "tsc\n") == 0 ? "cycles" : "monotonic";
+#endif
+}
+
+TEST(the_real_clock_agrees_with_clock_monotonic) {
+  assert_agrees_with_clock_monotonic("KP_CLOCK", best_clock());
+  assert_agrees_with_clock_monotonic("KP_CLOCK=monotonic", "monotonic");
 }
 
 RUN_TESTS(T(statistics_of_one_kernel), T(statistics_survive_a_tiny_and_a_huge_spread),
