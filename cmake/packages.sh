@@ -51,3 +51,8 @@ require_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
     "${missing[@]}" >/dev/null
 }
+
+# The scripts that unpack packages learn the mirror from apt's lists, which a new machine lacks.
+require_package_lists() {
+  [ -n "$(apt-get indextargets 'Label: Debian')" ] || as_root apt-get -qq update
+}
