@@ -16,13 +16,25 @@ if(NOT (KP_CMOCKA_HEADERS AND KP_CMOCKA_LIBRARY AND TARGET kp_jansson))
   return()
 endif()
 
+# The shell words that run a program of this build: none, unless it is for another processor.
+set(emulator "")
+set(command "$<TARGET_FILE:kp>")
+if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  set(emulator "'${emulator}' ")
+  set(command "${CMAKE_CURRENT_BINARY_DIR}/emulated-kp")
+  file(GENERATE OUTPUT "${command}"
+    CONTENT "#!/bin/sh\nexec ${emulator}'$<TARGET_FILE:kp>' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
+
 add_library(kp_checks STATIC support/checks.c support/compare.c support/run.c)
 target_include_directories(kp_checks SYSTEM PUBLIC "${KP_CMOCKA_HEADERS}")
 target_link_libraries(kp_checks PUBLIC
   kp_common "${KP_CMOCKA_LIBRARY}" kp_jansson Threads::Threads)
 target_compile_definitions(kp_checks PUBLIC
-  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_COMMAND=\"$<TARGET_FILE:kp>\""
-  "KP_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
+  "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"" "KP_COMMAND=\"${command}\""
+  "KP_SOURCE=\"${PROJECT_SOURCE_DIR}\"" "KP_EMULATOR=\"${emulator}\"")
 add_dependencies(kp_checks kp_plugin kp)
 
 # Objects, because the stand-ins for libc's functions must be in the program itself.
@@ -94,6 +106,11 @@ foreach(file IN LISTS cli_tests)
   endif()
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})
 endforeach()
+
+if(emulator)
+  # kp run executes programs of this build, which the host's kernel cannot without binfmt_misc.
+  set_tests_properties(cli.run PROPERTIES DISABLED ON)
+endif()
 
 # The longest start first, so that no core waits for one of them at the end.
 set_tests_properties(plugin.random plugin.limits plugin.interval plugin.sampling PROPERTIES COST 10)

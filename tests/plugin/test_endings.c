@@ -326,6 +326,7 @@ static void hang_beside_a_handler(void) {
 }
 
 TEST(nor_does_a_file_system_that_has_stopped_answering) {
+  skip_under_qemu(); // It numbers timers its own way, so the watchdog is not timer 0.
   outcome o = end_by(terminate_with_the_file_system_hung, WITH("KP_LOG=off"));
   assert_killed_by(o, SIGKILL);
   assert_null(o.profile);

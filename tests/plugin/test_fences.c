@@ -216,6 +216,7 @@ static void after_an_exception(void) {
 }
 
 TEST(the_guard_is_cleared_when_a_host_kernel_never_ends) {
+  skip_under_qemu(); // It has no process_vm_readv, through which the tool reads the variable.
   outcome o = play(after_an_exception, NULL);
   assert_field(node(o.profile, "last"), "total_ns", 1000);
   assert_between(number(o.run, "skipped_fences"), 1, 128);

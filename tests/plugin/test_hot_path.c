@@ -73,7 +73,7 @@ static void warm_pairs(void) {
 TEST(a_warm_pair_makes_no_system_call_and_no_allocation) {
   outcome o = run_to_any_end(warm_pairs, WITH("KP_LOG=off", "KP_SNAPSHOT=off"));
   if (WIFEXITED(o.status) && WEXITSTATUS(o.status) == NO_SECCOMP) {
-    skip();
+    skip(); // qemu-user refuses filters, since they would catch its own calls.
   }
   assert_exited_with(o, 0);
   o = run_to_any_end(warm_pairs, WITH("KP_LOG=stderr", "KP_SNAPSHOT=off"));

@@ -125,6 +125,7 @@ static void main_thread_exits_alone(void) {
 }
 
 TEST(the_helper_does_not_keep_the_process_alive) {
+  skip_under_qemu(); // It has a thread of its own that does.
 #ifdef __SANITIZE_THREAD__
   skip(); // The sanitizer has a thread of its own that does.
 #endif

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// cmocka 2 deprecates assert_in_range, but 1.1 lacks what replaces it. The misspelling is theirs.
+#define CMOCKA_DISABLE_DEPRECTATION_WARNINGS
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
 #include <cmocka.h>
 #include <jansson.h>
 
@@ -20,6 +23,9 @@
     return cmocka_run_group_tests(tests, NULL, NULL);                                              \
   }
 #define T(name) cmocka_unit_test(name)
+
+// Only for what qemu-user cannot do, with the reason beside it.
+#define skip_under_qemu() (*KP_EMULATOR ? skip() : (void)0)
 
 #define assert_contains(text, part) check_contains(text, part, true, __FILE__, __LINE__)
 #define assert_lacks(text, part) check_contains(text, part, false, __FILE__, __LINE__)
