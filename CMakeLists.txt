@@ -1,12 +1,15 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(kp VERSION 0.1.0 DESCRIPTION "A profiler for Kokkos programs" LANGUAGES C)
 
-option(KP_BUILD_EXAMPLES "Build the examples, if there is a Kokkos" ${PROJECT_IS_TOP_LEVEL})
-option(KP_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+# PROJECT_IS_TOP_LEVEL needs CMake 3.21.
+string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" KP_IS_TOP_LEVEL)
+
+option(KP_BUILD_EXAMPLES "Build the examples, if there is a Kokkos" ${KP_IS_TOP_LEVEL})
+option(KP_BUILD_TESTS "Build the tests and the benchmark" ${KP_IS_TOP_LEVEL})
 option(KP_WERROR "Treat warnings as errors" OFF)
 set(KP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(KP_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 

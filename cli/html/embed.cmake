@@ -1,6 +1,6 @@
 # Joins page.html, style/ and script/ into one page, and writes that as the C of template.h.
 # Usage: cmake -DOUTPUT=template.c -P embed.cmake
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 
 function(concatenate result)
   set(whole "")

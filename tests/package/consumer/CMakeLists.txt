@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.20)
 project(consumer C)
 
 find_package(kp 0.1 REQUIRED)
