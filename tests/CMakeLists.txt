@@ -82,7 +82,7 @@ add_executable(child_program plugin/child_program.c)
 target_link_libraries(child_program PRIVATE kp_tool_loader)
 target_compile_definitions(child_program PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"")
 target_compile_definitions(test_plugin_file_names PRIVATE
-  "KP_CHILD_PROGRAM=\"$<TARGET_FILE:child_program>\"" "KP_EMULATOR=\"\"")
+  "KP_CHILD_PROGRAM=\"$<TARGET_FILE:child_program>\"")
 add_dependencies(test_plugin_file_names child_program)
 
 add_library(python_stand_in MODULE plugin/python_stand_in.c)

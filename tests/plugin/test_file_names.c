@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define CHILD KP_EMULATOR " '" KP_CHILD_PROGRAM "' "
+#define CHILD KP_EMULATOR "'" KP_CHILD_PROGRAM "' "
 #define EVERY_FILE "KP_TIMELINE=on", "KP_LOG=trace"
 #define BEGIN_LINE "[kokkos_kernel_logger]> kokkosp_begin_parallel_for/k/1\n"
 #define END_LINE "[kokkos_kernel_logger]> kokkosp_end_parallel_for/1\n"
