@@ -1,6 +1,6 @@
 // The least that a timing tool can cost: it reads the cycle counter twice, and declines fences.
 #include "plugin/abi.h"
-#include "plugin/host/clock.h"
+#include "plugin/sys/clock.h"
 
 // Each thread has its own, or two would contend for them.
 static __attribute__((tls_model("initial-exec"))) _Thread_local volatile uint64_t start_cycles,

@@ -1,6 +1,6 @@
 // libFuzzer target: any sequence of callbacks, on two threads, with reports in between.
 // The tool's state lasts from one input to the next, so tests/fuzz/run starts many short processes.
-#include "plugin/report/report.h"
+#include "plugin/output/report.h"
 #include "tests/support/script.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 // An MPI program that plays Kokkos's part. Each argument is a step, and they run in order, so a
 // test spells out the life of the process. STEP@RANK is for one rank only, and STEP!RANK for the
 // rest.
-#include "plugin/mpi/abi.h"
+#include "plugin/sys/mpi_abi.h"
 #include "tests/support/scenario.h"
 
 #include <dlfcn.h>

@@ -1,0 +1,322 @@
+// Collects the timed rows from the recorders.
+#include "common/base/escape.h"
+#include "plugin/collect/collect.h"
+#include "plugin/core/device.h"
+#include "plugin/core/parking.h"
+#include "plugin/core/sections.h"
+#include "plugin/core/threads.h"
+#include "plugin/probes/usage.h"
+#include "plugin/sys/warnings.h"
+
+#include <math.h>
+
+// A call that was open or parked when the report began.
+typedef struct open_call {
+  struct open_call *next_of_node;
+  kp_node *node;
+  uint64_t start_ticks, kernel_ticks_before;
+  uint64_t calls_before; // Of its node. If there are more later, it has ended and is among them.
+  uint64_t end_ticks;    // If an end has come by letter; else 0.
+  bool dead;
+} open_call;
+
+// One recorder at that moment. Its nodes were counted after its calls, so they include theirs.
+typedef struct thread_view {
+  struct thread_view *next;
+  kp_recorder *recorder;
+  open_call *calls;
+  size_t call_count, node_count;
+  uint64_t paused_ticks, kernel_ticks, counted_ticks;
+  const kp_node *last_kernel;
+} thread_view;
+
+typedef struct {
+  kp_profile *profile;
+  thread_view *threads;
+  double ns_per_tick;
+  uint64_t now;
+  double unseen_ns; // What sampling adds to one thread's kernel time.
+  kp_reading reading;
+} collector;
+
+static void note_call(const collector *c, thread_view *view, const kp_frame *frame, bool dead) {
+  open_call *call = &view->calls[view->call_count];
+  uint64_t id = KP_PEEK(frame->id);
+  *call = (open_call){.node = KP_PEEK(frame->node),
+                      .start_ticks = KP_PEEK(frame->start_ticks),
+                      .kernel_ticks_before = KP_PEEK(frame->kernel_ticks_before)};
+  call->calls_before = kp_node_calls(call->node);
+  bool finalized = c->profile->run.status == KP_STATUS_FINALIZED;
+  call->dead = !kp_threads_find_letter(view->recorder, id, &call->end_ticks) &&
+               id != KP_REGION_ID && (dead || finalized);
+  view->call_count++;
+}
+
+static bool is_still_open(const kp_recorder *recorder, const kp_frame *frame,
+                          const open_call *call) {
+  return KP_PEEK(recorder->top)->depth >= frame->depth && KP_PEEK(frame->node) == call->node &&
+         KP_PEEK(frame->start_ticks) == call->start_ticks;
+}
+
+static void view_thread(const collector *c, thread_view *view) {
+  kp_recorder *recorder = view->recorder;
+  const kp_frame *top = KP_PEEK(recorder->top);
+  size_t parked_count = KP_PEEK(recorder->parked_count);
+  const kp_parked *parked = KP_PEEK(recorder->parked);
+  view->calls = kp_arena_alloc(c->profile->arena, (top->depth + parked_count) * sizeof(open_call));
+  for (const kp_frame *frame = top - top->depth + 1; view->calls && frame <= top; frame++) {
+    note_call(c, view, frame, false);
+    if (!is_still_open(recorder, frame, &view->calls[view->call_count - 1])) {
+      view->call_count--;
+      break;
+    }
+  }
+  for (size_t i = 0; view->calls && i < parked_count; i++) {
+    note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].fate) != KP_OVERLAPS);
+  }
+  view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
+  view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
+  view->kernel_ticks = KP_PEEK(recorder->kernel_ticks);
+  view->paused_ticks = KP_PEEK(recorder->paused_ticks);
+  view->node_count = KP_PEEK(recorder->tree.count);
+}
+
+static uint64_t end_of(const collector *c, const open_call *call) {
+  return call->end_ticks ? call->end_ticks : c->now;
+}
+
+static uint64_t duration_of(const collector *c, const thread_view *view, const open_call *call) {
+  return kp_ticks_between(call->start_ticks, end_of(c, call) - view->paused_ticks);
+}
+
+static const char *device_name(const kp_node *node, kp_out *out) {
+  if (!kp_kind_is_kernel(kp_node_kind(node)) || kp_node_is_other(node)) {
+    return NULL;
+  }
+  kp_device_write_name(out, kp_node_device(node));
+  return kp_out_string(out);
+}
+
+// What was first seen under a call that never ended did not run inside it, but after it.
+static kp_row *parent_row(const kp_node *node) {
+  const kp_node *parent = node->parent;
+  bool escapes = parent->has_dead_calls && KP_PEEK(node->unconfirmed);
+  return escapes && parent->row ? parent->row->parent : parent->row;
+}
+
+static void add_copy(kp_profile *profile, const kp_node *node, const double *metrics) {
+  kp_copy_names names = kp_node_copy_names(node);
+  const kp_name *from = kp_profile_name(profile, names.from);
+  const kp_name *to = kp_profile_name(profile, names.to);
+  const kp_name *source = kp_profile_name(profile, names.source);
+  const kp_name *destination = kp_profile_name(profile, names.destination);
+  kp_copy *copy =
+      KP_LIST_ROW(kp_copy, &profile->copies, profile->arena, from, to, source, destination);
+  if (copy) {
+    copy->total_ns = kp_operator_apply(KP_ADD, copy->calls > 0 ? copy->total_ns : NAN,
+                                       kp_metrics_total_ns(metrics));
+    copy->calls += metrics[KP_CALLS];
+    copy->bytes += (double)KP_PEEK(node->copied_bytes);
+  }
+}
+
+static bool is_outermost_kernel(const kp_node *node) {
+  const kp_row *outer = parent_row(node);
+  while (outer && outer->parent && !kp_kind_is_kernel(outer->kind)) {
+    outer = outer->parent;
+  }
+  return kp_kind_is_kernel(kp_node_kind(node)) && outer && !outer->parent;
+}
+
+static bool leaves_launches_unfenced(void) {
+  return kp_duties_of_spans() & KP_DUTY_SAMPLE;
+}
+
+static void collect_node(collector *c, const thread_view *view, kp_node *node) {
+  kp_profile *profile = c->profile;
+  double *metrics = c->reading.metrics;
+  kp_timer_read(&node->timer, c->ns_per_tick, &c->reading);
+  const kp_sampler *sampler = KP_PEEK(node->sampler);
+  if (sampler) {
+    double unseen_ns = kp_sampler_estimate(sampler, c->ns_per_tick, metrics);
+    c->unseen_ns += is_outermost_kernel(node) ? unseen_ns : 0;
+  }
+  double ended_calls = metrics[KP_CALLS];
+  double untimed_calls = (double)KP_PEEK(node->untimed_calls);
+  bool open = false;
+  for (const open_call *call = node->open_calls; call; call = call->next_of_node) {
+    if (call->dead) {
+      untimed_calls++;
+    } else if ((double)call->calls_before == ended_calls) {
+      open = !call->end_ticks;
+      kp_reading_add_call(&c->reading, duration_of(c, view, call), end_of(c, call), c->ns_per_tick);
+    }
+  }
+  node->open_calls = NULL;
+  node->has_dead_calls = untimed_calls > 0 && !kp_node_is_other(node);
+  metrics[KP_CALLS] += untimed_calls;
+  metrics[KP_SELF_NS] = trunc((double)KP_PEEK(node->self_correction) * c->ns_per_tick);
+
+  KP_LOCAL_OUT(device, 32);
+  kp_row *parent = parent_row(node);
+  node->row = parent ? kp_rows_find(&profile->rows, parent, kp_node_kind(node),
+                                    kp_profile_name(profile, node->name),
+                                    kp_profile_copy_name(profile, device_name(node, &device)))
+                     : NULL;
+  kp_snapshot_collect_node(profile, node, open, metrics);
+  if (node->row) {
+    kp_rows_merge(&profile->rows, node->row, metrics, &c->reading.histogram);
+  }
+  // It has waited for launches whose time is estimated, and so adds nothing to the call around it.
+  if (node->row && parent->parent && kp_node_kind(node) == KP_FENCE && leaves_launches_unfenced()) {
+    parent->metrics[KP_SELF_NS] += metrics[KP_TOTAL_NS];
+  }
+  if (kp_node_kind(node) == KP_COPY) {
+    add_copy(profile, node, metrics);
+  }
+}
+
+static void report_open_calls(kp_profile *profile, const thread_view *view) {
+  kp_run *run = &profile->run;
+  size_t first = run->in_flight_count;
+  for (const open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
+    const char *name = call->node->name;
+    if (call->dead) {
+      kp_warn_in(profile, KP_WARN_NEVER_ENDED, 1, KP_NEVER_ENDED_FORMAT,
+                 kp_noun_of(kp_node_kind(call->node)), kp_excerpt_of(name).text);
+    } else if (!call->end_ticks && run->in_flight) {
+      run->in_flight[run->in_flight_count++] = kp_profile_name(profile, name);
+    }
+  }
+  size_t count = run->in_flight_count - first;
+  if (count && run->status == KP_STATUS_FINALIZED) {
+    KP_LOCAL_OUT(around, 600);
+    if (count > 1) {
+      kp_out_format(&around, " So was \"%s\" around it.",
+                    kp_excerpt_of(run->in_flight[first + count - 2]->text).text);
+    }
+    kp_warn_in(
+        profile, KP_WARN_OPEN_REGION, (double)count,
+        "region \"%s\" was still open at finalize, and is timed up to then.%s Is a popRegion "
+        "missing?",
+        kp_excerpt_of(run->in_flight[first + count - 1]->text).text, kp_out_string(&around));
+  }
+}
+
+static void add_gap(const collector *c, const char *after, const char *before, uint64_t calls,
+                    uint64_t ticks) {
+  kp_profile *profile = c->profile;
+  const kp_name *after_name = kp_profile_name(profile, after);
+  const kp_name *before_name = kp_profile_name(profile, before);
+  kp_gap *gap =
+      calls ? KP_LIST_ROW(kp_gap, &profile->gaps, profile->arena, after_name, before_name) : NULL;
+  if (gap) {
+    gap->calls += (double)calls;
+    gap->total_ns += kp_ticks_to_ns(ticks, c->ns_per_tick);
+  }
+}
+
+static const char *name_of(const kp_node *node) {
+  return node ? node->name : NULL;
+}
+
+// `running` is the outermost kernel still open, if any.
+static void collect_gaps(const collector *c, const thread_view *view, const kp_node *running,
+                         uint64_t kernel_ticks) {
+  const kp_gap_sum *other = &view->recorder->gaps.other;
+  add_gap(c, KP_OTHER, KP_OTHER, KP_PEEK(other->calls), KP_PEEK(other->ticks));
+  for (const kp_gap_sum *sum = KP_PEEK(other->next); sum; sum = sum->next) {
+    add_gap(c, name_of(sum->after), name_of(sum->before), KP_PEEK(sum->calls), KP_PEEK(sum->ticks));
+  }
+  // Only the first thread is sure to have been there to the end.
+  if (running || view->recorder == kp_threads_first()) {
+    add_gap(c, name_of(view->last_kernel), name_of(running), 1,
+            kp_ticks_between(view->counted_ticks, c->now - kernel_ticks));
+  }
+}
+
+static void collect_thread(collector *c, const thread_view *view) {
+  kp_recorder *recorder = view->recorder;
+  kp_run *run = &c->profile->run;
+  uint64_t kernel_ticks = view->kernel_ticks;
+  const kp_node *running = NULL;
+  for (open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
+    call->next_of_node = call->node->open_calls;
+    call->node->open_calls = call;
+    if (!call->dead && !call->node->is_filtered && kp_kind_is_kernel(kp_node_kind(call->node))) {
+      kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, view, call));
+      running = running ? running : call->node;
+    }
+  }
+  report_open_calls(c->profile, view);
+  bool launched = false;
+  c->unseen_ns = 0;
+  kp_node *node = &recorder->tree.root;
+  node->row = &c->profile->rows.root;
+  for (size_t i = 0; (node = KP_PEEK(node->next_created)); i++) {
+    node->row = NULL; // One newer than the view has no row, least of all an earlier report's.
+    if (node->is_filtered) {
+      node->row = parent_row(node); // What ran inside it goes to the call around it.
+      node->open_calls = NULL;
+    } else if (i < view->node_count) {
+      collect_node(c, view, node);
+      launched |= kp_kind_is_kernel(kp_node_kind(node));
+    }
+  }
+  // With launches that were not fenced, the device's work would pass for time outside kernels.
+  bool gaps_are_known = !leaves_launches_unfenced();
+  if (gaps_are_known && (launched || !KP_PEEK(kp_threads_first()->next))) {
+    collect_gaps(c, view, running, kernel_ticks);
+  }
+  run->kernel_threads += launched;
+  double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
+  double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
+  // Kernels and gaps make up the wall time, so one is known if the other is.
+  run->kernel_ns += gaps_are_known ? seen_ns : fmin(fmax(seen_ns + c->unseen_ns, 0), most_ns);
+  run->filtered_launches += (double)KP_PEEK(recorder->filtered_launches);
+  run->overhead_ns += kp_ticks_to_ns(view->paused_ticks, c->ns_per_tick);
+}
+
+static void collect_lost_calls(kp_profile *profile) {
+  for (kp_kind kind = KP_FOR; kind < KP_SECTION; kind++) {
+    double calls = (double)kp_threads_lost(kind);
+    kp_row *row = calls > 0 ? kp_rows_find(&profile->rows, &profile->rows.root, kind,
+                                           kp_profile_name(profile, KP_OTHER), NULL)
+                            : NULL;
+    if (row) {
+      row->metrics[KP_CALLS] += calls;
+    }
+  }
+}
+
+void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
+  static collector c; // Too large for a signal stack.
+  c.profile = profile;
+  c.threads = NULL;
+  c.ns_per_tick = ns_per_tick;
+  size_t node_count = KP_SECTION;
+  size_t call_count = 0;
+  thread_view **end = &c.threads;
+  for (kp_recorder *recorder = kp_threads_first(); recorder; recorder = KP_PEEK(recorder->next)) {
+    thread_view *view = *end = kp_arena_alloc(profile->arena, sizeof *view);
+    if (view) {
+      view->recorder = recorder;
+      view_thread(&c, view);
+      node_count += view->node_count;
+      call_count += view->call_count;
+      end = &view->next;
+    }
+  }
+  c.now = kp_clock_ticks();
+  kp_snapshot_collect_process(profile, c.now, ns_per_tick, thorough);
+  size_t section_count = kp_sections_count();
+  kp_rows_reserve(&profile->rows, 2 * node_count + section_count);
+  profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
+  for (const thread_view *view = c.threads; view; view = view->next) {
+    collect_thread(&c, view);
+  }
+  collect_lost_calls(profile);
+  kp_sections_collect(profile, section_count, &c.reading, c.now, c.ns_per_tick);
+  profile->run.threads = kp_threads_count();
+  profile->run.wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
+}

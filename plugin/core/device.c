@@ -1,0 +1,75 @@
+#include "plugin/core/device.h"
+
+enum {
+  SERIAL = 0,
+  OPENMP = 1,
+  HPX = 5,
+  THREADS = 6,
+};
+
+enum {
+  INSTANCE_BITS = 17,
+  SEVERAL = INT32_MAX,
+};
+
+static uint32_t type_of(uint32_t device_id) {
+  return device_id >> 24;
+}
+
+bool kp_device_is_asynchronous(uint32_t device_id) {
+  uint32_t type = type_of(device_id);
+  return type != SERIAL && type != OPENMP && type != THREADS;
+}
+
+bool kp_device_runs_on_host(uint32_t device_id) {
+  return !kp_device_is_asynchronous(device_id) || type_of(device_id) == HPX;
+}
+
+bool kp_device_is_openmp(uint32_t device_id) {
+  return type_of(device_id) == OPENMP;
+}
+
+bool kp_device_owns_space(const char *space) {
+  static const char *const prefixes[] = {"Cuda",         "HIP",     "SYCL",
+                                         "OpenMPTarget", "OpenACC", "NextSilicon"};
+  for (size_t i = 0; i < KP_COUNT(prefixes); i++) {
+    if (kp_starts_with(space, prefixes[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// For each type and device: 0, or its only instance plus one, or SEVERAL.
+static uint32_t instances[1 << (32 - INSTANCE_BITS)];
+
+static uint32_t instance_of(uint32_t device_id) {
+  return device_id & ((1U << INSTANCE_BITS) - 1);
+}
+
+void kp_device_note(uint32_t device_id) {
+  uint32_t *known = &instances[device_id >> INSTANCE_BITS];
+  uint32_t earlier = 0;
+  if (!__atomic_compare_exchange_n(known, &earlier, instance_of(device_id) + 1, false,
+                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
+      earlier != instance_of(device_id) + 1) {
+    __atomic_store_n(known, SEVERAL, __ATOMIC_RELAXED);
+  }
+}
+
+void kp_device_write_name(kp_out *out, uint32_t device_id) {
+  static const char *const names[] = {"Serial", "OpenMP",  "Cuda", "HIP",     "OpenMPTarget",
+                                      "HPX",    "Threads", "SYCL", "OpenACC", "NextSilicon"};
+  uint32_t type = type_of(device_id);
+  if (type < KP_COUNT(names)) {
+    kp_out_text(out, names[type]);
+  } else {
+    kp_out_format(out, "Device%u", type);
+  }
+  if (!kp_device_runs_on_host(device_id)) {
+    kp_out_format(out, ":%u", device_id >> INSTANCE_BITS & 0x7f);
+  }
+  if (__atomic_load_n(&instances[device_id >> INSTANCE_BITS], __ATOMIC_RELAXED) == SEVERAL) {
+    kp_out_format(out, "#%u", instance_of(device_id));
+  }
+}

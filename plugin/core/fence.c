@@ -1,0 +1,109 @@
+#include "plugin/core/fence.h"
+
+#include "common/base/escape.h"
+#include "plugin/core/device.h"
+#include "plugin/core/threads.h"
+#include "plugin/sys/warnings.h"
+
+#include <errno.h>
+
+static void (*kokkos_fence)(uint32_t device_id);
+static bool launch_times, device_in_use;
+static uint64_t fences, fence_ticks, skipped_fences;
+
+void kp_fence_provide(void (*fence)(uint32_t device_id)) {
+  KP_POKE(kokkos_fence, fence);
+}
+
+bool kp_fence_wanted(uint32_t device_id) {
+  bool asynchronous = kp_device_is_asynchronous(device_id);
+  if (kp_options.fence == KP_FENCE_NEVER && asynchronous) {
+    KP_POKE(launch_times, true);
+  }
+  return kp_options.fence == KP_FENCE_ALWAYS || (kp_options.fence == KP_FENCE_AUTO && asynchronous);
+}
+
+bool kp_fence_wanted_for_spans(void) {
+  return kp_options.fence == KP_FENCE_ALWAYS ||
+         (kp_options.fence == KP_FENCE_AUTO && __atomic_load_n(&device_in_use, __ATOMIC_SEQ_CST));
+}
+
+// Each thread's next event then takes the slow way, on which it takes up the new duty.
+static void note_device_in_use(void) {
+  if (!KP_PEEK(device_in_use)) {
+    __atomic_store_n(&device_in_use, true, __ATOMIC_SEQ_CST);
+    kp_threads_close_hot_paths();
+  }
+}
+
+void kp_fence_note_device(uint32_t device_id) {
+  if (kp_device_is_asynchronous(device_id)) {
+    note_device_in_use();
+  }
+}
+
+void kp_fence_note_space(const char *space) {
+  if (kp_device_owns_space(space)) {
+    note_device_in_use();
+  }
+}
+
+bool kp_fence_is_a_tools(const char *name) {
+  return kp_ends_with(name, "Tool Requested Fence") ||
+         kp_ends_with(name, "Kokkos Profile Tool Fence");
+}
+
+static bool host_kernel_may_run(const kp_frame *except) {
+  for (const kp_recorder *other = kp_threads_first(); other; other = KP_PEEK(other->next)) {
+    if (KP_PEEK(other->parked_host_kernels)) {
+      return true;
+    }
+  }
+  // One that another thread is only just starting may be missed, but the fence merely waits for it.
+  return kp_threads_open_host_kernel(except);
+}
+
+bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *ending) {
+  void (*fence)(uint32_t) = KP_PEEK(kokkos_fence);
+  if (!fence) {
+    return false;
+  }
+  if (host_kernel_may_run(ending)) {
+    __atomic_fetch_add(&skipped_fences, 1, __ATOMIC_RELAXED);
+    return false;
+  }
+  int saved_errno = errno;
+  bool was_calling_out = kp_recorder_call_out(recorder, true);
+  uint64_t paused_ticks = recorder ? recorder->paused_ticks : 0;
+  uint64_t start = kp_clock_ticks();
+  fence(device_id);
+  uint64_t ticks = kp_ticks_between(start, kp_clock_ticks());
+  if (recorder) {
+    recorder->fence_ticks += kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
+  }
+  __atomic_fetch_add(&fence_ticks, ticks, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&fences, 1, __ATOMIC_RELAXED);
+  kp_recorder_call_out(recorder, was_calling_out);
+  errno = saved_errno;
+  return true;
+}
+
+void kp_fence_for(kp_recorder *recorder, const kp_node *node, const kp_frame *ending) {
+  if (!kp_fence_now(recorder, kp_node_device(node), ending) && ending &&
+      kp_device_is_asynchronous(kp_node_device(node))) {
+    KP_POKE(launch_times, true);
+    kp_warn(KP_WARN_UNFENCED,
+            "kernel \"%s\" could not be fenced, so its time may be launch time: %s",
+            kp_excerpt_of(node->name).text,
+            KP_PEEK(kokkos_fence) ? "a host kernel had not ended, and a fence inside one deadlocks."
+                                  : "whatever loaded this tool gave it no programming interface.");
+  }
+}
+
+void kp_fence_collect(kp_run *run, double ns_per_tick) {
+  run->fence = kp_options_fence_name();
+  run->launch_times = KP_PEEK(launch_times);
+  run->tool_fences = (double)KP_PEEK(fences);
+  run->tool_fence_ns = kp_ticks_to_ns(KP_PEEK(fence_ticks), ns_per_tick);
+  run->skipped_fences = (double)KP_PEEK(skipped_fences);
+}

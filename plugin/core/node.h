@@ -1,0 +1,139 @@
+// One thread's call tree. Only that thread changes it, nodes are never moved or freed, and a
+// report may walk it at any time.
+#pragma once
+
+#include "common/base/hash.h"
+#include "common/model/rows.h"
+#include "plugin/core/label.h"
+#include "plugin/core/probe.h"
+#include "plugin/core/timer.h"
+#include "plugin/probes/sampling.h"
+#include "plugin/sys/pool.h"
+
+// What a begin needs fills the first cache line, and the timer follows.
+typedef struct kp_node {
+  _Alignas(KP_LABEL_ALIGNMENT) kp_link link;
+  uint64_t key;
+  // Programs repeat themselves: the child that came first last time, and the sibling that
+  // followed. A right guess costs one string comparison.
+  struct kp_node *first_guess, *next_guess;
+  uint32_t duties;
+  uint32_t label_bytes;
+  struct kp_node *parent;
+  struct kp_gap_sum *last_gap; // Of a kernel: where the gap before it went last time.
+  uint32_t gaps_after;         // A bit for each kernel after which it has a gap, by their index.
+  uint32_t index;              // In order of creation.
+  kp_timer timer;
+  uint64_t watched_call; // Of a region: memory is sampled after this call. 0 for never.
+  struct kp_node_usage *usage;
+
+  const char *name; // The label, made readable.
+  struct kp_node *next_created;
+  kp_sampler *sampler;
+  uint64_t untimed_calls;  // Beyond those in the timer.
+  uint64_t copied_bytes;   // Of a copy.
+  int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
+  // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
+  // it may merely have followed a call that threw.
+  bool unconfirmed;
+  bool is_filtered;
+  uint64_t began_in; // The serial of that call.
+  struct kp_node *first_unconfirmed, *next_unconfirmed;
+
+  // The report's scratch.
+  kp_row *row;
+  struct open_call *open_calls;
+  bool has_dead_calls;
+  // The label follows the node.
+} kp_node;
+
+typedef struct {
+  kp_pool rows, work;
+  kp_index index;
+  kp_node root; // Heads the list in order of creation, in which parents come first.
+  kp_node *newest;
+  uint64_t count;
+  kp_node last_resort[KP_SECTION]; // "(other)" for each kind, when no node can be made at all.
+} kp_tree;
+
+KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
+  return (uint64_t)kind << 32 | device_id;
+}
+
+KP_INLINE kp_kind kp_key_kind(uint64_t key) {
+  return (kp_kind)(key >> 32 & 0xff);
+}
+
+KP_INLINE kp_kind kp_node_kind(const kp_node *node) {
+  return kp_key_kind(node->key);
+}
+
+KP_INLINE uint32_t kp_node_device(const kp_node *node) {
+  return (uint32_t)node->key;
+}
+
+KP_INLINE const char *kp_node_label(const kp_node *node) {
+  return (const char *)(node + 1);
+}
+
+// Whether the node stands for whatever exceeded a limit. Such a node has no label or device.
+bool kp_node_is_other(const kp_node *node);
+
+// A copy's label is these four texts, each with its terminator.
+typedef struct {
+  const char *to, *destination, *from, *source;
+} kp_copy_names;
+
+kp_copy_names kp_node_copy_names(const kp_node *node);
+
+// When the call with this serial has ended.
+void kp_node_confirm_children(kp_node *node, uint64_t serial);
+
+void kp_tree_init(kp_tree *tree);
+KP_INLINE uint64_t kp_node_hash(const kp_node *parent, uint64_t key, const char *label,
+                                size_t label_bytes) {
+  return kp_hash_bytes(label, label_bytes, (uintptr_t)parent ^ key);
+}
+
+// A copy's label has zeros inside it, and no terminator after it.
+KP_INLINE bool kp_node_has_label(const kp_node *node, const char *label, size_t label_bytes) {
+  return node->label_bytes == label_bytes &&
+         (kp_node_kind(node) != KP_COPY && kp_label_is_quick(label)
+              ? kp_aligned_label_is(kp_node_label(node), node->label_bytes, label)
+              : memcmp(kp_node_label(node), label, label_bytes) == 0);
+}
+
+// In a large tree each of these lines is a cache miss, and they had better overlap.
+KP_INLINE void kp_node_prefetch(const kp_node *node) {
+  __builtin_prefetch(kp_node_label(node));
+  __builtin_prefetch(&node->timer);
+  __builtin_prefetch(&node->timer.window.counts[KP_WINDOW_BUCKETS / 4]);
+  __builtin_prefetch(&node->timer.window.counts[3 * KP_WINDOW_BUCKETS / 4]);
+}
+
+// NULL if there is none yet.
+KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key,
+                                const char *label, size_t label_bytes) {
+  uint64_t hash = kp_node_hash(parent, key, label, label_bytes);
+  for (kp_link *link = *kp_index_bucket(&tree->index, hash); link; link = link->chain) {
+    kp_node *node = (kp_node *)link;
+    kp_node_prefetch(node);
+    if (link->hash == hash && node->parent == parent && node->key == key &&
+        kp_node_has_label(node, label, label_bytes)) {
+      return node;
+    }
+  }
+  return NULL;
+}
+
+// NULL without memory.
+kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
+                     size_t label_bytes);
+// Never NULL, but without memory it is a child of the root rather than of `parent`.
+kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind);
+
+// The calls that have ended, timed or not.
+static inline uint64_t kp_node_calls(const kp_node *node) {
+  const kp_sampler *sampler = KP_PEEK(node->sampler);
+  return kp_timer_calls(&node->timer) + (sampler ? KP_PEEK(sampler->passed) : 0);
+}

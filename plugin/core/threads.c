@@ -1,0 +1,257 @@
+#include "plugin/core/threads.h"
+
+#include "plugin/core/device.h"
+#include "plugin/core/fence.h"
+#include "plugin/sys/signal_stack.h"
+#include "plugin/sys/warnings.h"
+
+#include <errno.h>
+
+enum {
+  MOST_LETTERS = 16384
+};
+
+kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
+
+_Alignas(128) kp_recorder kp_first_recorder;
+
+static kp_lock lock;
+static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
+static pthread_key_t key;
+static bool has_key;
+static bool stopped;
+static uintptr_t first_thread;
+static kp_recorder *newest = &kp_first_recorder;
+static kp_recorder *free_recorders;
+static kp_letter *free_letters;
+static unsigned thread_count;
+static uint64_t lost_calls[KP_KIND_COUNT];
+
+// With the lock held.
+static void read_letters(kp_recorder *recorder) {
+  while (recorder->letters) {
+    kp_letter *letter = recorder->letters;
+    if (!kp_recorder_end_by_letter(recorder, letter)) {
+      kp_warn(KP_WARN_UNKNOWN_END, "an end that came from another thread is ignored: its id is "
+                                   "unknown, or has ended already.");
+    }
+    KP_POKE(recorder->letters, letter->next);
+    KP_POKE(letter->next, free_letters);
+    free_letters = letter;
+  }
+  recorder->letter_count = 0;
+}
+
+static void release_recorder(void *value) {
+  kp_recorder *recorder = value;
+  if (KP_PEEK(stopped) || !kp_lock_acquire(&lock)) {
+    return;
+  }
+  KP_POKE(recorder->quick_owner, 0);
+  kp_recorder **slot = kp_thread_slot(kp_thread_self());
+  if (*slot == recorder) {
+    KP_POKE(*slot, NULL);
+  }
+  read_letters(recorder);
+  kp_recorder_close_all(recorder);
+  kp_timeline_flush(recorder);
+  kp_signal_stack_remove(recorder->signal_stack);
+  recorder->has_signal_stack = false;
+  recorder->next_free = free_recorders;
+  free_recorders = recorder;
+  first_thread = recorder == &kp_first_recorder ? 0 : first_thread;
+  kp_lock_release(&lock);
+}
+
+void kp_threads_init(void) {
+  kp_recorder_init(&kp_first_recorder, 0);
+  first_thread = kp_thread_self();
+  thread_count = 1;
+  has_key = pthread_key_create(&key, release_recorder) == 0;
+  if (has_key) {
+    pthread_setspecific(key, &kp_first_recorder);
+  }
+}
+
+void kp_threads_start(void) {
+  kp_first_recorder.gaps.counted_ticks = kp_clock_origin_ticks();
+}
+
+// With the lock held.
+static kp_recorder *assign_recorder(void) {
+  kp_recorder *recorder = free_recorders;
+  if (recorder) {
+    free_recorders = recorder->next_free;
+  } else {
+    recorder = kp_arena_alloc_aligned(&pool.arena, sizeof *recorder, 64);
+    if (!recorder) {
+      kp_warn_out_of_memory();
+      return NULL;
+    }
+    kp_recorder_init(recorder, newest->number + 1);
+    KP_POKE(newest->next, recorder);
+    newest = recorder;
+  }
+  KP_POKE(recorder->tracer.thread, thread_count);
+  // Time before the thread appeared is no gap of its own.
+  KP_POKE(recorder->gaps.counted_ticks, kp_clock_ticks() - recorder->kernel_ticks);
+  KP_POKE(recorder->gaps.last_kernel, NULL);
+  KP_BUMP(thread_count, 1);
+  int saved_errno = errno;
+  pthread_setspecific(key, recorder);
+  errno = saved_errno;
+  return recorder;
+}
+
+static bool lacks_fences(const kp_recorder *recorder) {
+  return !recorder->fences_spans && kp_fence_wanted_for_spans();
+}
+
+// With the lock held.
+static void bring_up_to_date(kp_recorder *recorder) {
+  if (kp_options.signals && !recorder->has_signal_stack) {
+    kp_signal_stack_install(&recorder->signal_stack);
+    recorder->has_signal_stack = true;
+  }
+  kp_timeline_join(recorder);
+  // In the middle of a call-out, the stack is in the hands of the event that made it.
+  if (!recorder->is_calling_out) {
+    read_letters(recorder);
+    if (lacks_fences(recorder)) {
+      kp_recorder_fence_spans(recorder);
+    }
+  }
+}
+
+kp_recorder *kp_threads_attach(void) {
+  uintptr_t self = kp_thread_self();
+  kp_recorder **slot = kp_thread_slot(self);
+  kp_recorder *recorder = has_key ? pthread_getspecific(key) : NULL;
+  if (KP_PEEK(stopped)) {
+    return NULL;
+  }
+  kp_recorder *occupant = KP_PEEK(*slot);
+  if (recorder && occupant && occupant != recorder && !KP_PEEK(recorder->letters) &&
+      !lacks_fences(recorder)) {
+    return recorder;
+  }
+  if (!kp_lock_acquire(&lock)) {
+    return NULL;
+  }
+  if (!recorder && has_key) {
+    recorder = assign_recorder();
+  } else if (!recorder && self == first_thread) {
+    recorder = &kp_first_recorder; // The program has used up the keys.
+  }
+  if (recorder) {
+    bring_up_to_date(recorder);
+    if (!*slot) {
+      KP_POKE(*slot, recorder);
+    }
+    // Ordered against kp_threads_close_hot_paths, so that one of the two leaves it closed.
+    __atomic_store_n(&recorder->quick_owner, self, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&stopped, __ATOMIC_SEQ_CST) || recorder->letters ||
+        lacks_fences(recorder)) {
+      KP_POKE(recorder->quick_owner, 0);
+    }
+  }
+  kp_lock_release(&lock);
+  return recorder;
+}
+
+void kp_threads_stop(void) {
+  __atomic_store_n(&stopped, true, __ATOMIC_SEQ_CST);
+  kp_threads_close_hot_paths();
+}
+
+void kp_threads_close_hot_paths(void) {
+  for (kp_recorder *recorder = &kp_first_recorder; recorder; recorder = KP_PEEK(recorder->next)) {
+    __atomic_store_n(&recorder->quick_owner, 0, __ATOMIC_SEQ_CST);
+  }
+}
+
+// With the lock held.
+static bool deliver(kp_recorder *to, uint64_t id, uint64_t now) {
+  kp_letter *letter = free_letters;
+  if (to->letter_count == MOST_LETTERS) {
+    return false;
+  }
+  if (letter) {
+    free_letters = letter->next;
+  } else {
+    letter = kp_arena_alloc(&pool.arena, sizeof *letter);
+  }
+  if (!letter) {
+    return false;
+  }
+  KP_POKE(letter->next, NULL);
+  KP_POKE(letter->id, id);
+  KP_POKE(letter->end_ticks, now);
+  KP_POKE(*(to->letters ? &to->last_letter->next : &to->letters), letter);
+  to->last_letter = letter;
+  to->letter_count++;
+  KP_POKE(to->quick_owner, 0);
+  for (const kp_recorder *idle = free_recorders; idle; idle = idle->next_free) {
+    if (idle == to) {
+      read_letters(to); // It has no thread to do so.
+    }
+  }
+  return true;
+}
+
+bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now) {
+  kp_recorder *to = &kp_first_recorder;
+  while (to && to->number != id / KP_IDS_PER_RECORDER) {
+    to = KP_PEEK(to->next);
+  }
+  bool issued = to && to != from && id % KP_IDS_PER_RECORDER && id < KP_PEEK(to->next_id);
+  if (!issued || !kp_lock_acquire(&lock)) {
+    return false;
+  }
+  bool delivered = deliver(to, id, now);
+  kp_lock_release(&lock);
+  return delivered;
+}
+
+bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *end_ticks) {
+  // Letters are reused but never freed, so a walk without the lock is safe if it is bounded.
+  const kp_letter *letter = KP_PEEK(recorder->letters);
+  for (size_t i = 0; letter && i < MOST_LETTERS; i++, letter = KP_PEEK(letter->next)) {
+    if (KP_PEEK(letter->id) == id) {
+      *end_ticks = KP_PEEK(letter->end_ticks);
+      return true;
+    }
+  }
+  return false;
+}
+
+const kp_node *kp_threads_open_host_kernel(const kp_frame *except) {
+  for (const kp_recorder *other = &kp_first_recorder; other; other = KP_PEEK(other->next)) {
+    for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
+      const kp_node *node = KP_PEEK(frame->node);
+      uint64_t end_ticks;
+      if (frame != except && kp_kind_is_kernel(kp_node_kind(node)) &&
+          kp_device_runs_on_host(kp_node_device(node)) &&
+          !kp_threads_find_letter(other, KP_PEEK(frame->id), &end_ticks)) {
+        return node;
+      }
+    }
+  }
+  return NULL;
+}
+
+kp_recorder *kp_threads_first(void) {
+  return &kp_first_recorder;
+}
+
+unsigned kp_threads_count(void) {
+  return KP_PEEK(thread_count);
+}
+
+void kp_threads_count_lost(kp_kind kind) {
+  __atomic_fetch_add(&lost_calls[kind], 1, __ATOMIC_RELAXED);
+}
+
+uint64_t kp_threads_lost(kp_kind kind) {
+  return KP_PEEK(lost_calls[kind]);
+}

@@ -1,0 +1,21 @@
+// What Kokkos calls lies in this folder. Each callback hands over to the module that owns its
+// subject, and to the next tool.
+#pragma once
+
+#include "plugin/abi.h"
+#include "plugin/core/threads.h"
+#include "plugin/entry/lifecycle.h"
+#include "plugin/probes/chain/relay.h"
+
+// NULL when the tool is not recording, or has no memory for this thread.
+KP_INLINE kp_recorder *kp_this_recorder(void) {
+  kp_recorder *recorder = kp_threads_quick();
+  if (KP_LIKELY(recorder)) {
+    return recorder;
+  }
+  return kp_lifecycle_ensure_recording() ? kp_threads_attach() : NULL;
+}
+
+KP_INLINE const char *kp_text_or_empty(const char *text) {
+  return KP_LIKELY(text) ? text : "";
+}

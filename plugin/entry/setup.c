@@ -1,0 +1,58 @@
+// Start-up and finalize.
+#include "plugin/core/fence.h"
+#include "plugin/entry/entry.h"
+#include "plugin/probes/annotations.h"
+#include "plugin/sys/demangle.h"
+
+void kokkosp_init_library(int load_sequence, uint64_t interface_version, uint32_t device_count,
+                          kp_device_info *devices) {
+  kp_lifecycle_init();
+  kp_next_tool_start(load_sequence, interface_version, device_count, devices);
+}
+
+// The profile is safe before the next tool can crash, and has none of that tool's report in it.
+void kokkosp_finalize_library(void) {
+  static bool was_passed_on;
+  kp_lifecycle_finalize();
+  if (kp_next_tool.finalize && !__atomic_exchange_n(&was_passed_on, true, __ATOMIC_RELAXED)) {
+    kp_next_tool.finalize();
+  }
+}
+
+void kokkosp_parse_args(int argc, char **argv) {
+  kp_lifecycle_take_arguments(argc, argv);
+  KP_RELAY(NULL, kp_next_tool.parse_args, (argc, argv));
+}
+
+void kokkosp_print_help(char *program) {
+  kp_lifecycle_help();
+  KP_RELAY(NULL, kp_next_tool.print_help, (program));
+}
+
+void kokkosp_declare_metadata(const char *key, const char *value) {
+  if (kp_lifecycle_is_active()) {
+    kp_notes_metadata(kp_text_or_empty(key), kp_text_or_empty(value));
+    if (key && value && strcmp(key, "Kokkos Version") == 0) {
+      kp_demangle_note_version(value);
+    }
+  }
+  KP_RELAY(kp_threads_quick(), kp_next_tool.declare_metadata, (key, value));
+}
+
+void kokkosp_request_tool_settings(uint32_t setting_count, kp_tool_settings *settings) {
+  if (settings) {
+    settings->requires_global_fencing = false;
+  }
+  kp_next_tool_ask_settings(setting_count);
+}
+
+// So that the guard against deadlock holds for the next tool too.
+static void fence_for_next_tool(uint32_t device_id) {
+  kp_fence_now(kp_threads_quick(), device_id, NULL);
+}
+
+void kokkosp_provide_tool_programming_interface(uint32_t action_count, kp_tool_interface actions) {
+  kp_fence_provide(action_count ? actions.fence : NULL);
+  actions.fence = action_count && actions.fence ? fence_for_next_tool : NULL;
+  KP_RELAY(NULL, kp_next_tool.provide_interface, (action_count, actions, &actions));
+}

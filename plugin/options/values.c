@@ -1,0 +1,317 @@
+#include "plugin/options/values.h"
+
+#include "plugin/options/options.h"
+
+#include <math.h>
+#include <regex.h>
+
+enum {
+  LONGEST_WORD = 48,
+  LEAST_MEMORY_BYTES = 1 << 20,
+};
+
+typedef struct {
+  const char *text;
+  size_t bytes;
+} word;
+
+static int fold(char c) {
+  if (c >= 'A' && c <= 'Z') {
+    return c - 'A' + 'a';
+  }
+  return c == '-' ? '_' : c;
+}
+
+size_t kp_spelling_distance(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
+  a_bytes = KP_MIN(a_bytes, LONGEST_WORD);
+  b_bytes = KP_MIN(b_bytes, LONGEST_WORD);
+  size_t row[LONGEST_WORD + 1];
+  for (size_t j = 0; j <= b_bytes; j++) {
+    row[j] = j;
+  }
+  for (size_t i = 0; i < a_bytes; i++) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b_bytes; j++) {
+      size_t replaced = diagonal + (fold(a[i]) != fold(b[j - 1]));
+      diagonal = row[j];
+      row[j] = KP_MIN(replaced, KP_MIN(row[j], row[j - 1]) + 1);
+    }
+  }
+  return row[b_bytes];
+}
+
+// The text up to the next `separator`, without surrounding blanks. *rest is NULL after the last.
+static word next_word(const char **rest, char separator) {
+  const char *start = *rest + strspn(*rest, " \t\r\n");
+  const char *end = strchrnul(start, separator);
+  *rest = *end ? end + 1 : NULL;
+  while (end > start && strchr(" \t\r\n", end[-1])) {
+    end--;
+  }
+  return (word){start, (size_t)(end - start)};
+}
+
+static word trimmed(const char *text) {
+  return next_word(&text, '\0');
+}
+
+// The position of the keyword nearest to `given`.
+static unsigned nearest_keyword(word given, const char *keywords, word *nearest, size_t *distance) {
+  unsigned best = 0;
+  *distance = SIZE_MAX;
+  *nearest = given;
+  for (unsigned i = 0; keywords; i++) {
+    word keyword = next_word(&keywords, '|');
+    size_t edits = kp_spelling_distance(given.text, given.bytes, keyword.text, keyword.bytes);
+    if (edits < *distance) {
+      *distance = edits;
+      *nearest = keyword;
+      best = i;
+    }
+  }
+  return best;
+}
+
+static bool is_among(word given, const char *keywords) {
+  word nearest;
+  size_t distance;
+  nearest_keyword(given, keywords, &nearest, &distance);
+  return distance == 0;
+}
+
+static word plain_on_off(word given) {
+  if (is_among(given, "on|1|true|yes|enable|enabled")) {
+    return (word){"on", 2};
+  }
+  return is_among(given, "off|0|false|no|none|disable|disabled") ? (word){"off", 3} : given;
+}
+
+static bool find_keyword(word given, const char *keywords, unsigned *position, kp_out *problem) {
+  word nearest;
+  size_t distance;
+  given = plain_on_off(given);
+  if (is_among(given, "off") && is_among((word){"never", 5}, keywords)) {
+    given = (word){"never", 5};
+  }
+  unsigned best = nearest_keyword(given, keywords, &nearest, &distance);
+  if (distance == 0) {
+    *position = best;
+    return true;
+  }
+  kp_out_text(problem, "did you mean \"");
+  kp_out_bytes(problem, nearest.text, nearest.bytes);
+  kp_out_format(problem, "\"? It takes %s", keywords);
+  return false;
+}
+
+bool kp_parse_keyword(const char *text, const char *keywords, void *field, kp_out *problem) {
+  return find_keyword(trimmed(text), keywords, field, problem);
+}
+
+bool kp_parse_keyword_set(const char *text, const char *keywords, void *field, kp_out *problem) {
+  unsigned set = 0;
+  while (text) {
+    word given = next_word(&text, ',');
+    unsigned position = 0;
+    if (given.bytes && !find_keyword(given, keywords, &position, problem)) {
+      return false;
+    }
+    set |= given.bytes ? 1U << position : 0;
+  }
+  *(unsigned *)field = set;
+  return true;
+}
+
+bool kp_parse_mode_or_set(const char *text, const char *keywords, void *field, kp_out *problem) {
+  unsigned set = 1;
+  if (!is_among(plain_on_off(trimmed(text)), "on") &&
+      !kp_parse_keyword_set(text, keywords, &set, problem)) {
+    return false;
+  }
+  if (!set || (set > 2 && (set & 3))) {
+    kp_out_format(problem, "it takes one of the first two of %s, or a list of the rest", keywords);
+    return false;
+  }
+  *(unsigned *)field = set;
+  return true;
+}
+
+bool kp_parse_text(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  (void)problem;
+  *(const char **)field = text;
+  return true;
+}
+
+bool kp_parse_regex(const char *text, const char *keywords, void *field, kp_out *problem) {
+  regex_t regex;
+  int error = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
+  if (error) {
+    char cause[128];
+    regerror(error, &regex, cause, sizeof cause);
+    kp_out_format(problem, "not a POSIX extended regular expression (%s)", cause);
+    return false;
+  }
+  regfree(&regex);
+  return kp_parse_text(text, keywords, field, problem);
+}
+
+bool kp_parse_path(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  return kp_pattern_read(field, text, problem);
+}
+
+// What a bare word for KP_LOG was probably meant to do, if it was not meant as a file's name.
+static const char *mistake_in_log_target(const char *text) {
+  word given = trimmed(text);
+  word first = next_word(&text, ',');
+  if (is_among(given, "stdout|cout|-|&1|>&1")) {
+    return "the tool writes to stdout only as /dev/stdout; did you mean \"stderr\"?";
+  }
+  if (is_among(first, "all|kernels|regions|sections|copies|memory|fences|dualviews|marks")) {
+    return "it says where the trace goes; did you mean KP_LOG_EVENTS or KP_LOG_RANKS?";
+  }
+  if (is_among(given, "classic|timed|stable")) {
+    return "it says where the trace goes; did you mean KP_LOG_FORMAT?";
+  }
+  if (is_among(given, "verbose|debug|info|warn|warning|error|full") ||
+      strspn(given.text, "-0123456789") >= given.bytes) {
+    return "the trace has no levels; it takes stderr, off or a path.";
+  }
+  if (kp_spelling_distance(given.text, given.bytes, "stderr", 6) <= 2) {
+    return "did you mean \"stderr\"?";
+  }
+  return kp_spelling_distance(given.text, given.bytes, "off", 3) <= 1 ? "did you mean \"off\"?"
+                                                                      : NULL;
+}
+
+bool kp_parse_log_target(const char *text, const char *keywords, void *field, kp_out *problem) {
+  word given = plain_on_off(trimmed(text));
+  bool is_off = is_among(given, "off|never|null|quiet|silent");
+  if (is_off || is_among(given, "on|stderr|cerr|2|&2|>&2|auto|default|console|screen|terminal")) {
+    *(kp_pattern *)field = (kp_pattern){is_off ? "off" : "stderr", false};
+    return true;
+  }
+  const char *mistake = strpbrk(text, "./%~") ? NULL : mistake_in_log_target(text);
+  if (mistake) {
+    kp_out_format(problem, "%s For a file of that name, start it with ./", mistake);
+    return false;
+  }
+  return kp_parse_path(text, keywords, field, problem);
+}
+
+// Reads digits with an optional fraction, whatever the locale. NaN if there are none.
+static double take_number(word *rest) {
+  double value = 0;
+  double scale = 0;
+  bool any = false;
+  for (; rest->bytes; rest->text++, rest->bytes--) {
+    if (*rest->text == '.' && scale == 0) {
+      scale = 1;
+    } else if (kp_is_digit(*rest->text)) {
+      value = value * 10 + (*rest->text - '0');
+      scale *= 10;
+      any = true;
+    } else {
+      break;
+    }
+  }
+  for (; rest->bytes && *rest->text == ' '; rest->bytes--) {
+    rest->text++;
+  }
+  return any ? value / fmax(scale, 1) : NAN;
+}
+
+// False if the text is no list of ranks.
+static bool look_for_rank(const char *text, unsigned rank, bool *included) {
+  *included = is_among(trimmed(text), "all");
+  for (const char *rest = *included ? NULL : text; rest;) {
+    word range = next_word(&rest, ',');
+    double first = take_number(&range);
+    double last = first;
+    if (range.bytes && *range.text == '-') {
+      size_t skipped = 1 + strspn(range.text + 1, " ");
+      range = (word){range.text + skipped, range.bytes - KP_MIN(range.bytes, skipped)};
+      last = take_number(&range);
+    }
+    if (range.bytes || !(first <= last) || first != floor(first) || last != floor(last)) {
+      return false;
+    }
+    *included |= rank >= first && rank <= last;
+  }
+  return true;
+}
+
+bool kp_ranks_include(const char *ranks, unsigned rank) {
+  bool included;
+  return look_for_rank(ranks, rank, &included) && included;
+}
+
+bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out *problem) {
+  bool included;
+  if (!look_for_rank(text, 0, &included)) {
+    kp_out_text(problem, "it takes \"all\", or a list such as 0,4-7");
+    return false;
+  }
+  return kp_parse_text(text, keywords, field, problem);
+}
+
+bool kp_parse_count(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  word rest = trimmed(text);
+  double count = take_number(&rest);
+  if (rest.bytes || !(count >= 1 && count <= 1e15) || count != floor(count)) {
+    kp_out_text(problem, "it takes a whole number, at least 1");
+    return false;
+  }
+  *(uint64_t *)field = (uint64_t)count;
+  return true;
+}
+
+typedef struct {
+  const char *names;
+  double size;
+} unit;
+
+// A number times its unit; NaN if the text is no such thing. `units` ends with a zeroed one.
+static double quantity_of(word text, const unit *units) {
+  double number = take_number(&text);
+  while (units->names && !is_among(text, units->names)) {
+    units++;
+  }
+  return units->names ? number * units->size : NAN;
+}
+
+bool kp_parse_interval(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  static const unit units[] = {{"ms|msec", 1e-3},
+                               {"|s|sec|secs|second|seconds", 1},
+                               {"m|min|mins|minute|minutes", 60},
+                               {"h|hr|hour|hours", 3600},
+                               {0}};
+  word given = trimmed(text);
+  double seconds = quantity_of(given, units);
+  if (isnan(seconds) && is_among(plain_on_off(given), "auto|on|off|never")) {
+    seconds = is_among(plain_on_off(given), "auto|on") ? KP_INTERVAL_AUTO : 0;
+  }
+  if (!(seconds < 1e9)) {
+    kp_out_text(problem, "it takes auto, off, a duration such as 30s, 5m or 1h, or a number of "
+                         "seconds such as 60 or 0.5");
+    return false;
+  }
+  *(double *)field = seconds;
+  return true;
+}
+
+bool kp_parse_memory_size(const char *text, const char *keywords, void *field, kp_out *problem) {
+  (void)keywords;
+  static const unit units[] = {
+      {"|b", 1}, {"k|kb|kib", 1 << 10}, {"m|mb|mib", 1 << 20}, {"g|gb|gib", 1 << 30}, {0}};
+  double bytes = quantity_of(trimmed(text), units);
+  if (!(bytes >= LEAST_MEMORY_BYTES && bytes < (double)SIZE_MAX / 8)) {
+    kp_out_text(problem, "it takes a size of at least 1M, such as 512M or 2G");
+    return false;
+  }
+  *(size_t *)field = (size_t)bytes;
+  return true;
+}

@@ -1,0 +1,91 @@
+#include "plugin/output/autosave.h"
+
+#include "plugin/core/threads.h"
+#include "plugin/output/interval.h"
+#include "plugin/output/report.h"
+#include "plugin/probes/memory/ledger.h"
+#include "plugin/sys/process.h"
+
+#define SHORTEST_WAIT_NS 1e9
+#define LONGEST_WAIT_NS 600e9
+#define WAIT_PER_RANK_NS 20e6
+#define RETRY_NS 1e6
+
+enum {
+  WAIT_PER_COST = 1000,
+  LEAST_GROWTH_BYTES = 64 << 20,
+};
+
+uint64_t kp_autosave_level_bytes = UINT64_MAX;
+
+static kp_lock lock;
+static uint64_t due_ticks = UINT64_MAX;
+static uint64_t saved_ticks; // When the last save ended, or the run began.
+
+static uint64_t ticks_of(double ns) {
+  return (uint64_t)(ns / kp_clock_rough_ns_per_tick);
+}
+
+// So that the file system sees at most 50 saves a second from the whole job.
+static double wait_for_ranks_ns(void) {
+  return WAIT_PER_RANK_NS * KP_MAX(kp_process.world_size, (int)kp_process_rank() + 1);
+}
+
+static void plan_next(uint64_t now, double cost_ns, uint64_t peak_bytes) {
+  double run_ns = kp_clock_rough_ns(kp_ticks_between(kp_clock_origin_ticks(), now));
+  double wait_ns = KP_MIN(run_ns / 10, LONGEST_WAIT_NS);
+  wait_ns = KP_MAX(wait_ns, KP_MAX(SHORTEST_WAIT_NS, WAIT_PER_COST * cost_ns));
+  saved_ticks = now;
+  KP_POKE(due_ticks, now + ticks_of(wait_ns));
+  KP_POKE(kp_autosave_level_bytes, peak_bytes + KP_MAX(peak_bytes / 10, LEAST_GROWTH_BYTES));
+}
+
+void kp_autosave_start(void) {
+  plan_next(kp_clock_origin_ticks(), 0, 0);
+}
+
+static void postpone_until(uint64_t ticks) {
+  KP_POKE(due_ticks, ticks);
+  KP_POKE(kp_autosave_level_bytes, UINT64_MAX);
+}
+
+// The size of the job is judged only now, since MPI may have started after Kokkos.
+static void save_if_allowed(uint64_t now) {
+  double ranks_ns = wait_for_ranks_ns();
+  uint64_t allowed_ticks = saved_ticks + ticks_of(ranks_ns);
+  if (!kp_report_allows_interim_files()) {
+    postpone_until(UINT64_MAX);
+  } else if (ranks_ns > SHORTEST_WAIT_NS && now < allowed_ticks) {
+    postpone_until(allowed_ticks);
+  } else {
+    uint64_t peak_bytes = KP_PEEK(kp_ledger.peak_bytes);
+    kp_interval_save_now();
+    uint64_t end = kp_clock_ticks();
+    plan_next(end, kp_clock_rough_ns(kp_ticks_between(now, end)), peak_bytes);
+  }
+}
+
+static bool is_due(uint64_t now) {
+  return now >= KP_PEEK(due_ticks) ||
+         KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_autosave_level_bytes);
+}
+
+// Its time would be in the kernel that it works for, whose clock it cannot stop.
+static bool is_worker(const kp_recorder *recorder) {
+  return !recorder->open_kernels && !recorder->gaps.last_kernel &&
+         kp_threads_open_host_kernel(NULL);
+}
+
+uint64_t kp_autosave_tick(const kp_recorder *recorder, uint64_t now) {
+  if (!is_due(now)) {
+    return KP_PEEK(due_ticks);
+  }
+  if (is_worker(recorder) || !kp_lock_acquire_within(&lock, 0)) {
+    return now + ticks_of(RETRY_NS);
+  }
+  if (is_due(now)) {
+    save_if_allowed(now);
+  }
+  kp_lock_release(&lock);
+  return KP_PEEK(due_ticks);
+}

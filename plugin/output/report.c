@@ -1,0 +1,229 @@
+#include "plugin/output/report.h"
+
+#include "plugin/collect/collect.h"
+#include "plugin/core/fence.h"
+#include "plugin/output/publish.h"
+#include "plugin/probes/annotations.h"
+#include "plugin/probes/memory/series.h"
+#include "plugin/probes/trace/sink.h"
+#include "plugin/sys/console.h"
+#include "plugin/sys/own_stack.h"
+#include "plugin/sys/process.h"
+#include "plugin/sys/warnings.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+// A file from each of more ranks is the burden that KP_MPI=on is there to avoid.
+enum {
+  MOST_RANKS_WITH_INTERIM_FILES = 512
+};
+
+// All of this belongs to the holder of the lock.
+static kp_lock lock;
+static kp_profile profile;
+static const kp_entry *last_printed; // The warnings after this one are the report's own.
+static kp_publication own_files, job_files;
+static _Alignas(64) char stack[KP_OWN_STACK_BYTES];
+static const sigset_t *programs_mask; // NULL in a signal handler.
+static bool held, merged;
+static bool job_was_shown; // Rank 0 had the job's summary, but could not save the profile.
+static bool closed;        // The last word has been written.
+
+static bool signalled;
+
+bool kp_report_allows_interim_files(void) {
+  return !kp_options.mpi || kp_process.world_size <= MOST_RANKS_WITH_INTERIM_FILES;
+}
+
+void kp_report_note_signal(void) {
+  KP_POKE(signalled, true);
+}
+
+bool kp_report_lock(void) {
+  return kp_lock_acquire_within(&lock, KP_REPORT_LOCK_PATIENCE_MS);
+}
+
+void kp_report_unlock(void) {
+  kp_lock_release(&lock);
+}
+
+static void flush_streams(kp_status status) {
+  kp_sink_flush(status == KP_STATUS_EXITED);
+  kp_timeline_flush_all(status != KP_STATUS_RUNNING);
+}
+
+static void describe_run(kp_run *run) {
+  kp_process_collect(run);
+  run->label = kp_options.label;
+  run->sample = (double)kp_options.sample;
+  run->clock = kp_clock_name();
+  run->tool_bytes = (double)kp_pool_bytes();
+}
+
+// The profile lasts until the reserve is returned.
+static void collect(kp_status status, int signal_number) {
+  flush_streams(status);
+  kp_profile_init(&profile, kp_pool_borrow_reserve());
+  profile.run.status = status;
+  profile.run.signal = signal_number ? (double)signal_number : NAN;
+  bool thorough =
+      status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !KP_PEEK(signalled));
+  profile.rows.still_changing = status != KP_STATUS_FINALIZED;
+  kp_warnings_collect(&profile);
+  last_printed = profile.warnings.rows.last;
+  double ns_per_tick = kp_clock_ns_per_tick();
+  kp_collect_calls(&profile, ns_per_tick, thorough);
+  kp_series_collect(&profile, ns_per_tick);
+  kp_collect_memory(&profile, ns_per_tick, thorough);
+  kp_notes_collect(&profile);
+  kp_fence_collect(&profile.run, ns_per_tick);
+  describe_run(&profile.run);
+  kp_profile_complete(&profile);
+}
+
+// Once the job's profile is written, only a crash has anything to add.
+static bool is_wanted(kp_status status) {
+  if (merged && status != KP_STATUS_SIGNAL) {
+    flush_streams(status);
+    return false;
+  }
+  return !closed && !(held && status == KP_STATUS_RUNNING);
+}
+
+// The files are safe by now, and a stderr that nobody reads must not make the program unkillable.
+static void announce(kp_status status) {
+  sigset_t all;
+  pthread_sigmask(SIG_SETMASK, programs_mask, &all);
+  kp_publish_ending(&profile);
+  kp_publish_warnings(&profile, last_printed);
+  if (own_files.has_summary || !job_was_shown || status == KP_STATUS_SIGNAL) {
+    kp_publish_places(&own_files, &profile);
+  }
+  pthread_sigmask(SIG_SETMASK, &all, NULL);
+}
+
+typedef struct {
+  kp_status status;
+  int signal_number;
+  bool aloud;
+  bool (*wanted)(void); // May be NULL.
+} request;
+
+static void write_report(void *given) {
+  const request *r = given;
+  // A child made by vfork or clone has not been through the fork handler.
+  if (getpid() != kp_process.pid || (r->wanted && !r->wanted()) || !is_wanted(r->status)) {
+    return;
+  }
+  closed = r->status == KP_STATUS_FINALIZED && r->aloud;
+  kp_console_hurry(r->status == KP_STATUS_SIGNAL);
+  if (!held) {
+    collect(r->status, r->signal_number);
+  }
+  kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK, !r->aloud);
+  if (r->aloud) {
+    announce(r->status);
+  }
+  if (!held) {
+    kp_pool_return_reserve();
+  }
+  kp_console_hurry(false);
+}
+
+void kp_report_signal(int number) {
+  kp_report_note_signal();
+  kp_own_stack_run_on(stack, write_report, &(request){KP_STATUS_SIGNAL, number, true, NULL});
+}
+
+// A signal that came on this thread would find the lock taken, and end the process with no files.
+// So it waits until they are written.
+static void take_turn(void (*work)(void *), void *argument, unsigned patience_ms) {
+  sigset_t all;
+  sigset_t mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &mask);
+  if (kp_lock_acquire_within(&lock, patience_ms)) {
+    programs_mask = &mask;
+    kp_own_stack_run_on(stack, work, argument);
+    programs_mask = NULL;
+    kp_report_unlock();
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void kp_report_end(kp_status status) {
+  take_turn(write_report, &(request){.status = status, .aloud = true}, KP_ENDLESS_PATIENCE_MS);
+}
+
+void kp_report_in_case(kp_status status) {
+  take_turn(write_report, &(request){.status = status}, KP_ENDLESS_PATIENCE_MS);
+}
+
+void kp_report_running(bool (*wanted)(void)) {
+  take_turn(write_report, &(request){.status = KP_STATUS_RUNNING, .wanted = wanted}, 0);
+}
+
+static void hold(void *given) {
+  const request *r = given;
+  if (!held && !closed) {
+    collect(r->status, 0);
+    KP_POKE(held, true);
+    // MPI_Abort, or the launcher's SIGKILL when another rank dies, would leave nothing.
+    if (kp_report_allows_interim_files() || kp_options.interval_seconds > 0) {
+      write_report(given);
+    }
+  }
+}
+
+void kp_report_hold(kp_status status) {
+  take_turn(hold, &(request){.status = status}, KP_ENDLESS_PATIENCE_MS);
+}
+
+const kp_profile *kp_report_held(void) {
+  return KP_PEEK(held) ? &profile : NULL;
+}
+
+static void publish_merged(void *given) {
+  kp_profile *job = given;
+  const kp_entry *last_of_ranks = job->warnings.rows.last;
+  kp_publish_files(&job_files, job, KP_FOR_JOB, false);
+  merged = job_files.has_json;
+  closed |= merged && profile.run.status == KP_STATUS_FINALIZED;
+  if (merged) {
+    kp_publish_ending(job);
+    kp_publish_warnings(&profile, last_printed);
+  }
+  kp_publish_warnings(job, last_of_ranks);
+  kp_publish_places(&job_files, job);
+}
+
+bool kp_report_publish_merged(kp_profile *job) {
+  take_turn(publish_merged, job, KP_ENDLESS_PATIENCE_MS);
+  return job_files.has_json;
+}
+
+typedef struct {
+  bool was_merged, was_shown;
+} reduction_result;
+
+static void release(void *given) {
+  const reduction_result *result = given;
+  bool finalized = profile.run.status == KP_STATUS_FINALIZED;
+  merged = result->was_merged;
+  job_was_shown = result->was_shown;
+  if (merged) {
+    kp_publish_withdraw(&own_files, &job_files);
+  } else {
+    write_report(&(request){.status = profile.run.status, .aloud = finalized});
+  }
+  closed |= finalized;
+  KP_POKE(held, false);
+  kp_pool_return_reserve();
+}
+
+void kp_report_release(bool was_merged, bool was_shown) {
+  if (kp_report_held()) {
+    take_turn(release, &(reduction_result){was_merged, was_shown}, KP_ENDLESS_PATIENCE_MS);
+  }
+}

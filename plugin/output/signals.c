@@ -1,0 +1,324 @@
+#include "plugin/output/signals.h"
+
+#include "plugin/output/interval.h"
+#include "plugin/output/report.h"
+#include "plugin/sys/clock.h"
+#include "plugin/sys/console.h"
+#include "plugin/sys/process.h"
+#include "plugin/sys/symbol.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum {
+  // Some runtimes take faults as a matter of course, and carry on.
+  NS_BETWEEN_SAVES = 1000000000,
+  // The first rank to die has the others killed. Open MPI kills them all after a second anyway.
+  NS_FOR_OTHER_RANKS = 800000000,
+  WATCHDOG_SECONDS = 30,
+};
+
+typedef enum {
+  FAULT,
+  ABORT,
+  REQUEST_TO_STOP,
+  // The rest are an ending only by default: a program's handler for one is left alone.
+  MESSAGE,
+  FAILED_WRITE,
+} signal_role;
+
+typedef struct {
+  int number;
+  signal_role role;
+  struct sigaction earlier;
+  uint64_t next_save_ns;
+} watched_signal;
+
+#define WATCH(signal, its_role)                                                                    \
+  { .number = (signal), .role = (its_role) }
+
+static watched_signal watched[] = {
+    WATCH(SIGSEGV, FAULT),          WATCH(SIGBUS, FAULT),
+    WATCH(SIGFPE, FAULT),           WATCH(SIGILL, FAULT),
+    WATCH(SIGABRT, ABORT),          WATCH(SIGTERM, REQUEST_TO_STOP),
+    WATCH(SIGINT, REQUEST_TO_STOP), WATCH(SIGXCPU, REQUEST_TO_STOP),
+    WATCH(SIGALRM, MESSAGE),        WATCH(SIGUSR1, MESSAGE),
+    WATCH(SIGUSR2, MESSAGE),        WATCH(SIGHUP, MESSAGE),
+    WATCH(SIGQUIT, MESSAGE),        WATCH(SIGPIPE, FAILED_WRITE),
+    WATCH(SIGXFSZ, FAILED_WRITE),
+};
+
+// These belong to the holder of the report's lock.
+static uintptr_t saving_thread; // 0 while no handler is saving.
+static int saving_for;
+
+// On CLOCK_MONOTONIC: the process should not end, or should not exit, before these times.
+static uint64_t stay_until_ns, dying_until_ns;
+
+static void handle(int number, siginfo_t *info, void *context);
+
+static bool is_ours(const struct sigaction *action) {
+  return action->sa_sigaction == handle;
+}
+
+static struct sigaction disposition(int number) {
+  struct sigaction action = {0};
+  sigaction(number, NULL, &action);
+  return action;
+}
+
+static void restore_default(int number) {
+  sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
+// Sent again with its own details, it arrives when the handler returns. So the core shows the
+// place of the crash, and not this handler.
+static void end_as_by_default(int number, siginfo_t *info, ucontext_t *context) {
+  if (context) {
+    sigdelset(&context->uc_sigmask, number); // It may have been open only inside a ppoll.
+  }
+  restore_default(number);
+  if (!info || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info)) {
+    (void)raise(number);
+  }
+}
+
+// The report itself has crashed, on memory that the program has overwritten.
+static void end_now(int number) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  restore_default(number);
+  pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+  (void)raise(number);
+}
+
+// Only SIGKILL gets a process out of a file system that has stopped answering.
+static bool start_watchdog(int *timer) {
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+  return !syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, timer) &&
+         !syscall(SYS_timer_settime, *timer, 0,
+                  &(struct itimerspec){.it_value.tv_sec = WATCHDOG_SECONDS}, NULL);
+}
+
+// Faults stay open, so that a crash of the report itself comes to the handler.
+static void block_all_but_faults(sigset_t *mask) {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  for (const watched_signal *signal = watched; signal->role == FAULT; signal++) {
+    struct sigaction now = disposition(signal->number);
+    if (is_ours(&now)) {
+      sigdelset(&blocked, signal->number);
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked, mask);
+}
+
+// With `last`, the lock is kept. Other threads that crash or exit meanwhile then wait for the end,
+// instead of replacing the profile or the exit status.
+static void save(watched_signal *signal, bool last) {
+  if (getpid() != kp_process.pid) {
+    return;
+  }
+  if (last) {
+    KP_POKE(dying_until_ns,
+            kp_clock_monotonic_ns() + KP_REPORT_LOCK_PATIENCE_MS * UINT64_C(1000000));
+  }
+  sigset_t mask;
+  block_all_but_faults(&mask);
+  if (kp_report_lock()) {
+    int watchdog;
+    bool watched_over = start_watchdog(&watchdog);
+    saving_for = signal->number;
+    KP_POKE(saving_thread, kp_thread_self());
+    kp_report_signal(signal->number);
+    KP_POKE(saving_thread, 0);
+    if (watched_over) {
+      syscall(SYS_timer_delete, watchdog); // A large core takes longer than that to dump.
+    }
+    kp_interval_hold(true);
+    KP_POKE(signal->next_save_ns, kp_clock_monotonic_ns() + NS_BETWEEN_SAVES);
+    if (!last) {
+      kp_report_unlock();
+    }
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool is_save_due(const watched_signal *signal) {
+  return kp_clock_monotonic_ns() >= KP_PEEK(signal->next_save_ns);
+}
+
+static void sleep_until(uint64_t ns) {
+  uint64_t now = kp_clock_monotonic_ns();
+  if (ns <= now || getpid() != kp_process.pid) {
+    return;
+  }
+  struct timespec left = {(time_t)((ns - now) / 1000000000), (long)((ns - now) % 1000000000)};
+  // Not nanosleep, at which the thread could be cancelled.
+  while (syscall(SYS_nanosleep, &left, &left) && errno == EINTR) {
+  }
+}
+
+void kp_signals_delay_exit(void) {
+  sleep_until(KP_MAX(KP_PEEK(stay_until_ns), KP_PEEK(dying_until_ns)));
+}
+
+static void call_program(const watched_signal *signal, siginfo_t *info, void *context,
+                         int *programs_errno) {
+  errno = *programs_errno;
+  if (signal->earlier.sa_flags & SA_SIGINFO) {
+    signal->earlier.sa_sigaction(signal->number, info, context);
+  } else {
+    signal->earlier.sa_handler(signal->number);
+  }
+  *programs_errno = errno;
+}
+
+// Once the program's handler has returned.
+static bool ends_process(const watched_signal *signal) {
+  sigset_t pending;
+  sigpending(&pending);
+  bool comes_again = signal->role == FAULT || sigismember(&pending, signal->number);
+  return signal->role == ABORT ||
+         (comes_again && disposition(signal->number).sa_handler == SIG_DFL);
+}
+
+// A rank's checkpoint races the launcher's SIGKILL, so it must not wait for the report. But a
+// handler with SA_NODEFER that raises the signal again never returns.
+static bool program_goes_first(const watched_signal *signal) {
+  return signal->role == REQUEST_TO_STOP && kp_process_has_peers() &&
+         !(signal->earlier.sa_flags & SA_NODEFER);
+}
+
+static void share_with_program(watched_signal *signal, siginfo_t *info, void *context,
+                               int *programs_errno) {
+  bool saves_first = !program_goes_first(signal) && is_save_due(signal);
+  if (saves_first) {
+    save(signal, false);
+  }
+  kp_report_note_signal();
+  call_program(signal, info, context, programs_errno);
+  bool ends = ends_process(signal);
+  if (!saves_first && (ends || (program_goes_first(signal) && is_save_due(signal)))) {
+    save(signal, ends && program_goes_first(signal));
+  }
+  kp_interval_hold(ends);
+  if (ends) {
+    sleep_until(KP_PEEK(stay_until_ns));
+  }
+}
+
+static void stand_in_for_default(watched_signal *signal, siginfo_t *info, void *context) {
+  // A handler installed later may call this one as its predecessor. It would not have called the
+  // default, so what happens next is up to it.
+  struct sigaction now = disposition(signal->number);
+  bool last = is_ours(&now) && getpid() != 1; // The first process is immune to defaults.
+  if (last || (signal->role < MESSAGE && is_save_due(signal))) {
+    save(signal, last);
+  }
+  if (last) {
+    sleep_until(KP_PEEK(stay_until_ns));
+  }
+  if (is_ours(&now) || signal->role == FAULT) {
+    end_as_by_default(signal->number, info, context);
+  }
+}
+
+// A program that puts this handler back with signal() loses SA_SIGINFO, and so the details.
+static bool has_details(int number) {
+  struct sigaction now = disposition(number);
+  return !is_ours(&now) || (now.sa_flags & SA_SIGINFO);
+}
+
+// A handler that calls its predecessor need not pass the details on, so they are read only if the
+// kernel made this call.
+static bool is_from_launcher(const watched_signal *signal, const siginfo_t *info) {
+  struct sigaction now = disposition(signal->number);
+  bool from_kernel = is_ours(&now) || now.sa_handler == SIG_DFL;
+  return kp_process_has_peers() && (signal->role == REQUEST_TO_STOP || signal->role == MESSAGE) &&
+         from_kernel && (!info || (info->si_code <= SI_USER && info->si_pid != getpid()));
+}
+
+static void handle(int number, siginfo_t *info, void *context) {
+  int programs_errno = errno;
+  watched_signal *signal = watched;
+  while (signal->number != number) {
+    signal++;
+  }
+  if (signal->role == FAILED_WRITE && kp_console_raised()) {
+    return;
+  }
+  if (KP_PEEK(saving_thread) == kp_thread_self()) {
+    end_now(saving_for);
+  }
+  if (!has_details(number)) {
+    info = context = NULL;
+  }
+  if (is_from_launcher(signal, info)) {
+    KP_POKE(stay_until_ns, kp_clock_monotonic_ns() + NS_FOR_OTHER_RANKS);
+  }
+  if (signal->earlier.sa_handler == SIG_DFL) {
+    stand_in_for_default(signal, info, context);
+  } else {
+    share_with_program(signal, info, context, &programs_errno);
+  }
+  errno = programs_errno;
+}
+
+// A stack of the program's own may be too small for a handler that did not ask to run on it.
+static bool program_has_signal_stack(void) {
+  stack_t present;
+  return !sigaltstack(NULL, &present) && !(present.ss_flags & SS_DISABLE);
+}
+
+// Python installs its handler for SIGINT only over the default, and cannot put back a handler that
+// it found when it started, as scripts with a timer do.
+static bool python_is_yet_to_start(void) {
+  int (*is_initialized)(void) = (int (*)(void))kp_symbol_in(RTLD_DEFAULT, "Py_IsInitialized");
+  return is_initialized && !is_initialized();
+}
+
+static bool is_left_alone(const watched_signal *signal, bool for_trace, bool for_python) {
+  if (signal->earlier.sa_handler != SIG_DFL) {
+    return signal->earlier.sa_handler == SIG_IGN || signal->role >= MESSAGE;
+  }
+  return (signal->role == FAILED_WRITE && !for_trace) ||
+         (for_python && (signal->number == SIGINT || signal->role == MESSAGE));
+}
+
+void kp_signals_install(bool for_trace) {
+  bool for_python = python_is_yet_to_start();
+  int for_overflow = program_has_signal_stack() ? 0 : SA_ONSTACK;
+  for (watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
+    signal->earlier = disposition(signal->number);
+    if (is_left_alone(signal, for_trace, for_python)) {
+      continue;
+    }
+    // The program's handler keeps its mask and flags.
+    struct sigaction action = signal->earlier;
+    if (action.sa_handler == SIG_DFL) {
+      action.sa_flags = SA_RESTART | SA_ONSTACK;
+      sigemptyset(&action.sa_mask);
+    }
+    action.sa_flags |= SA_SIGINFO | (signal->number == SIGSEGV ? for_overflow : 0);
+    action.sa_sigaction = handle;
+    sigaction(signal->number, &action, NULL);
+  }
+  kp_console_set_guard(for_trace ? handle : NULL);
+}
+
+void kp_signals_remove(void) {
+  kp_console_set_guard(NULL);
+  for (const watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
+    struct sigaction now = disposition(signal->number);
+    if (is_ours(&now)) {
+      sigaction(signal->number, &signal->earlier, NULL);
+    }
+  }
+}

@@ -1,0 +1,134 @@
+#include "plugin/probes/annotations.h"
+
+#include "plugin/core/limits.h"
+#include "plugin/sys/pool.h"
+#include "plugin/sys/sync.h"
+#include "plugin/sys/warnings.h"
+
+#include <unistd.h>
+
+static kp_lock lock;
+static kp_pool pool = KP_POOL_FOR(KP_POOL_ROWS);
+static kp_list names, environment, metadata, marks, dual_views;
+// For labels past a limit.
+static kp_mark other_marks;
+static kp_dual_view other_dual_views;
+
+// NULL past a limit.
+static const kp_name *name_of(const char *text) {
+  if (strnlen(text, KP_MAX_NAME_BYTES + 1) > KP_MAX_NAME_BYTES) {
+    kp_warn_of_long_name(text);
+    return NULL;
+  }
+  const kp_name *name = kp_names_copy(&names, &pool.arena, text);
+  return strcmp(name->text, text) == 0 ? name : NULL;
+}
+
+static void unlock(void) {
+  if (pool.arena.failed) {
+    pool.arena.failed = false;
+    kp_warn_out_of_memory();
+  }
+  kp_lock_release(&lock);
+}
+
+static void set(kp_list *settings, const char *key, const char *value) {
+  if (!kp_lock_acquire(&lock)) {
+    return;
+  }
+  const kp_name *key_name = name_of(key);
+  const kp_name *value_name = key_name ? name_of(value) : NULL;
+  kp_setting *setting =
+      value_name ? KP_LIST_ROW(kp_setting, settings, &pool.arena, key_name) : NULL;
+  if (setting) {
+    setting->value = value_name;
+  }
+  unlock();
+}
+
+void kp_notes_environment(void) {
+  for (char **variable = environ; variable && *variable; variable++) {
+    char key[128] = "";
+    size_t key_bytes = strcspn(*variable, "=");
+    bool wanted = kp_starts_with(*variable, "OMP_") || kp_starts_with(*variable, "KOKKOS_") ||
+                  kp_starts_with(*variable, "KP_");
+    if (wanted && key_bytes < sizeof key && (*variable)[key_bytes]) {
+      set(&environment, memcpy(key, *variable, key_bytes), *variable + key_bytes + 1);
+    }
+  }
+}
+
+void kp_notes_metadata(const char *key, const char *value) {
+  set(&metadata, key, value);
+}
+
+void kp_notes_mark(const char *label) {
+  if (kp_lock_acquire(&lock)) {
+    const kp_name *name = name_of(label);
+    kp_mark *mark = name ? KP_LIST_ROW(kp_mark, &marks, &pool.arena, name) : NULL;
+    (mark ? mark : &other_marks)->count++;
+    unlock();
+  }
+}
+
+void kp_notes_dual_view(const char *label, kp_dual_view_action action) {
+  if (kp_lock_acquire(&lock)) {
+    const kp_name *name = name_of(label);
+    kp_dual_view *view = name ? KP_LIST_ROW(kp_dual_view, &dual_views, &pool.arena, name) : NULL;
+    (view ? view : &other_dual_views)->counts[action]++;
+    unlock();
+  }
+}
+
+static const kp_name *carry_over(kp_profile *profile, const kp_name *name) {
+  return kp_profile_name(profile, name ? name->text : KP_OTHER);
+}
+
+static void collect_settings(kp_profile *profile, kp_list *into, const kp_list *from) {
+  KP_EACH (const kp_setting, setting, from->rows) {
+    const kp_name *key = carry_over(profile, setting->key.name);
+    kp_setting *copy = KP_LIST_ROW(kp_setting, into, profile->arena, key);
+    if (copy) {
+      copy->value = carry_over(profile, setting->value);
+    }
+  }
+}
+
+static void collect_mark(kp_profile *profile, const kp_mark *mark) {
+  const kp_name *name = carry_over(profile, mark->key.name);
+  kp_mark *copy =
+      mark->count > 0 ? KP_LIST_ROW(kp_mark, &profile->marks, profile->arena, name) : NULL;
+  if (copy) {
+    copy->count += mark->count;
+  }
+}
+
+static void collect_dual_view(kp_profile *profile, const kp_dual_view *view) {
+  const kp_name *label = carry_over(profile, view->key.label);
+  for (size_t i = 0; i < KP_DUAL_VIEW_ACTIONS; i++) {
+    kp_dual_view *copy =
+        view->counts[i] > 0 ? KP_LIST_ROW(kp_dual_view, &profile->dual_views, profile->arena, label)
+                            : NULL;
+    if (copy) {
+      copy->counts[i] += view->counts[i];
+    }
+  }
+}
+
+void kp_notes_collect(kp_profile *profile) {
+  // The lists only grow, so they can be read even if the lock's holder has crashed.
+  bool locked = kp_lock_acquire_within(&lock, KP_REPORT_PATIENCE_MS);
+  collect_settings(profile, &profile->run.environment, &environment);
+  collect_settings(profile, &profile->run.metadata, &metadata);
+  KP_EACH (const kp_mark, mark, marks.rows) {
+    collect_mark(profile, mark);
+  }
+  collect_mark(profile, &other_marks);
+  KP_EACH (const kp_dual_view, view, dual_views.rows) {
+    collect_dual_view(profile, view);
+  }
+  collect_dual_view(profile, &other_dual_views);
+  if (locked) {
+    kp_lock_release(&lock);
+  }
+}

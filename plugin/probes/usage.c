@@ -1,0 +1,285 @@
+#include "plugin/probes/usage.h"
+
+#include "plugin/options/options.h"
+#include "plugin/sys/guest.h"
+#include "plugin/sys/usage.h"
+#include "plugin/sys/usage_budget.h"
+
+#include <math.h>
+
+enum {
+  LONG_CALL_NS = 100000,
+  CHEAP_COST_NS = 20000, // Of CPU and RSS, at both ends of a call.
+  // A call this many times longer than its measurement pays for it.
+  WORTHWHILE = 200,
+  ALL_READINGS = KP_SNAPSHOT_CPU | KP_SNAPSHOT_RSS | KP_SNAPSHOT_PSS,
+};
+
+// Readings, or sums of their differences, by kp_usage_field. The wall time is in ticks.
+typedef struct {
+  double at[KP_USAGE_COUNT];
+} point;
+
+// Written by the node's thread, and read by reports, through the two functions below.
+typedef struct kp_node_usage {
+  point start, sums;
+  uint64_t last_call_ticks;
+} kp_node_usage;
+
+uint64_t kp_snapshot_long_ticks = UINT64_MAX;
+
+static point startup, run_start, report_point;
+static double switches_at_start, runqueue_at_start_ns, report_ns_per_tick;
+static unsigned every_call; // The readings that the user wants of every call.
+
+static void publish(point *to, point from) {
+  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+    __atomic_store(&to->at[i], &from.at[i], __ATOMIC_RELAXED);
+  }
+}
+
+static point peek(const point *from) {
+  point to;
+  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+    __atomic_load(&from->at[i], &to.at[i], __ATOMIC_RELAXED);
+  }
+  return to;
+}
+
+static point nothing(void) {
+  point p;
+  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+    p.at[i] = NAN;
+  }
+  return p;
+}
+
+static double since_origin(uint64_t ticks) {
+  return (double)kp_ticks_between(kp_clock_origin_ticks(), ticks);
+}
+
+static void read_rss(point *p) {
+  kp_usage_rss(&p->at[KP_USAGE_VMEM_BYTES], &p->at[KP_USAGE_RSS_BYTES]);
+}
+
+static void read_pss(point *p) {
+  kp_usage_pss(&p->at[KP_USAGE_PSS_BYTES], &p->at[KP_USAGE_SWAP_BYTES]);
+}
+
+// About 12 ms for each resident GiB.
+static double pss_cost_ns(const point *p) {
+  return 100000 + p->at[KP_USAGE_RSS_BYTES] * (12e6 / (1 << 30));
+}
+
+static double expected_cost_ns(const point *p) {
+  return isnan(p->at[KP_USAGE_PSS_BYTES]) ? CHEAP_COST_NS : fmax(pss_cost_ns(p), CHEAP_COST_NS);
+}
+
+static void add_difference(point *sums, const point *start, const point *stop) {
+  point change;
+  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+    change.at[i] = stop->at[i] - start->at[i];
+  }
+  change.at[KP_USAGE_CALLS] = 1;
+  change.at[KP_USAGE_PSS_CALLS] = !isnan(change.at[KP_USAGE_PSS_BYTES]);
+  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+    if (!isnan(change.at[i])) {
+      sums->at[i] = change.at[i] + (isnan(sums->at[i]) ? 0 : sums->at[i]);
+    }
+  }
+}
+
+void kp_snapshot_init(void) {
+  run_start = nothing();
+  read_rss(&run_start);
+  read_pss(&run_start);
+  switches_at_start = kp_usage_involuntary_switches();
+  runqueue_at_start_ns = kp_usage_runqueue_ns();
+  run_start.at[KP_USAGE_WALL_NS] = kp_usage_age_ns();
+  run_start.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
+  startup = nothing();
+  add_difference(&startup, &(point){{0}}, &run_start);
+  run_start.at[KP_USAGE_WALL_NS] = 0;
+}
+
+void kp_snapshot_start(void) {
+  every_call = kp_options.snapshot & ALL_READINGS;
+  kp_snapshot_long_ticks = (uint64_t)(LONG_CALL_NS / kp_clock_rough_ns_per_tick);
+}
+
+static bool is_phase(const kp_node *node) {
+  return kp_node_kind(node) == KP_REGION && !node->parent->parent;
+}
+
+bool kp_snapshot_applies(const kp_node *node) {
+  kp_kind kind = kp_node_kind(node);
+  bool wanted = every_call || !(kp_options.snapshot & KP_SNAPSHOT_OFF);
+  return !kp_node_is_other(node) && !node->is_filtered &&
+         (is_phase(node) || (wanted && (kp_kind_is_kernel(kind) || kind == KP_REGION)));
+}
+
+// A first call is pressing, and so is one that is expected to pay for itself.
+static bool affordable(const kp_node *node, double cost_ns, uint64_t now) {
+  bool pressing =
+      !kp_timer_calls(&node->timer) ||
+      (node->usage && kp_clock_rough_ns(node->usage->last_call_ticks) >= WORTHWHILE * cost_ns);
+  return kp_budget_allows(pressing ? KP_BUDGET_PRESSING : KP_BUDGET_ROUTINE, cost_ns, now);
+}
+
+// Unless the user asks, only phases get PSS: on their first call, and on those that pay for it.
+static bool wants_pss(const kp_node *node, const point *start, uint64_t now) {
+  double cost_ns = 2 * pss_cost_ns(start);
+  bool due = !kp_timer_calls(&node->timer) ||
+             kp_clock_rough_ns(node->usage->last_call_ticks) >= WORTHWHILE * cost_ns;
+  // A run with thousands of phases must leave its kernels something.
+  kp_urgency urgency = node->index < 64 ? KP_BUDGET_PRESSING : KP_BUDGET_ROUTINE;
+  return (every_call & KP_SNAPSHOT_PSS) ||
+         (is_phase(node) && due && kp_budget_allows(urgency, 2 * cost_ns, now));
+}
+
+static unsigned cheap_readings(const kp_node *node) {
+  return every_call && !is_phase(node) ? every_call : KP_SNAPSHOT_CPU | KP_SNAPSHOT_RSS;
+}
+
+static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
+  bool measured = every_call || affordable(node, CHEAP_COST_NS, now);
+  if (measured && !node->usage) {
+    kp_node_usage *usage = kp_arena_alloc(&tree->work.arena, sizeof *usage);
+    if (usage) {
+      usage->sums = usage->start = nothing();
+      KP_POKE(node->usage, usage);
+    }
+  }
+  if (!measured || !node->usage) {
+    node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT; // Until a long call brings it back.
+    return false;
+  }
+  // The dearest reading stands outermost, so that the CPU time holds the least of the tool's.
+  point start = nothing();
+  if (cheap_readings(node) & KP_SNAPSHOT_RSS) {
+    read_rss(&start);
+  }
+  if (wants_pss(node, &start, now)) {
+    read_pss(&start);
+  }
+  uint64_t before_cpu = kp_clock_ticks();
+  start.at[KP_USAGE_WALL_NS] = since_origin(before_cpu);
+  if (cheap_readings(node) & KP_SNAPSHOT_CPU) {
+    start.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
+  }
+  publish(&node->usage->start, start);
+  kp_budget_spend(now, expected_cost_ns(&start));
+  return true;
+}
+
+static void take_stop(kp_node *node, uint64_t ticks, uint64_t now) {
+  kp_node_usage *usage = node->usage;
+  point stop = nothing();
+  if (cheap_readings(node) & KP_SNAPSHOT_CPU) {
+    stop.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
+  }
+  stop.at[KP_USAGE_WALL_NS] = since_origin(kp_clock_ticks());
+  if (cheap_readings(node) & KP_SNAPSHOT_RSS) {
+    read_rss(&stop);
+  }
+  // The process may have grown since the start, and PSS become too dear.
+  if (!isnan(usage->start.at[KP_USAGE_PSS_BYTES]) &&
+      ((every_call & KP_SNAPSHOT_PSS) ||
+       kp_budget_allows(KP_BUDGET_PRESSING, pss_cost_ns(&stop), now))) {
+    read_pss(&stop);
+  }
+  point sums = usage->sums;
+  // With no start left, an overlapping call of the same node has used it.
+  if (!isnan(usage->start.at[KP_USAGE_WALL_NS])) {
+    add_difference(&sums, &usage->start, &stop);
+  }
+  publish(&usage->start, nothing());
+  publish(&usage->sums, sums);
+  usage->last_call_ticks = ticks;
+  if (!every_call && !is_phase(node) && ticks < kp_snapshot_long_ticks) {
+    node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
+  }
+  kp_budget_spend(now, expected_cost_ns(&stop));
+}
+
+bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  bool measured = take_start(tree, node, now);
+  kp_guest_leave(&guest);
+  return measured;
+}
+
+void kp_snapshot_end(kp_node *node, uint64_t ticks, uint64_t now) {
+  kp_guest guest;
+  kp_guest_enter(&guest);
+  take_stop(node, ticks, now);
+  kp_guest_leave(&guest);
+}
+
+static void put_usage(double *metrics, point sums, double ns_per_tick) {
+  sums.at[KP_USAGE_WALL_NS] = floor(sums.at[KP_USAGE_WALL_NS] * ns_per_tick);
+  memcpy(metrics + KP_USAGE, sums.at, sizeof sums.at);
+}
+
+static void add_process_phase(kp_profile *profile, const char *name, point sums,
+                              double ns_per_tick) {
+  double metrics[KP_METRIC_COUNT];
+  kp_metrics_clear(metrics);
+  metrics[KP_CALLS] = 1;
+  put_usage(metrics, sums, ns_per_tick);
+  metrics[KP_TOTAL_NS] = metrics[KP_USAGE + KP_USAGE_WALL_NS];
+  kp_profile_add_phase(profile, name, false, metrics);
+}
+
+void kp_snapshot_collect_process(kp_profile *profile, uint64_t now, double ns_per_tick,
+                                 bool thorough) {
+  report_ns_per_tick = ns_per_tick;
+  report_point = nothing();
+  report_point.at[KP_USAGE_WALL_NS] = since_origin(now);
+  report_point.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
+  read_rss(&report_point);
+  if (thorough) {
+    read_pss(&report_point);
+  }
+  point sums = nothing();
+  add_difference(&sums, &run_start, &report_point);
+  add_process_phase(profile, "startup", startup, 1);
+  add_process_phase(profile, "run", sums, ns_per_tick);
+  kp_run *run = &profile->run;
+  run->cpu_ns = sums.at[KP_USAGE_CPU_NS];
+  run->involuntary_switches = kp_usage_involuntary_switches() - switches_at_start;
+  run->runqueue_ns = kp_usage_runqueue_ns() - runqueue_at_start_ns;
+  run->peak_rss_bytes = kp_usage_peak_rss_bytes();
+}
+
+// A phase is always measured, but its region's row shows only what KP_SNAPSHOT asks for.
+static void hide_unasked(double *usage) {
+  static const unsigned reading_of[KP_USAGE_COUNT] = {
+      ALL_READINGS,    ALL_READINGS, KP_SNAPSHOT_CPU, KP_SNAPSHOT_RSS,
+      KP_SNAPSHOT_RSS, ALL_READINGS, KP_SNAPSHOT_PSS, KP_SNAPSHOT_PSS};
+  if (every_call || (kp_options.snapshot & KP_SNAPSHOT_OFF)) {
+    for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
+      usage[i] = reading_of[i] & every_call ? usage[i] : NAN;
+    }
+    usage[KP_USAGE_PSS_CALLS] *= !isnan(usage[KP_USAGE_PSS_BYTES]);
+  }
+}
+
+void kp_snapshot_collect_node(kp_profile *profile, const kp_node *node, bool open,
+                              double *metrics) {
+  const kp_node_usage *usage = KP_PEEK(node->usage);
+  if (usage) {
+    point sums = peek(&usage->sums);
+    point start = peek(&usage->start);
+    if (open && start.at[KP_USAGE_WALL_NS] <= report_point.at[KP_USAGE_WALL_NS]) {
+      add_difference(&sums, &start, &report_point);
+    }
+    put_usage(metrics, sums, report_ns_per_tick);
+  }
+  // By its row, so that a region that followed a dead kernel is a phase too.
+  if (kp_node_kind(node) == KP_REGION && node->row && node->row->depth == 1) {
+    kp_profile_add_phase(profile, node->name, true, metrics);
+  }
+  hide_unasked(metrics + KP_USAGE);
+}

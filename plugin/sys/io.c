@@ -1,0 +1,166 @@
+#include "plugin/sys/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+  WRITE_PATIENCE_MS = 2000
+};
+
+typedef struct {
+  int saved_errno, cancel_state;
+} visit;
+
+static visit arrive(void) {
+  visit v = {.saved_errno = errno};
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &v.cancel_state);
+  return v;
+}
+
+static void leave(visit v) {
+  pthread_setcancelstate(v.cancel_state, &v.cancel_state);
+  errno = v.saved_errno;
+}
+
+int kp_io_open(const char *path, int flags) {
+  visit v = arrive();
+  // O_NONBLOCK, because opening a FIFO would otherwise wait for its other end.
+  int descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+  if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
+    int standard = descriptor;
+    descriptor = fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(standard);
+  }
+  int result = descriptor < 0 ? -errno : descriptor;
+  leave(v);
+  return result;
+}
+
+int kp_io_close(int descriptor) {
+  visit v = arrive();
+  int error = close(descriptor) && errno != EINTR ? errno : 0;
+  leave(v);
+  return error;
+}
+
+bool kp_io_becomes_writable(int descriptor, int patience_ms) {
+  visit v = arrive();
+  bool ready = poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, patience_ms) != 0;
+  leave(v);
+  return ready;
+}
+
+static int write_all(int descriptor, const char *data, size_t bytes) {
+  while (bytes) {
+    ssize_t written = write(descriptor, data, bytes);
+    if (written > 0) {
+      data += written;
+      bytes -= (size_t)written;
+    } else if (written == 0) {
+      return EIO;
+    } else if (errno != EINTR &&
+               (errno != EAGAIN || !kp_io_becomes_writable(descriptor, WRITE_PATIENCE_MS))) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+void kp_io_discard_pending(int signal_number) {
+  visit v = arrive();
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal_number);
+  sigtimedwait(&only, NULL, &(struct timespec){0});
+  leave(v);
+}
+
+int kp_io_write(int descriptor, const char *data, size_t bytes) {
+  visit v = arrive();
+  // A pipe without a reader and the file size limit each raise a signal that ends the program.
+  sigset_t fatal;
+  sigset_t mask;
+  sigset_t pending;
+  sigemptyset(&fatal);
+  sigemptyset(&pending);
+  sigaddset(&fatal, SIGPIPE);
+  sigaddset(&fatal, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &fatal, &mask);
+  if (sigismember(&mask, SIGPIPE) || sigismember(&mask, SIGXFSZ)) {
+    sigpending(&pending); // One that is pending already is the program's own.
+  }
+  int error = write_all(descriptor, data, bytes);
+  int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
+  if ((error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
+    kp_io_discard_pending(raised);
+  }
+  pthread_sigmask(SIG_SETMASK, &mask, NULL);
+  leave(v);
+  return error;
+}
+
+int kp_io_write_unmasked(int descriptor, const char *data, size_t bytes) {
+  visit v = arrive();
+  int error = write_all(descriptor, data, bytes);
+  leave(v);
+  return error;
+}
+
+int kp_io_make_folders(const char *path) {
+  char folder[PATH_MAX];
+  size_t bytes = strlen(path);
+  if (bytes >= sizeof folder) {
+    return ENAMETOOLONG;
+  }
+  visit v = arrive();
+  memcpy(folder, path, bytes + 1);
+  int error = 0;
+  for (size_t i = 1; i < bytes && !error; i++) {
+    if (folder[i] == '/') {
+      folder[i] = '\0';
+      if (access(folder, F_OK) && mkdir(folder, 0777) && errno != EEXIST) {
+        error = errno;
+      }
+      folder[i] = '/';
+    }
+  }
+  leave(v);
+  return error;
+}
+
+size_t kp_io_read_file(const char *path, char *buffer, size_t capacity) {
+  size_t used = 0;
+  int descriptor = kp_io_open(path, O_RDONLY);
+  if (descriptor >= 0) {
+    visit v = arrive();
+    ssize_t got;
+    while (used + 1 < capacity &&
+           (got = read(descriptor, buffer + used, capacity - 1 - used)) > 0) {
+      used += (size_t)got;
+    }
+    close(descriptor);
+    leave(v);
+  }
+  buffer[used] = '\0';
+  return used;
+}
+
+const char *kp_io_error_text(int error) {
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 32)
+  const char *text = strerrordesc_np(error);
+  return text ? text : "Unknown error";
+#elif defined(__GLIBC__)
+  // strerror translates, which takes a lock and may call malloc.
+  extern const char *const _sys_errlist[];
+  extern const int _sys_nerr;
+  return error < _sys_nerr && _sys_errlist[error] ? _sys_errlist[error] : "Unknown error";
+#else
+  return strerror(error);
+#endif
+}
