@@ -7,6 +7,7 @@ string(COMPARE EQUAL "${PROJECT_SOURCE_DIR}" "${CMAKE_SOURCE_DIR}" KP_IS_TOP_LEV
 option(KP_BUILD_EXAMPLES "Build the examples, if there is a Kokkos" ${KP_IS_TOP_LEVEL})
 option(KP_BUILD_TESTS "Build the tests and the benchmark" ${KP_IS_TOP_LEVEL})
 option(KP_WERROR "Treat warnings as errors" OFF)
+option(KP_ASSERTIONS "Check invariants, and abort if one fails: for tests only" OFF)
 set(KP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(KP_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -16,6 +16,10 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM")
     -fno-fast-math)
 endif()
 
+if(KP_ASSERTIONS OR KP_SANITIZE)
+  target_compile_definitions(kp_options INTERFACE KP_ASSERTIONS)
+endif()
+
 if(KP_SANITIZE)
   target_compile_options(kp_options INTERFACE
     "-fsanitize=${KP_SANITIZE}" -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -3,11 +3,9 @@
 #pragma once
 
 #include "common/model/profile.h"
-#include "plugin/core/timer.h"
 
-// `thorough` allows slow readings and malloc, and so rules out a signal handler.
-
-// Merges every thread's tree, and the sections, into the profile's rows. Sets the run's times.
-void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough);
-// After the calls, whose rows give the allocations their paths, and after the growth is fitted.
-void kp_collect_memory(kp_profile *profile, double ns_per_tick, bool thorough);
+// Has the probes write out what they hold for files of their own.
+void kp_collect_flush(kp_status status);
+// Completes a profile that has its status. `thorough` allows slow readings and malloc, and so rules
+// out a signal handler. One call at a time.
+void kp_collect(kp_profile *profile, bool thorough);

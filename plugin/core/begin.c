@@ -1,49 +1,65 @@
 // Opening a call when the hot path does not apply.
 #include "common/base/escape.h"
+#include "plugin/core/dispatch.h"
 #include "plugin/core/fence.h"
 #include "plugin/core/parking.h"
-#include "plugin/probes/chain/relay.h"
-#include "plugin/probes/usage.h"
 #include "plugin/sys/warnings.h"
 
+// A node's key and label. The label is NULL if there was no memory to put it together.
 typedef struct {
-  kp_begin begin;
-  size_t label_bytes;
-  const kp_place *to, *from; // Of a copy.
-  uint64_t bytes;
-} call;
+  uint64_t key;
+  const char *text;
+  size_t bytes;
+} node_label;
 
-static KP_COLD kp_node *add_node(kp_recorder *recorder, const call *c) {
-  kp_node *parent = recorder->top->node;
+static node_label label_of_copy(kp_recorder *recorder, const kp_call *call, uint64_t key) {
+  const char *parts[] = {call->to->space, call->to->label, call->from->space, call->from->label};
+  node_label label = {.key = key};
+  for (size_t i = 0; i < KP_COUNT(parts); i++) {
+    label.bytes += strlen(parts[i]) + 1;
+  }
+  if (label.bytes <= KP_MAX_NAME_BYTES &&
+      kp_buffer_fit(&recorder->copy_label, &recorder->tree.work.arena, label.bytes)) {
+    char *at = recorder->copy_label.data;
+    for (size_t i = 0; i < KP_COUNT(parts); i++) {
+      at = stpcpy(at, parts[i]) + 1;
+    }
+    label.text = recorder->copy_label.data;
+  }
+  return label;
+}
+
+static KP_COLD kp_node *add_node(kp_recorder *recorder, node_label label, const char *name) {
   kp_node *node = NULL;
-  uint64_t since = kp_clock_ticks();
+  kp_pause pause = kp_recorder_pause(recorder, kp_clock_ticks(), false);
   if (recorder->top->depth >= KP_MAX_DEPTH) {
     kp_warn(KP_WARN_DEPTH_LIMIT,
             "events nest more than %d deep at \"%s\"; deeper ones are counted under " KP_OTHER
             ". Is a popRegion missing?",
-            KP_MAX_DEPTH, kp_excerpt_of(c->to ? c->to->label : c->begin.label).text);
-  } else if (c->label_bytes > KP_MAX_NAME_BYTES) {
-    kp_warn_of_long_name(c->to ? c->to->label : c->begin.label);
+            KP_MAX_DEPTH, kp_excerpt_of(name).text);
+  } else if (label.bytes > KP_MAX_NAME_BYTES) {
+    kp_warn_of_long_name(name);
   } else {
-    node = c->begin.label
-               ? kp_tree_add(&recorder->tree, parent, c->begin.key, c->begin.label, c->label_bytes)
-               : NULL;
-    if (!node) {
-      kp_warn_out_of_memory();
-    }
+    node = kp_probes_add_node(&recorder->tree, recorder->top->node, label.key, label.text,
+                              label.bytes);
   }
-  kp_recorder_pause_since(recorder, since);
+  kp_recorder_resume(pause);
   return node;
 }
 
-KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *label,
-                           size_t label_bytes) {
+// NULL past a limit.
+KP_INLINE kp_node *find_node(kp_recorder *recorder, const kp_call *call, node_label label) {
   kp_node *node = *recorder->guess;
-  if (node && node->key == key && kp_node_has_label(node, label, label_bytes)) {
+  if (node && node->key == label.key && label.text &&
+      kp_node_has_label(node, label.text, label.bytes)) {
     return node;
   }
-  node = kp_tree_find(&recorder->tree, recorder->top->node, key, label, label_bytes);
-  if (node && !(node->duties & KP_DUTY_HIDE)) {
+  node = label.text ? kp_tree_find(&recorder->tree, recorder->top->node, label.key, label.text,
+                                   label.bytes)
+                    : NULL;
+  node =
+      KP_LIKELY(node) ? node : add_node(recorder, label, call->to ? call->to->label : label.text);
+  if (node && !(node->needs & KP_HIDDEN)) {
     *recorder->guess = node;
     // A program that missed this guess is likely to need a cold node for the next one.
     __builtin_prefetch(node->last_gap);
@@ -53,200 +69,105 @@ KP_INLINE kp_node *look_up(kp_recorder *recorder, uint64_t key, const char *labe
   return node;
 }
 
-// NULL past a limit.
-static kp_node *find_node(kp_recorder *recorder, const call *c) {
-  kp_node *node =
-      c->begin.label ? look_up(recorder, c->begin.key, c->begin.label, c->label_bytes) : NULL;
-  if (!node) {
-    node = add_node(recorder, c);
-    *recorder->guess = node && !(node->duties & KP_DUTY_HIDE) ? node : *recorder->guess;
-  }
-  return node;
+// The probes judge a call past a limit by its own name, though it is counted under "(other)".
+static KP_COLD uint32_t needs_without_node(kp_recorder *recorder, const kp_call *call,
+                                           uint64_t key) {
+  kp_node stand_in = {.key = key, .parent = recorder->top->node};
+  stand_in.name = call->to ? "" : call->label;
+  return kp_probes_ask(&stand_in) | KP_GENERAL_PATH;
 }
 
 // The last resort stands at the top of the tree, where nesting in itself would count twice.
-static bool is_open(const kp_recorder *recorder, const kp_node *node) {
-  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
-    if (frame->node == node) {
-      return true;
-    }
+static KP_COLD bool would_count_twice(const kp_recorder *recorder, const kp_node *node) {
+  const kp_frame *frame = recorder->top;
+  while (node->parent != recorder->top->node && frame->depth && frame->node != node) {
+    frame--;
   }
-  return false;
+  return frame->node == node;
 }
 
-static KP_COLD void count_without_frame(kp_recorder *recorder, kp_node *node, const call *c) {
+static KP_COLD void count_without_frame(kp_recorder *recorder, kp_node *node, uint64_t bytes,
+                                        const uint64_t *id) {
   KP_BUMP(node->untimed_calls, 1);
-  KP_BUMP(node->copied_bytes, c->bytes);
-  if (c->begin.id) {
-    *c->begin.id = KP_IGNORED_ID;
-  } else {
+  KP_BUMP(node->copied_bytes, bytes);
+  if (!id) {
     recorder->frameless[kp_node_kind(node)]++;
-    recorder->detours++;
-    recorder->top->duties |= KP_DUTY_CAREFUL;
+    recorder->open_unusual++;
+    recorder->top->needs |= KP_GENERAL_PATH;
   }
 }
 
-static bool copy_is_traced(const call *c) {
-  return (kp_traced_events & KP_LOG_COPIES) &&
-         (kp_trace_matches(c->to->label) || kp_trace_matches(c->from->label));
-}
-
-// The fence comes before the line, so that the last line of a hung run names the right kernel.
-static uint64_t do_duties(kp_recorder *recorder, kp_frame *frame, const call *c) {
-  kp_node *node = frame->node;
-  if (frame->duties & KP_ANY_FENCE) {
-    kp_fence_for(recorder, node, NULL);
-  }
-  uint64_t now = kp_clock_ticks();
-  if (frame->duties & KP_DUTY_TRACE) {
-    if (c->to) {
-      kp_trace_copy(&recorder->tracer, c->to, c->from, c->bytes);
-    } else {
-      kp_trace_begin(&recorder->tracer, kp_node_kind(node),
-                     kp_node_is_other(node) ? c->begin.label : node->name, frame->id);
-    }
-    recorder->tracer.depth++;
-    now = kp_recorder_pause_since(recorder, now);
-  }
-  if (c->begin.relay && !c->begin.relay->is_settled) {
-    kp_relay_pass_on(recorder, c->begin.relay);
-    now = kp_clock_ticks();
-  }
-  if (frame->duties & KP_DUTY_SNAPSHOT) {
-    if (!kp_snapshot_begin(&recorder->tree, node, now)) {
-      frame->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
-    }
-    now = kp_recorder_pause_since(recorder, now);
-  }
-  return now;
-}
-
-// Without memory for a sampler, every call is timed.
-static uint32_t sample(kp_recorder *recorder, kp_node *node, uint32_t duties) {
-  if (!node->sampler) {
-    KP_POKE(node->sampler, kp_arena_alloc(&recorder->tree.work.arena, sizeof(kp_sampler)));
-  }
-  if (!node->sampler) {
-    return duties & ~(uint32_t)KP_DUTY_SAMPLE;
-  }
-  return kp_sampler_takes(node->sampler, node->name, recorder->number << 32 | node->index)
-             ? duties
-             : KP_DUTY_PASSED_OVER |
-                   (duties & ~(uint32_t)(KP_DUTY_SAMPLE | KP_DUTY_FENCE | KP_DUTY_SNAPSHOT));
-}
-
-static void leave_out(kp_recorder *recorder, kp_relay *relay) {
-  KP_BUMP(recorder->filtered_launches, 1);
-  if (relay) {
-    relay->is_settled = true;
-  }
-}
-
-static void begin_call(kp_recorder *recorder, const call *c) {
-  kp_kind kind = kp_key_kind(c->begin.key);
-  if ((recorder->open_kernels | recorder->detours) && kind != KP_FENCE && kind != KP_REGION) {
-    kp_stack_retire_dead(recorder, (uintptr_t)c->begin.id);
-  }
-  kp_node *node = find_node(recorder, c);
-  uint32_t duties =
-      node ? node->duties : kp_duties_of(kind, (uint32_t)c->begin.key, c->to ? "" : c->begin.label);
-  if (duties & KP_DUTY_HIDE) {
-    *c->begin.id = KP_IGNORED_ID;
-    return;
-  }
-  if (duties & KP_DUTY_FILTERED) {
-    leave_out(recorder, c->begin.relay);
-  }
-  if (!node) {
-    node = kp_tree_other(&recorder->tree, recorder->top->node, kind);
-    duties |= node->parent != recorder->top->node && is_open(recorder, node) ? KP_DUTY_UNTIMED : 0;
-    duties |= KP_DUTY_CAREFUL;
-  }
-  if (c->to) {
-    duties |= copy_is_traced(c) ? KP_DUTY_TRACE : 0;
-  }
-  if (recorder->frameless[kind] || !kp_stack_make_room(recorder, kind)) {
-    count_without_frame(recorder, node, c);
-    return;
-  }
+// The fence comes before the probes, so that the last line of a hung run's trace names the right
+// kernel.
+KP_INLINE void open_frame(kp_recorder *recorder, kp_call *call, kp_node *node, uint32_t needs,
+                          uint64_t *id) {
   kp_frame *outer = recorder->top;
-  if (node->unconfirmed) {
-    outer->serial = outer->duties & KP_DUTY_CHILDREN ? outer->serial : ++recorder->serials;
-    outer->duties |= KP_DUTY_CHILDREN;
+  if (KP_UNLIKELY(node->unconfirmed)) {
+    outer->serial = outer->needs & KP_HAS_NEW_CHILDREN ? outer->serial : ++recorder->serials;
+    outer->needs |= KP_HAS_NEW_CHILDREN;
     node->began_in = outer->serial;
   }
-  recorder->detours += kind == KP_COPY;
-  kp_frame *frame = kp_recorder_prepare(recorder, node, kind, c->begin.id);
-  frame->duties = duties & KP_DUTY_SAMPLE ? sample(recorder, node, duties) : duties;
-  frame->bytes = c->bytes;
-  kp_recorder_open(recorder, frame, duties ? do_duties(recorder, frame, c) : kp_clock_ticks());
-}
-
-// A wrong guess, a label that is not aligned, or the trace is all that keeps most calls off the
-// hot path.
-static bool begin_plainly(kp_recorder *recorder, const kp_begin *begin, size_t label_bytes) {
-  if (!kp_recorder_is_at_ease(recorder) || kp_node_kind(recorder->top->node) != KP_REGION) {
-    return false;
-  }
-  kp_node *node = look_up(recorder, begin->key, begin->label, label_bytes);
-  if (!node || (node->duties & ~(uint32_t)KP_DUTY_TRACE)) {
-    return false;
-  }
-  kp_frame *frame = kp_recorder_prepare(recorder, node, kp_node_kind(node), begin->id);
-  frame->duties = node->duties;
-  uint64_t now = kp_clock_ticks();
-  if (frame->duties) {
-    kp_trace_begin(&recorder->tracer, kp_node_kind(node), node->name, frame->id);
-    recorder->tracer.depth++;
-    now = kp_recorder_pause_since(recorder, now);
-  }
-  kp_recorder_open(recorder, frame, now);
-  return true;
-}
-
-void kp_recorder_begin(kp_recorder *recorder, const kp_begin *begin) {
-  size_t label_bytes = strlen(begin->label);
-  if (KP_UNLIKELY(recorder->is_calling_out)) {
-    if (begin->id) {
-      *begin->id = KP_IGNORED_ID;
-    }
-  } else if (!begin_plainly(recorder, begin, label_bytes)) {
-    begin_call(recorder, &(call){.begin = *begin, .label_bytes = label_bytes});
-  }
-}
-
-void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
-                            uint64_t bytes) {
-  if (recorder->is_calling_out) {
+  kp_frame *frame = kp_recorder_prepare(recorder, node, call->kind, id);
+  if (!needs) {
+    kp_recorder_open(recorder, frame, kp_clock_ticks());
     return;
   }
-  const char *parts[] = {to->space, to->label, from->space, from->label};
-  call c = {.begin.key = kp_node_key(KP_COPY, 0), .to = to, .from = from, .bytes = bytes};
-  for (size_t i = 0; i < KP_COUNT(parts); i++) {
-    c.label_bytes += strlen(parts[i]) + 1;
+  recorder->open_unusual += call->kind == KP_COPY;
+  frame->bytes = call->bytes;
+  call->recorder = recorder;
+  call->tree = &recorder->tree;
+  call->node = node;
+  call->id = frame->id;
+  call->is_live = call->is_timed = true;
+  if (needs & (kp_probes.timing | kp_probes.fencing)) {
+    needs = kp_probes_plan(call, needs);
   }
-  if (c.label_bytes <= KP_MAX_NAME_BYTES &&
-      kp_buffer_fit(&recorder->copy_label, &recorder->tree.work.arena, c.label_bytes)) {
-    char *at = recorder->copy_label.data;
-    for (size_t i = 0; i < KP_COUNT(parts); i++) {
-      at = stpcpy(at, parts[i]) + 1;
-    }
-    c.begin.label = recorder->copy_label.data;
+  if (needs & KP_FENCED) {
+    kp_fence_for(recorder, node, NULL);
   }
-  begin_call(recorder, &c);
+  frame->needs = kp_probes_begin(recorder, call, needs);
+  kp_recorder_open(recorder, frame, call->now);
 }
 
-static bool is_span(const kp_node *node) {
-  return kp_node_kind(node) == KP_REGION || kp_node_kind(node) == KP_COPY;
+bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint64_t *id) {
+  kp_kind kind = call->kind;
+  if (KP_UNLIKELY(recorder->is_calling_out)) {
+    return true;
+  }
+  node_label label = kind == KP_COPY ? label_of_copy(recorder, call, key)
+                                     : (node_label){key, call->label, strlen(call->label)};
+  if (KP_UNLIKELY(recorder->open_kernels | recorder->open_unusual) && kind != KP_FENCE &&
+      kind != KP_REGION) {
+    kp_parking_park_dead(recorder, (uintptr_t)id);
+  }
+  kp_node *node = find_node(recorder, call, label);
+  uint32_t needs = KP_LIKELY(node) ? node->needs : needs_without_node(recorder, call, key);
+  if (KP_UNLIKELY(needs & KP_HIDDEN)) {
+    return true;
+  }
+  if (KP_UNLIKELY(needs & KP_LEFT_OUT)) {
+    KP_BUMP(recorder->left_out_launches, 1);
+  }
+  if (KP_UNLIKELY(!node)) {
+    node = kp_tree_other(&recorder->tree, recorder->top->node, kind);
+    needs |= would_count_twice(recorder, node) ? KP_COUNTED_ONLY : 0;
+  }
+  if (KP_UNLIKELY(recorder->frameless[kind] || (recorder->top >= recorder->last_frame &&
+                                                !kp_frames_make_room(recorder, kind)))) {
+    count_without_frame(recorder, node, call->bytes, id);
+  } else {
+    open_frame(recorder, call, node, needs, id);
+  }
+  return !(needs & KP_LEFT_OUT);
 }
 
-void kp_recorder_fence_spans(kp_recorder *recorder) {
-  recorder->fences_spans = true;
-  for (kp_node *node = recorder->tree.root.next_created; node; node = node->next_created) {
-    node->duties |= is_span(node) && !kp_node_is_other(node) ? kp_duties_of_spans() : 0;
-  }
+void kp_recorder_note_device(kp_recorder *recorder) {
+  kp_probes_ask_again(&recorder->tree);
   for (kp_frame *frame = recorder->top; frame->depth; frame--) {
-    frame->duties |=
-        is_span(frame->node) && !(frame->duties & KP_DUTY_PASSED_OVER) ? KP_DUTY_FENCE : 0;
+    kp_call call = {.recorder = recorder,
+                    .node = frame->node,
+                    .kind = kp_node_kind(frame->node),
+                    .is_timed = !(frame->needs & KP_SKIPPED)};
+    frame->needs |= kp_probes_fence(&call, frame->node->needs) ? KP_FENCED : 0;
   }
 }

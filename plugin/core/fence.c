@@ -15,20 +15,15 @@ void kp_fence_provide(void (*fence)(uint32_t device_id)) {
   KP_POKE(kokkos_fence, fence);
 }
 
-bool kp_fence_wanted(uint32_t device_id) {
-  bool asynchronous = kp_device_is_asynchronous(device_id);
-  if (kp_options.fence == KP_FENCE_NEVER && asynchronous) {
-    KP_POKE(launch_times, true);
-  }
-  return kp_options.fence == KP_FENCE_ALWAYS || (kp_options.fence == KP_FENCE_AUTO && asynchronous);
+bool kp_fence_device_is_in_use(void) {
+  return __atomic_load_n(&device_in_use, __ATOMIC_SEQ_CST);
 }
 
-bool kp_fence_wanted_for_spans(void) {
-  return kp_options.fence == KP_FENCE_ALWAYS ||
-         (kp_options.fence == KP_FENCE_AUTO && __atomic_load_n(&device_in_use, __ATOMIC_SEQ_CST));
+bool kp_fence_is_held_up(void) {
+  return KP_PEEK(skipped_fences);
 }
 
-// Each thread's next event then takes the slow way, on which it takes up the new duty.
+// Each thread's next event then finds its hot path closed, and has the probes asked again.
 static void note_device_in_use(void) {
   if (!KP_PEEK(device_in_use)) {
     __atomic_store_n(&device_in_use, true, __ATOMIC_SEQ_CST);
@@ -48,13 +43,8 @@ void kp_fence_note_space(const char *space) {
   }
 }
 
-bool kp_fence_is_a_tools(const char *name) {
-  return kp_ends_with(name, "Tool Requested Fence") ||
-         kp_ends_with(name, "Kokkos Profile Tool Fence");
-}
-
 static bool host_kernel_may_run(const kp_frame *except) {
-  for (const kp_recorder *other = kp_threads_first(); other; other = KP_PEEK(other->next)) {
+  KP_EACH_RECORDER (other) {
     if (KP_PEEK(other->parked_host_kernels)) {
       return true;
     }
@@ -73,17 +63,18 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
     return false;
   }
   int saved_errno = errno;
-  bool was_calling_out = kp_recorder_call_out(recorder, true);
-  uint64_t paused_ticks = recorder ? recorder->paused_ticks : 0;
   uint64_t start = kp_clock_ticks();
+  kp_pause pause = kp_recorder_pause(recorder, start, true);
+  uint64_t paused_ticks = recorder ? recorder->paused_ticks : 0;
   fence(device_id);
   uint64_t ticks = kp_ticks_between(start, kp_clock_ticks());
   if (recorder) {
+    // The wait is the program's time, so the clock has not stopped after all.
     recorder->fence_ticks += kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
+    recorder->is_calling_out = pause.was_calling_out;
   }
   __atomic_fetch_add(&fence_ticks, ticks, __ATOMIC_RELAXED);
   __atomic_fetch_add(&fences, 1, __ATOMIC_RELAXED);
-  kp_recorder_call_out(recorder, was_calling_out);
   errno = saved_errno;
   return true;
 }
@@ -101,7 +92,6 @@ void kp_fence_for(kp_recorder *recorder, const kp_node *node, const kp_frame *en
 }
 
 void kp_fence_collect(kp_run *run, double ns_per_tick) {
-  run->fence = kp_options_fence_name();
   run->launch_times = KP_PEEK(launch_times);
   run->tool_fences = (double)KP_PEEK(fences);
   run->tool_fence_ns = kp_ticks_to_ns(KP_PEEK(fence_ticks), ns_per_tick);

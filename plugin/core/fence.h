@@ -1,5 +1,5 @@
-// The tool's own fences. Kokkos's global fencing is declined, so what may still be running on a
-// device is timed between a fence before it and a fence after it.
+// Kokkos's fence, for probes that time a device. It is here because only the core knows when a
+// fence would deadlock.
 #pragma once
 
 #include "common/model/profile.h"
@@ -7,16 +7,13 @@
 
 void kp_fence_provide(void (*fence)(uint32_t device_id));
 
-// Whether kernels on this device are fenced.
-bool kp_fence_wanted(uint32_t device_id);
-// Whether regions, sections and copies are. This can change once, to true.
-bool kp_fence_wanted_for_spans(void);
 // Notes a sign that an asynchronous device is in use: a kernel on it, or memory in its spaces.
 void kp_fence_note_device(uint32_t device_id);
 void kp_fence_note_space(const char *space);
-
-// Whether a fence of this name was caused by a tool, this one or another.
-bool kp_fence_is_a_tools(const char *name);
+// This can change once, to true.
+bool kp_fence_device_is_in_use(void);
+// Whether a fence has had to be skipped.
+bool kp_fence_is_held_up(void);
 
 // Fences, unless a host kernel is running on any thread: that would deadlock. `ending` is the frame
 // of a call whose body is over, and so does not count. `recorder` and `ending` may be NULL.

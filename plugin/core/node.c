@@ -1,12 +1,8 @@
 #include "plugin/core/node.h"
 
+#include "common/base/assert.h"
 #include "plugin/core/device.h"
-#include "plugin/core/fence.h"
-#include "plugin/probes/memory/series.h"
-#include "plugin/probes/trace/trace.h"
-#include "plugin/probes/usage.h"
 #include "plugin/sys/demangle.h"
-#include "plugin/sys/process.h"
 
 #define OTHER_KEY (UINT64_C(1) << 63)
 
@@ -33,6 +29,14 @@ kp_copy_names kp_node_copy_names(const kp_node *node) {
   return names;
 }
 
+const char *kp_node_device_name(const kp_node *node, kp_out *out) {
+  if (!kp_kind_is_kernel(kp_node_kind(node)) || kp_node_is_other(node)) {
+    return NULL;
+  }
+  kp_device_write_name(out, kp_node_device(node));
+  return kp_out_string(out);
+}
+
 void kp_tree_init(kp_tree *tree) {
   tree->rows = (kp_pool)KP_POOL_FOR(KP_POOL_ROWS);
   tree->work = (kp_pool)KP_POOL_FOR(KP_POOL_WORK);
@@ -57,7 +61,8 @@ static const char *readable_name(kp_arena *arena, const kp_node *node) {
   return name ? name : names.destination;
 }
 
-static void publish(kp_tree *tree, kp_node *node) {
+void kp_tree_publish(kp_tree *tree, kp_node *node) {
+  KP_ASSERT(node->name && node->parent->index <= tree->count);
   node->index = (uint32_t)tree->count;
   KP_POKE(tree->newest->next_created, node);
   tree->newest = node;
@@ -99,23 +104,8 @@ void kp_node_confirm_children(kp_node *node, uint64_t serial) {
 kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
                      size_t label_bytes) {
   kp_node *node = create(tree, &tree->rows.arena, parent, key, label, label_bytes);
-  if (!node) {
-    return NULL;
-  }
-  node->name = readable_name(&tree->rows.arena, node);
-  if (kp_node_kind(node) == KP_COPY) {
-    kp_fence_note_space(kp_node_copy_names(node).to);
-    kp_fence_note_space(kp_node_copy_names(node).from);
-  }
-  node->duties = kp_duties_of(kp_node_kind(node), kp_node_device(node), node->name);
-  node->is_filtered = node->duties & KP_DUTY_FILTERED;
-  node->duties |= kp_snapshot_applies(node) ? KP_DUTY_SNAPSHOT : 0;
-  node->watched_call = kp_series_may_be_loop(node) ? 2 : 0;
-  if (kp_kind_is_kernel(kp_node_kind(node)) && kp_device_is_openmp(kp_node_device(node))) {
-    kp_process_note_openmp();
-  }
-  if (!(node->duties & KP_DUTY_HIDE)) {
-    publish(tree, node);
+  if (node) {
+    node->name = readable_name(&tree->rows.arena, node);
   }
   return node;
 }
@@ -135,7 +125,7 @@ kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind) {
     node->key = key;
     node->parent = parent;
     node->name = KP_OTHER;
-    publish(tree, node);
+    kp_tree_publish(tree, node);
   }
   return node;
 }

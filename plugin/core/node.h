@@ -3,12 +3,33 @@
 #pragma once
 
 #include "common/base/hash.h"
+#include "common/base/out.h"
 #include "common/model/rows.h"
 #include "plugin/core/label.h"
-#include "plugin/core/probe.h"
 #include "plugin/core/timer.h"
-#include "plugin/probes/sampling.h"
 #include "plugin/sys/pool.h"
+
+enum {
+  // Past these, events are counted under "(other)". docs/safety.md states them.
+  KP_MAX_NAME_BYTES = 64 << 10,
+  KP_MAX_DEPTH = 10000,
+  KP_MOST_PROBES = 16,
+};
+
+// What a call needs besides being timed: a bit for each probe that wants it, and then these.
+// Only a call that needs nothing takes the hot path.
+enum {
+  KP_PROBE_BITS = (1 << KP_MOST_PROBES) - 1,
+  KP_GENERAL_PATH = 1 << 16, // The hot path's assumptions do not hold.
+  KP_HIDDEN = 1 << 17,       // It gets no frame and no row.
+  KP_LEFT_OUT = 1 << 18,     // It gets a frame, so that no fence is made inside it, but no row.
+  // Of frames only.
+  KP_FENCED = 1 << 19,
+  KP_SKIPPED = 1 << 20,             // A probe has chosen not to time this call.
+  KP_COUNTED_ONLY = 1 << 21,        // Its time is in another call of the same node already.
+  KP_HAS_NEW_CHILDREN = 1 << 22,    // Which its end confirms.
+  KP_OUTLASTS_ITS_PARENT = 1 << 23, // And so does not nest.
+};
 
 // What a begin needs fills the first cache line, and the timer follows.
 typedef struct kp_node {
@@ -17,33 +38,33 @@ typedef struct kp_node {
   // Programs repeat themselves: the child that came first last time, and the sibling that
   // followed. A right guess costs one string comparison.
   struct kp_node *first_guess, *next_guess;
-  uint32_t duties;
+  uint32_t needs;
   uint32_t label_bytes;
   struct kp_node *parent;
   struct kp_gap_sum *last_gap; // Of a kernel: where the gap before it went last time.
   uint32_t gaps_after;         // A bit for each kernel after which it has a gap, by their index.
   uint32_t index;              // In order of creation.
   kp_timer timer;
-  uint64_t watched_call; // Of a region: memory is sampled after this call. 0 for never.
-  struct kp_node_usage *usage;
+  uint64_t notable_call; // Of a region: the probes hear when this call has ended. 0 for none.
+  struct kp_node_data *probe_data;
 
   const char *name; // The label, made readable.
   struct kp_node *next_created;
-  kp_sampler *sampler;
-  uint64_t untimed_calls;  // Beyond those in the timer.
+  uint64_t skipped_calls;  // They ended, but were not timed.
+  uint64_t untimed_calls;  // They never ended, or had no frame.
   uint64_t copied_bytes;   // Of a copy.
   int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
   // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
   // it may merely have followed a call that threw.
   bool unconfirmed;
-  bool is_filtered;
-  uint64_t began_in; // The serial of that call.
+  bool is_left_out;
+  bool has_dead_calls; // The report's.
+  uint64_t began_in;   // The serial of that call.
   struct kp_node *first_unconfirmed, *next_unconfirmed;
 
-  // The report's scratch.
+  // The report's.
   kp_row *row;
   struct open_call *open_calls;
-  bool has_dead_calls;
   // The label follows the node.
 } kp_node;
 
@@ -53,7 +74,8 @@ typedef struct {
   kp_node root; // Heads the list in order of creation, in which parents come first.
   kp_node *newest;
   uint64_t count;
-  kp_node last_resort[KP_SECTION]; // "(other)" for each kind, when no node can be made at all.
+  bool knows_of_device; // Its nodes' needs date from after an asynchronous device appeared.
+  kp_node last_resort[KP_KIND_COUNT]; // "(other)" for each kind, when no node can be made at all.
 } kp_tree;
 
 KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
@@ -126,14 +148,18 @@ KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t k
   return NULL;
 }
 
-// NULL without memory.
+// NULL without memory. The caller has yet to set its needs and publish it.
 kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
                      size_t label_bytes);
+// Shows it to reports.
+void kp_tree_publish(kp_tree *tree, kp_node *node);
 // Never NULL, but without memory it is a child of the root rather than of `parent`.
 kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind);
 
 // The calls that have ended, timed or not.
 static inline uint64_t kp_node_calls(const kp_node *node) {
-  const kp_sampler *sampler = KP_PEEK(node->sampler);
-  return kp_timer_calls(&node->timer) + (sampler ? KP_PEEK(sampler->passed) : 0);
+  return kp_timer_calls(&node->timer) + KP_PEEK(node->skipped_calls);
 }
+
+// A kernel's device, written to `out`; else NULL.
+const char *kp_node_device_name(const kp_node *node, kp_out *out);

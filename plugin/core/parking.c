@@ -11,131 +11,39 @@
 #include <unistd.h>
 
 enum {
-  // Past the depth limit one "(other)" region has a frame, and these few serve what runs in it.
-  MOST_FRAMES = KP_MAX_DEPTH + 64,
   FIRST_PARKED = 16,
   MOST_PARKED = 16384,
   // A caller that gets every id through one helper function shows the same sign as a dead call.
-  DOUBTS_THAT_CONVINCE = 64,
+  SIGNS_THAT_CONVINCE = 64,
   LAUNCHES_THAT_RAISE_SUSPICION = 1000,
   STACK_REACH_BYTES = 64 << 10,
 };
 
-// Another thread may be reading the fields that are poked.
-static void move_frame(kp_frame *to, const kp_frame *from) {
-  KP_POKE(to->node, from->node);
-  KP_POKE(to->id, from->id);
-  KP_POKE(to->start_ticks, from->start_ticks);
-  KP_POKE(to->clock_ticks, from->clock_ticks);
-  KP_POKE(to->kernel_ticks_before, from->kernel_ticks_before);
-  KP_POKE(to->nests_from_ticks, from->nests_from_ticks);
-  to->id_address = from->id_address;
-  to->duties = from->duties;
-  to->orphaned_ticks = from->orphaned_ticks;
-  to->doubts = from->doubts;
-  to->launches = from->launches;
-  to->serial = from->serial;
-  to->bytes = from->bytes;
+// A call enters and leaves the parked ones as dead, so this alone keeps the counts of the living.
+static void set_fate(kp_recorder *recorder, kp_parked *parked, kp_fate fate) {
+  const kp_node *node = parked->frame.node;
+  if (kp_kind_is_kernel(kp_node_kind(node)) && kp_device_runs_on_host(kp_node_device(node))) {
+    KP_BUMP(recorder->parked_host_kernels,
+            (uint32_t)((fate != KP_DEAD) - (parked->fate != KP_DEAD)));
+  }
+  recorder->overlapping_calls += (uint32_t)((fate == KP_OVERLAPS) - (parked->fate == KP_OVERLAPS));
+  KP_POKE(parked->fate, fate);
+  KP_ASSERT(recorder->overlapping_calls <= recorder->parked_count);
+  KP_ASSERT(recorder->parked_host_kernels <= recorder->parked_count);
 }
 
-static void use_frames(kp_recorder *recorder, kp_frame *frames, size_t capacity, uint32_t depth) {
-  for (size_t i = 0; i < capacity; i++) {
-    frames[i].depth = (uint32_t)i;
-  }
-  recorder->frame_capacity = capacity;
-  recorder->last_frame = &frames[KP_MIN(capacity - 1, KP_MAX_DEPTH)];
-  KP_POKE(recorder->top, &frames[depth]);
-}
-
-void kp_recorder_init(kp_recorder *recorder, uint64_t number) {
-  kp_tree_init(&recorder->tree);
-  recorder->number = number;
-  recorder->next_id = number * KP_IDS_PER_RECORDER + 1;
-  recorder->tracer.arena = &recorder->tree.work.arena;
-  recorder->guess = &recorder->tree.root.first_guess;
-  recorder->first_frames[0] = (kp_frame){.node = &recorder->tree.root, .duties = KP_DUTY_CAREFUL};
-  use_frames(recorder, recorder->first_frames, KP_FIRST_FRAMES, 0);
-}
-
-bool kp_stack_make_room(kp_recorder *recorder, kp_kind kind) {
-  uint32_t depth = recorder->top->depth;
-  if (depth + 1 >= MOST_FRAMES || (kind == KP_REGION && depth > KP_MAX_DEPTH)) {
-    return false;
-  }
-  if (depth + 1 < recorder->frame_capacity) {
-    return true;
-  }
-  size_t capacity = KP_MIN(4 * recorder->frame_capacity, MOST_FRAMES);
-  kp_frame *frames = kp_arena_alloc(&recorder->tree.work.arena, capacity * sizeof *frames);
-  if (!frames) {
-    kp_warn_out_of_memory();
-    return false;
-  }
-  memcpy(frames, kp_recorder_frames(recorder), (depth + 1) * sizeof *frames);
-  use_frames(recorder, frames, capacity, depth);
-  return true;
-}
-
-// Makes the frame at `depth` the top, and leaves those above it as a push expects to find them.
-static void cut_stack(kp_recorder *recorder, uint32_t depth) {
-  kp_frame *old_top = recorder->top;
-  kp_frame *top = &kp_recorder_frames(recorder)[depth];
-  KP_POKE(recorder->top, top);
-  for (kp_frame *frame = top + 1; frame <= old_top; frame++) {
-    frame->duties = frame->doubts = frame->launches = 0;
-    frame->orphaned_ticks = 0;
-  }
-  recorder->guess = &top->node->first_guess;
-  if (recorder->frameless[KP_REGION] || recorder->frameless[KP_COPY]) {
-    top->duties |= KP_DUTY_CAREFUL;
-  }
-}
-
-static void forget(kp_recorder *recorder, const kp_frame *frame) {
-  recorder->open_kernels -= kp_kind_is_kernel(kp_node_kind(frame->node));
-  recorder->detours -= kp_node_kind(frame->node) == KP_COPY;
-}
-
-kp_frame kp_stack_remove(kp_recorder *recorder, uint32_t depth) {
-  kp_frame *frame = &kp_recorder_frames(recorder)[depth];
-  kp_frame removed = *frame;
-  forget(recorder, frame);
-  for (; frame < recorder->top; frame++) {
-    move_frame(frame, frame + 1);
-  }
-  cut_stack(recorder, recorder->top->depth - 1);
-  if (removed.node->parent == recorder->top->node) {
-    recorder->guess = &removed.node->next_guess;
-  }
-  return removed;
-}
-
-static void move_parked(kp_parked *to, const kp_parked *from) {
-  move_frame(&to->frame, &from->frame);
+static void put_parked(kp_parked *to, const kp_parked *from) {
+  kp_frame_move(&to->frame, &from->frame);
   to->parked_ticks = from->parked_ticks;
   KP_POKE(to->fate, from->fate);
 }
 
-static bool may_run_on_host(const kp_parked *parked) {
-  const kp_node *node = parked->frame.node;
-  return parked->fate != KP_DEAD && kp_kind_is_kernel(kp_node_kind(node)) &&
-         kp_device_runs_on_host(kp_node_device(node));
-}
-
-static void release_indent(kp_recorder *recorder, kp_parked *parked) {
-  if (parked->fate == KP_OVERLAPS && (parked->frame.duties & KP_DUTY_TRACE)) {
-    recorder->tracer.depth--;
-  }
-}
-
-static void drop_parked(kp_recorder *recorder, size_t first, size_t count) {
+static void drop(kp_recorder *recorder, size_t first, size_t count) {
   for (size_t i = first; i < first + count; i++) {
-    KP_POKE(recorder->parked_host_kernels,
-            recorder->parked_host_kernels - may_run_on_host(&recorder->parked[i]));
-    release_indent(recorder, &recorder->parked[i]);
+    set_fate(recorder, &recorder->parked[i], KP_DEAD);
   }
   for (size_t i = first; i + count < recorder->parked_count; i++) {
-    move_parked(&recorder->parked[i], &recorder->parked[i + count]);
+    put_parked(&recorder->parked[i], &recorder->parked[i + count]);
   }
   KP_POKE(recorder->parked_count, recorder->parked_count - count);
 }
@@ -146,92 +54,90 @@ static void give_up_on(kp_node *node) {
           kp_excerpt_of(node->name).text);
 }
 
-static bool make_parking_room(kp_recorder *recorder) {
+// When there is no more, the older half goes.
+static bool make_room(kp_recorder *recorder) {
   size_t count = recorder->parked_count;
+  size_t capacity = KP_MAX(4 * count, FIRST_PARKED);
   if (count < recorder->parked_capacity) {
     return true;
   }
-  size_t capacity = KP_MAX(4 * count, FIRST_PARKED);
   kp_parked *larger = capacity <= MOST_PARKED
                           ? kp_arena_alloc(&recorder->tree.work.arena, capacity * sizeof *larger)
                           : NULL;
-  if (larger) {
-    for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < count; i++) {
+    if (larger) {
       larger[i] = recorder->parked[i];
+    } else if (i < count / 2) {
+      give_up_on(recorder->parked[i].frame.node);
     }
+  }
+  if (larger) {
     KP_POKE(recorder->parked, larger);
     recorder->parked_capacity = capacity;
-    return true;
+  } else {
+    drop(recorder, 0, count / 2);
   }
-  for (size_t i = 0; i < count / 2; i++) {
-    give_up_on(recorder->parked[i].frame.node);
-  }
-  drop_parked(recorder, 0, count / 2);
-  return count;
+  return larger || count;
 }
 
-// A call that overlaps keeps its indentation to its end; any other gives it up at once.
-static void park(kp_recorder *recorder, const kp_frame *frame, kp_fate fate, uint64_t thread_now) {
-  kp_parked parked = {*frame, thread_now, fate};
-  bool kept = make_parking_room(recorder);
-  if ((fate != KP_OVERLAPS || !kept) && (frame->duties & KP_DUTY_TRACE)) {
-    recorder->tracer.depth--;
+// The thread's kernel time up to now is counted already, and this call's end must not add it again.
+static void discount_kernel_time(const kp_recorder *recorder, kp_frame *frame,
+                                 uint64_t thread_now) {
+  uint64_t elapsed = kp_ticks_between(frame->start_ticks, thread_now);
+  if (recorder->kernel_ticks > frame->kernel_ticks_before + elapsed) {
+    KP_POKE(frame->kernel_ticks_before, recorder->kernel_ticks - elapsed);
   }
-  if (!kept) {
+}
+
+static void park(kp_recorder *recorder, kp_frame *frame, kp_fate fate, uint64_t thread_now) {
+  kp_frames_uncount(recorder, frame);
+  if (!make_room(recorder)) {
     give_up_on(frame->node);
     return;
   }
-  // From here on the call covers all the time until its end, whatever else runs meanwhile.
-  uint64_t elapsed = kp_ticks_between(frame->start_ticks, thread_now);
-  uint64_t covered = KP_MAX(recorder->kernel_ticks, frame->kernel_ticks_before + elapsed);
-  parked.frame.kernel_ticks_before = covered - elapsed;
-  move_parked(&recorder->parked[recorder->parked_count], &parked);
+  discount_kernel_time(recorder, frame, thread_now);
+  kp_parked *parked = &recorder->parked[recorder->parked_count];
+  put_parked(parked, &(kp_parked){*frame, thread_now, KP_DEAD});
   KP_BUMP(recorder->parked_count, 1);
-  KP_BUMP(recorder->parked_host_kernels, may_run_on_host(&parked));
+  set_fate(recorder, parked, fate);
 }
 
-void kp_stack_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate, uint64_t thread_now) {
+void kp_parking_park_above(kp_recorder *recorder, uint32_t depth, kp_fate fate,
+                           uint64_t thread_now) {
   kp_frame *kept = &kp_recorder_frames(recorder)[depth];
   for (kp_frame *frame = kept + 1; frame <= recorder->top; frame++) {
-    // A region above a dead call straddles nothing, but is no longer on its parent either.
-    frame->duties |=
-        frame->id != KP_REGION_ID || fate == KP_OVERLAPS ? KP_DUTY_STRADDLES : KP_DUTY_CAREFUL;
-    if (frame->id == KP_REGION_ID) {
-      if (fate == KP_OVERLAPS) {
-        KP_POKE(frame->nests_from_ticks, thread_now + recorder->paused_ticks);
-      }
-      move_frame(++kept, frame);
+    // A region above a dead call outlasts nothing, but is no longer on its parent either.
+    bool is_region = frame->id == KP_REGION_ID;
+    frame->needs |= !is_region || fate == KP_OVERLAPS ? KP_OUTLASTS_ITS_PARENT : KP_GENERAL_PATH;
+    if (is_region && fate == KP_OVERLAPS) {
+      KP_POKE(frame->nests_from_ticks, thread_now + recorder->paused_ticks);
+    }
+    if (is_region) {
+      kp_frame_move(++kept, frame);
     } else {
-      forget(recorder, frame);
       park(recorder, frame, fate, thread_now);
     }
   }
-  cut_stack(recorder, kept->depth);
-  for (; fate != KP_DEAD && kept->depth; kept--) {
-    if (kept->id == KP_REGION_ID) {
-      kept->duties |= KP_DUTY_CAREFUL; // Its pop settles their fate.
-      break;
-    }
+  kp_frames_cut(recorder, kept);
+  while (kept->depth && kept->id != KP_REGION_ID) {
+    kept--;
   }
+  kept->needs |= fate == KP_DEAD ? 0 : KP_GENERAL_PATH; // This region's pop settles their fate.
 }
 
-void kp_stack_bury_since(kp_recorder *recorder, uint64_t start_ticks) {
+void kp_parking_declare_dead_since(kp_recorder *recorder, uint64_t start_ticks) {
   for (size_t i = recorder->parked_count; i-- && recorder->parked[i].parked_ticks >= start_ticks;) {
-    kp_parked *parked = &recorder->parked[i];
-    if (parked->fate != KP_DEAD && parked->frame.start_ticks >= start_ticks) {
-      KP_POKE(recorder->parked_host_kernels,
-              recorder->parked_host_kernels - may_run_on_host(parked));
-      release_indent(recorder, parked);
-      KP_POKE(parked->fate, KP_DEAD);
+    if (recorder->parked[i].frame.start_ticks >= start_ticks) {
+      set_fate(recorder, &recorder->parked[i], KP_DEAD);
     }
   }
 }
 
-bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
+bool kp_parking_take(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
   for (size_t i = recorder->parked_count; i--;) {
     if (recorder->parked[i].frame.id == id) {
       *parked = recorder->parked[i];
-      drop_parked(recorder, i, 1);
+      drop(recorder, i, 1);
       return true;
     }
   }
@@ -241,7 +147,7 @@ bool kp_stack_unpark(kp_recorder *recorder, uint64_t id, kp_parked *parked) {
 // Read through the kernel, since a fiber's stack may be gone. That is worth it only while the call
 // holds up fences.
 static bool has_lost_its_id(const kp_frame *frame, uintptr_t stack_pointer) {
-  if (frame->id_address - stack_pointer >= STACK_REACH_BYTES || !kp_fence_wanted_for_spans()) {
+  if (frame->id_address - stack_pointer >= STACK_REACH_BYTES || !kp_fence_is_held_up()) {
     return false;
   }
   uint64_t id = frame->id;
@@ -258,18 +164,19 @@ static bool has_lost_its_id(const kp_frame *frame, uintptr_t stack_pointer) {
 // variable has left the stack, or now holds something else. A copy holds a few events at most.
 static bool is_dead(kp_frame *frame, uintptr_t id_address, uintptr_t stack_pointer) {
   bool is_copy = frame->id == KP_COPY_ID;
-  frame->duties |= KP_DUTY_CAREFUL;
+  frame->needs |= KP_GENERAL_PATH;
   frame->launches++;
-  frame->doubts +=
-      is_copy || frame->id_address == id_address || has_lost_its_id(frame, stack_pointer);
-  return frame->doubts >= DOUBTS_THAT_CONVINCE ||
+  if (is_copy || frame->id_address == id_address || has_lost_its_id(frame, stack_pointer)) {
+    frame->signs_of_death++;
+  }
+  return frame->signs_of_death >= SIGNS_THAT_CONVINCE ||
          (!is_copy && stack_pointer - frame->id_address - 1 < STACK_REACH_BYTES);
 }
 
-void kp_stack_retire_dead(kp_recorder *recorder, uintptr_t id_address) {
+void kp_parking_park_dead(kp_recorder *recorder, uintptr_t id_address) {
   uintptr_t stack_pointer = (uintptr_t)__builtin_frame_address(0);
-  uint32_t unseen = recorder->open_kernels + recorder->detours - recorder->frameless[KP_REGION] -
-                    recorder->frameless[KP_COPY];
+  uint32_t unseen = recorder->open_kernels + recorder->open_unusual -
+                    recorder->frameless[KP_REGION] - recorder->frameless[KP_COPY];
   uint32_t lowest_dead = 0;
   uint32_t lowest_suspect = 0;
   bool is_under_live_kernel = false; // Which would be parked as dead too, and then be fenced in.
@@ -278,15 +185,85 @@ void kp_stack_retire_dead(kp_recorder *recorder, uintptr_t id_address) {
       unseen--;
       bool dead = is_dead(frame, id_address, stack_pointer);
       lowest_dead = dead && !is_under_live_kernel ? frame->depth : lowest_dead;
-      is_under_live_kernel |= !dead && !frame->doubts;
+      is_under_live_kernel |= !dead && !frame->signs_of_death;
       if (frame->launches >= LAUNCHES_THAT_RAISE_SUSPICION) {
         lowest_suspect = frame->depth;
       }
     }
   }
   if (lowest_dead || lowest_suspect) {
-    kp_stack_park_above(recorder, (lowest_dead ? lowest_dead : lowest_suspect) - 1,
-                        lowest_dead ? KP_DEAD : KP_SUSPECT,
-                        kp_clock_ticks() - recorder->paused_ticks);
+    kp_parking_park_above(recorder, (lowest_dead ? lowest_dead : lowest_suspect) - 1,
+                          lowest_dead ? KP_DEAD : KP_SUSPECT,
+                          kp_clock_ticks() - recorder->paused_ticks);
   }
+}
+
+uint64_t kp_parking_kernel_ticks(const kp_recorder *recorder, uint64_t thread_now) {
+  uint64_t ticks = recorder->kernel_ticks;
+  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
+    if (kp_kind_is_kernel(kp_node_kind(frame->node))) {
+      ticks = KP_MAX(ticks,
+                     frame->kernel_ticks_before + kp_ticks_between(frame->start_ticks, thread_now));
+    }
+  }
+  return ticks;
+}
+
+static void correct_self_time(kp_node *node, int64_t ticks) {
+  KP_BUMP(node->self_correction, ticks);
+}
+
+static void outlive(const kp_recorder *recorder, kp_frame *frame, const kp_frame *ended,
+                    uint64_t thread_now) {
+  if (frame->node->parent == ended->node && frame->start_ticks >= ended->start_ticks &&
+      !frame->orphaned_ticks) {
+    frame->orphaned_ticks = thread_now;
+    frame->needs |= KP_GENERAL_PATH;
+  }
+  discount_kernel_time(recorder, frame, thread_now);
+}
+
+// The calls that go on are those above `holder`, and the parked ones.
+static void tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp_frame *ended,
+                           uint64_t thread_now) {
+  for (kp_frame *frame = holder + 1; frame <= recorder->top; frame++) {
+    outlive(recorder, frame, ended, thread_now);
+  }
+  for (size_t i = 0; i < recorder->parked_count; i++) {
+    outlive(recorder, &recorder->parked[i].frame, ended, thread_now);
+  }
+}
+
+// What a call ran after its parent's end did not come out of that parent's time. Returns how long.
+static int64_t refund_parent(const kp_frame *ended, uint64_t thread_now) {
+  int64_t ticks =
+      ended->orphaned_ticks ? (int64_t)kp_ticks_between(ended->orphaned_ticks, thread_now) : 0;
+  correct_self_time(ended->node->parent, ticks);
+  return ticks;
+}
+
+void kp_parking_settle_open(kp_recorder *recorder, const kp_frame *ended, bool out_of_turn,
+                            uint64_t thread_now) {
+  kp_frame *holder = &kp_recorder_frames(recorder)[ended->depth - 1];
+  correct_self_time(holder->node, -refund_parent(ended, thread_now));
+  if (out_of_turn) {
+    tell_survivors(recorder, holder, ended, thread_now);
+  }
+}
+
+// Since it was parked it has run beside other calls, in the deepest frame that is older. That
+// frame loses only the self time that no other kernel has taken from it already.
+void kp_parking_settle_parked(kp_recorder *recorder, const kp_parked *ended, uint64_t covered_ticks,
+                              uint64_t thread_now) {
+  const kp_frame *frame = &ended->frame;
+  kp_frame *holder = recorder->top;
+  while (holder->depth && holder->start_ticks > frame->start_ticks) {
+    holder--;
+  }
+  uint64_t tail = kp_ticks_between(ended->parked_ticks, thread_now);
+  uint64_t newly_covered = KP_MIN(kp_ticks_between(covered_ticks, recorder->kernel_ticks), tail);
+  bool was_its_child = !frame->orphaned_ticks && frame->node->parent == holder->node;
+  correct_self_time(holder->node, (int64_t)((was_its_child ? tail : 0) - newly_covered));
+  refund_parent(frame, thread_now);
+  tell_survivors(recorder, holder, frame, thread_now);
 }

@@ -1,43 +1,54 @@
+// What the core does for probes. Here alone the const of their pointers is taken away.
 #include "plugin/core/probe.h"
 
-#include "plugin/core/device.h"
-#include "plugin/core/fence.h"
-#include "plugin/options/filter.h"
-#include "plugin/probes/chain/next_tool.h"
+typedef struct kp_node_data {
+  struct kp_node_data *next;
+  uint64_t index;
+  // The data follows.
+} kp_node_data;
 
-static kp_filter kernel_filter;
-
-void kp_duties_start(void) {
-  kp_filter_set(&kernel_filter, kp_options.filter);
-}
-
-static uint32_t sampling(void) {
-  return kp_options.sample > 1 ? KP_DUTY_SAMPLE : 0;
-}
-
-// Without fences they cost too little for sampling to save anything.
-uint32_t kp_duties_of_spans(void) {
-  return kp_fence_wanted_for_spans() ? KP_DUTY_FENCE | sampling() : 0;
-}
-
-uint32_t kp_duties_of(kp_kind kind, uint32_t device_id, const char *name) {
-  uint32_t duties = kp_next_tool_wants_fences_for(kind) ? KP_DUTY_ITS_FENCE : 0;
-  if (kp_kind_is_kernel(kind)) {
-    kp_fence_note_device(device_id);
-    if (!kp_filter_passes(&kernel_filter, name)) {
-      return KP_DUTY_FILTERED;
-    }
-    kp_device_note(device_id);
-    duties |= sampling() | (kp_fence_wanted(device_id) ? KP_DUTY_FENCE : 0);
-  } else if (kind != KP_FENCE) {
-    duties |= kp_duties_of_spans();
-  } else if (kp_fence_is_a_tools(name)) {
-    return KP_DUTY_HIDE;
+void *kp_probe_node_data(const kp_node *node, unsigned index) {
+  kp_node_data *data = KP_PEEK(node->probe_data);
+  while (data && data->index != index) {
+    data = data->next;
   }
-  if (kind == KP_COPY) {
-    duties |= KP_DUTY_CAREFUL; // It has two labels to match, and is traced on its own terms.
-  } else if (kp_trace_wants(kp_trace_event_of(kind), name)) {
-    duties |= KP_DUTY_TRACE;
+  return data ? data + 1 : NULL;
+}
+
+void *kp_probe_add_node_data(const kp_call *call, unsigned index, const void *initial,
+                             size_t bytes) {
+  kp_node *node = (kp_node *)call->node;
+  kp_node_data *data = kp_arena_alloc(&((kp_tree *)call->tree)->work.arena, sizeof *data + bytes);
+  if (!data) {
+    return NULL;
   }
-  return duties | (kp_next_tool.is_loaded ? KP_DUTY_RELAY : 0);
+  *data = (kp_node_data){node->probe_data, index};
+  memcpy(data + 1, initial, bytes);
+  KP_POKE(node->probe_data, data);
+  return data + 1;
+}
+
+kp_arena *kp_probe_arena(const kp_recorder *recorder) {
+  return &((kp_recorder *)recorder)->tree.work.arena;
+}
+
+void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted) {
+  ((kp_node *)node)->needs = (node->needs & ~(1U << index)) | (uint32_t)wanted << index;
+}
+
+void kp_probe_await_call(const kp_node *region, uint64_t number) {
+  ((kp_node *)region)->notable_call = number;
+}
+
+uint32_t kp_probe_open_calls(const kp_recorder *recorder, unsigned index) {
+  uint32_t count = 0;
+  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
+    count += frame->needs >> index & 1;
+  }
+  for (size_t i = recorder->parked_count, left = recorder->overlapping_calls; left;) {
+    const kp_parked *parked = &recorder->parked[--i];
+    left -= parked->fate == KP_OVERLAPS;
+    count += parked->fate == KP_OVERLAPS && parked->frame.needs >> index & 1;
+  }
+  return count;
 }

@@ -1,32 +1,149 @@
-// What a call needs besides being timed. Any duty takes it off the hot path. They are decided once
-// for each node.
+// A probe is a feature that subscribes to the core's events. It sees the core's state through
+// const pointers, changes it only through the functions below, and knows no other probe.
 #pragma once
 
-#include "common/model/kind.h"
+#include "common/model/profile.h"
+#include "plugin/core/recorder.h"
 
-#include <stdint.h>
+// One side of a copy, or an allocation.
+typedef struct {
+  const char *space, *label;
+  const void *address;
+} kp_place;
+
+// The begin or the end of a kernel, fence, region, copy or section.
+typedef struct kp_call {
+  const kp_recorder *recorder; // The thread's whose call it is. NULL only if it is not live.
+  const kp_tree *tree;
+  const kp_node *node;
+  kp_kind kind;
+  bool is_timed;
+  bool is_live; // False for an end that is found out later, and not in its own callback.
+  uint64_t id;
+  uint64_t now;
+  uint64_t ticks;             // Of an end: the call's duration.
+  const kp_recorder *starter; // Of a section.
+  const char *label;          // Of a begin, but not a copy's.
+  const kp_place *to, *from;  // Of a copy's begin.
+  uint64_t bytes;
+  void *from_entry; // What the callback has for a probe that it knows.
+} kp_call;
+
+typedef struct {
+  const kp_recorder *recorder; // NULL if the thread has none.
+  kp_place place;
+  uint64_t bytes;
+  bool is_free;
+  // For a probe to set.
+  bool wants_tick;      // Every probe's tick is called once all have had the allocation.
+  uint64_t space_bytes; // Live in the space afterwards.
+} kp_allocation;
 
 typedef enum {
-  KP_DUTY_TRACE = 1 << 0,
-  KP_DUTY_FENCE = 1 << 1,
-  KP_DUTY_SNAPSHOT = 1 << 2,
-  KP_DUTY_HIDE = 1 << 3,      // A fence that a tool caused: neither traced nor timed.
-  KP_DUTY_FILTERED = 1 << 4,  // It has a frame only so that no fence is made inside it.
-  KP_DUTY_SAMPLE = 1 << 5,    // Of a frame: the sampler has taken this call.
-  KP_DUTY_RELAY = 1 << 6,     // For the next tool.
-  KP_DUTY_ITS_FENCE = 1 << 7, // Also for the next tool, so sampling does not spare it.
-  // Of frames only.
-  KP_DUTY_PASSED_OVER = 1 << 8, // By the sampler.
-  KP_DUTY_CHILDREN = 1 << 9,    // A kernel or copy that had children, which its end confirms.
-  KP_DUTY_UNTIMED = 1 << 10,    // Counted only.
-  KP_DUTY_STRADDLES = 1 << 11,  // It outlasts a call that it began in.
-  KP_DUTY_CAREFUL = 1 << 12,    // Nothing in particular, but the hot path's assumptions fail.
-  KP_ANY_FENCE = KP_DUTY_FENCE | KP_DUTY_ITS_FENCE,
-} kp_duty;
+  KP_MARK,
+  KP_DUAL_VIEW_SYNC,
+  KP_DUAL_VIEW_MODIFY,
+  KP_UNPAIRED_BEGIN,
+  KP_UNPAIRED_END,
+} kp_moment_type;
 
-// Once the options are final.
-void kp_duties_start(void);
-// `name` is the readable one.
-uint32_t kp_duties_of(kp_kind kind, uint32_t device_id, const char *name);
-// Those that regions, copies and sections have while they are fenced, and else 0.
-uint32_t kp_duties_of_spans(void);
+// An event without a duration.
+typedef struct {
+  const kp_recorder *recorder; // NULL if the thread has none.
+  kp_moment_type type;
+  const char *label; // NULL for an unpaired end that has none.
+  bool on_device;
+  kp_kind kind; // Of an unpaired event, with its id.
+  uint64_t id;
+} kp_moment;
+
+// Of a mark or a DualView's event: Kokkos's name for the callback, after "kokkosp_".
+static inline const char *kp_moment_callback(const kp_moment *moment) {
+  static const char *const names[] = {"profile_event", "dual_view_sync", "dual_view_modify"};
+  return names[moment->type];
+}
+
+// A report in the making. Other threads may go on recording, or may have crashed at any point.
+typedef struct {
+  kp_profile *profile;
+  uint64_t now;
+  double ns_per_tick;
+  bool is_thorough; // Slow readings and malloc are allowed, as they are not in a signal handler.
+  // For a probe to set. If work runs on after calls that were not timed, it would pass for a gap.
+  bool gaps_are_unknown;
+  double unseen_kernel_ns; // That work, on the thread whose nodes are being collected.
+} kp_collection;
+
+typedef enum {
+  KP_NOT_WANTED,
+  KP_WANTED,
+  // For all probes, and later ones are not asked.
+  KP_LEAVE_OUT,
+  KP_HIDE,
+} kp_interest;
+
+// Any member may be NULL. Probes are called in the order of their list, and for an end in reverse.
+typedef struct {
+  void (*init)(void); // When Kokkos is initialised.
+  // At the first event, with the options final. False makes this its last call.
+  bool (*start)(unsigned index);
+  void (*join_thread)(const kp_recorder *recorder);
+  void (*leave_thread)(const kp_recorder *recorder);
+
+  // Asked of each new node, and of all but kernels again when an asynchronous device appears.
+  kp_interest (*wants)(const kp_node *node);
+  // For calls that it wants. Before the begin: whether to time it, and to fence before and after.
+  bool (*times)(const kp_call *call);
+  bool (*fences)(const kp_call *call);
+  // With the thread's clock stopped. `begin` returns whether it wants this call's end.
+  bool (*begin)(const kp_call *call);
+  void (*end)(const kp_call *call);
+  // For every call that is not a section, on the hot path too. One probe at most has it.
+  kp_call_logger *log_call;
+  // After a call of KP_LONG_CALL_NS or more, or one that kp_probe_await_call has named.
+  void (*notable_end)(const kp_recorder *recorder, const kp_node *node, uint64_t ticks,
+                      uint64_t now);
+
+  void (*allocation)(kp_allocation *allocation);
+  void (*moment)(const kp_moment *moment); // With the clock stopped.
+  // With the clock stopped, whenever any probe's time has come. Returns its own next time.
+  uint64_t (*tick)(const kp_recorder *recorder, uint64_t now);
+
+  // For a report, in this order. These may run in a signal handler, and wait for nothing for long.
+  void (*flush)(kp_status status);
+  void (*begin_collection)(kp_collection *c);
+  // `metrics` are about to be merged into the node's row, which may be NULL.
+  void (*collect_node)(kp_collection *c, const kp_node *node, bool is_open, double *metrics);
+  void (*collect)(kp_collection *c);
+} kp_probe;
+
+enum {
+  KP_LONG_CALL_NS = 100000
+};
+
+// The probe's own KP_THREAD_DATA_BYTES in a recorder, zeroed at first. They pass to the next thread
+// that gets the recorder.
+KP_INLINE void *kp_probe_thread_data(const kp_recorder *recorder, unsigned index) {
+  return (void *)recorder->probe_data[index];
+}
+
+// NULL if it has added none.
+void *kp_probe_node_data(const kp_node *node, unsigned index);
+// Adds a copy of `initial`. NULL without memory.
+void *kp_probe_add_node_data(const kp_call *call, unsigned index, const void *initial,
+                             size_t bytes);
+// Memory that lasts, for the recorder's own thread.
+kp_arena *kp_probe_arena(const kp_recorder *recorder);
+
+// These are for the node's own thread.
+void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted);
+void kp_probe_await_call(const kp_node *region, uint64_t number);
+
+// The thread's open calls whose ends this probe wants.
+uint32_t kp_probe_open_calls(const kp_recorder *recorder, unsigned index);
+
+// Keeps the time since `now` out of the thread's open calls, all but its waits for a device. Pauses
+// may nest. With `calls_out`, calls that begin meanwhile are ignored. `recorder` may be NULL.
+KP_INLINE kp_pause kp_probe_pause(const kp_recorder *recorder, uint64_t now, bool calls_out) {
+  return kp_recorder_pause((kp_recorder *)recorder, now, calls_out);
+}

@@ -1,11 +1,13 @@
-// What one thread records, and the hot path: a call that has no duties, and that came at this
+// What one thread records, and the hot path: a call that no probe wants, and that came at this
 // point last time too, takes no lock, no atomic read-modify-write, no system call and no memory.
+//
+// A recorder's figures have one writer at a time: its thread or, while it has none, the holder of
+// the lock in threads.c. Other threads close its hot path and leave foreign ends in it. A report
+// reads it without stopping anyone, and writes only the fields of its nodes that are marked so.
 #pragma once
 
+#include "common/base/assert.h"
 #include "plugin/core/gaps.h"
-#include "plugin/core/limits.h"
-#include "plugin/probes/timeline.h"
-#include "plugin/probes/trace/trace.h"
 
 // Kernels and fences get ids that count up from their recorder's number times this.
 #define KP_IDS_PER_RECORDER UINT64_C(1000000000000)
@@ -20,26 +22,26 @@ typedef struct {
   kp_node *node;
   uint64_t id;
   uint64_t start_ticks;
-  uint64_t clock_ticks;         // The start on the process's clock, for the timeline.
+  uint64_t clock_ticks;         // The start on the process's clock.
   uint64_t kernel_ticks_before; // The thread's kernel time when this call began.
   uintptr_t id_address;         // Where the caller keeps the id.
-  uint32_t duties;
-  uint32_t depth;            // Its place in the stack, which never changes.
+  uint32_t needs;
+  uint16_t signs_of_death;
+  uint16_t launches;         // Of kernels and copies, inside it.
   uint64_t orphaned_ticks;   // When its parent ended, if that came first; else 0.
-  uint32_t doubts;           // Signs that it will never end.
-  uint32_t launches;         // Of kernels and copies, inside it.
-  uint64_t serial;           // With KP_DUTY_CHILDREN.
+  uint64_t serial;           // With KP_HAS_NEW_CHILDREN.
   uint64_t bytes;            // Of a copy.
-  uint64_t nests_from_ticks; // If later than its start: when a call around it ended.
+  uint64_t nests_from_ticks; // If later than `clock_ticks`: when a call around it ended.
+  uint32_t depth;            // Of the place, and so it stays behind when a frame moves.
 } kp_frame;
 
 typedef enum {
-  KP_OVERLAPS, // It outlasts the call that it began in.
-  KP_SUSPECT,  // Probably dead, but not surely enough to risk a fence.
   KP_DEAD,
+  KP_SUSPECT,  // Probably dead, but not surely enough to risk a fence.
+  KP_OVERLAPS, // It outlasts the call that it began in.
 } kp_fate;
 
-// A call taken off the stack without having ended. If its end still comes, it gets its time.
+// A call taken off the frames without having ended. If its end still comes, it gets its time.
 typedef struct {
   kp_frame frame;
   uint64_t parked_ticks;
@@ -47,46 +49,53 @@ typedef struct {
 } kp_parked;
 
 // An end that arrived on another thread.
-typedef struct kp_letter {
-  struct kp_letter *next;
-  uint64_t id, end_ticks;
-} kp_letter;
+typedef struct {
+  uint64_t id, ticks;
+} kp_foreign_end;
 
 enum {
-  KP_FIRST_FRAMES = 32
+  KP_FIRST_FRAMES = 32,
+  KP_THREAD_DATA_BYTES = 64,
 };
 
+struct kp_recorder;
+struct kp_call;
+
+// The times are on the process's clock. `nests` is false for a call that overlaps others.
+typedef void kp_call_logger(const struct kp_recorder *recorder, const kp_node *node,
+                            uint64_t start_ticks, uint64_t end_ticks, bool nests);
+
 typedef struct kp_recorder {
-  // The thread that may take the hot path; 0 sends it the slow way. Every thread reads the first
-  // recorder's, so it has its cache lines to itself.
+  // The thread that may take the hot path; 0 closes it. Every thread reads the first recorder's, so
+  // it has its cache lines to itself.
   uintptr_t quick_owner;
   char apart[120];
   kp_frame *top;        // The frame at depth 0 holds the root, and never closes.
   kp_frame *last_frame; // The hot path pushes none past this.
   kp_node **guess;      // Where the guess at the next child of `top` is kept.
   uint64_t next_id;
-  uint64_t paused_ticks; // The clock less this is the thread's clock.
-  uint64_t kernel_ticks; // Time with at least one kernel open.
-  uint32_t open_kernels; // On the stack.
-  uint32_t detours;      // Open copies, and calls too deep for a frame.
-  uint64_t wake_ticks;   // An end at or after this time takes a look at the process.
-  uint64_t long_ticks;   // So does the end of a call this long.
+  uint64_t paused_ticks;  // The clock less this is the thread's clock.
+  uint64_t kernel_ticks;  // Time with at least one kernel open.
+  uint32_t open_kernels;  // Among the frames.
+  uint32_t open_unusual;  // Copies, and calls too deep for a frame.
+  uint64_t next_tick;     // When an end next calls the probes' tick.
+  uint64_t notable_ticks; // The end of a call this long is notable.
+  kp_call_logger *log_call;
   kp_gaps gaps;
-  kp_track track;
 
   size_t frame_capacity;
   uint64_t serials;
   uint32_t frameless[KP_SECTION];
-  bool is_calling_out; // To Kokkos's fence or the next tool. Calls that begin meanwhile are theirs.
-  bool fences_spans;   // Its regions and copies have the duty.
-  uint64_t filtered_launches;
+  bool is_calling_out; // To Kokkos's fence or another tool. Calls that begin meanwhile are theirs.
+  uint64_t left_out_launches;
   uint64_t fence_ticks; // Spent in the tool's fences, on the thread's clock.
   const kp_node *last_closed_region;
   kp_parked *parked;
   size_t parked_count, parked_capacity;
+  uint32_t overlapping_calls;   // Of those parked.
   uint32_t parked_host_kernels; // That may still be running.
-  kp_tracer tracer;
   kp_buffer copy_label;
+  _Alignas(16) char probe_data[KP_MOST_PROBES][KP_THREAD_DATA_BYTES];
   kp_tree tree;
   kp_frame first_frames[KP_FIRST_FRAMES];
 
@@ -94,49 +103,54 @@ typedef struct kp_recorder {
   struct kp_recorder *next;
   struct kp_recorder *next_free;
   uint64_t number;
-  void *signal_stack;
-  bool has_signal_stack; // Its present thread has been offered one.
-  kp_letter *letters, *last_letter;
-  size_t letter_count;
+  unsigned thread; // The number of its present thread.
+  bool has_joined; // The probes know that thread.
+  kp_foreign_end *foreign_ends;
+  size_t foreign_end_count;
 } kp_recorder;
 
-void kp_recorder_init(kp_recorder *recorder, uint64_t number);
-
-// What a begin or a push says.
-typedef struct {
-  uint64_t key;
-  const char *label;
-  uint64_t *id;           // Receives the id. NULL for a region or a copy.
-  struct kp_relay *relay; // NULL without a next tool.
-} kp_begin;
-
-void kp_recorder_begin(kp_recorder *recorder, const kp_begin *begin);
-void kp_recorder_begin_copy(kp_recorder *recorder, const kp_place *to, const kp_place *from,
-                            uint64_t bytes);
-// `kind` is that of the callback, and `now` the clock on entering it.
-void kp_recorder_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now,
-                     struct kp_relay *relay);
+// The general path. `call` has what the callback was told, and `id` is NULL for a region or a
+// copy. It holds KP_IGNORED_ID, and keeps that unless the call gets a frame. Returns false if the
+// call is left out.
+bool kp_recorder_begin(kp_recorder *recorder, struct kp_call *call, uint64_t key, uint64_t *id);
+// `call` has the kind, the id, and the clock on entering the callback.
+void kp_recorder_end(kp_recorder *recorder, struct kp_call *call);
 // Ends an open or parked call at a time gone by. False if there is no such call.
-bool kp_recorder_end_by_letter(kp_recorder *recorder, const kp_letter *letter);
+bool kp_recorder_end_late(kp_recorder *recorder, uint64_t id, uint64_t ticks);
 // When its thread exits: ends the open regions, and parks the rest.
 void kp_recorder_close_all(kp_recorder *recorder);
+// Once an asynchronous device is in use: asks the probes again, for the open calls too.
+void kp_recorder_note_device(kp_recorder *recorder);
+void kp_recorder_after_notable_end(kp_recorder *recorder, kp_node *node, uint64_t ticks,
+                                   uint64_t now);
 
-// Has its regions and copies fenced from now on, the open ones too.
-void kp_recorder_fence_spans(kp_recorder *recorder);
+typedef struct {
+  kp_recorder *recorder;
+  uint64_t origin_ticks; // The clock when it began, less the thread's pauses and fences so far.
+  bool was_calling_out;
+} kp_pause;
 
-// Returns what it was before. `recorder` may be NULL.
-static inline bool kp_recorder_call_out(kp_recorder *recorder, bool is_calling_out) {
-  bool was = recorder && recorder->is_calling_out;
-  if (recorder) {
-    recorder->is_calling_out = is_calling_out;
+// See kp_probe_pause.
+KP_INLINE kp_pause kp_recorder_pause(kp_recorder *recorder, uint64_t now, bool calls_out) {
+  if (!recorder) {
+    return (kp_pause){0};
   }
-  return was;
+  kp_pause pause = {recorder, now - recorder->paused_ticks - recorder->fence_ticks,
+                    recorder->is_calling_out};
+  recorder->is_calling_out |= calls_out;
+  return pause;
 }
 
-// Keeps the time since `since` out of every open call. Returns the clock.
-static inline uint64_t kp_recorder_pause_since(kp_recorder *recorder, uint64_t since) {
+// Returns the clock.
+KP_INLINE uint64_t kp_recorder_resume(kp_pause pause) {
   uint64_t now = kp_clock_ticks();
-  KP_BUMP(recorder->paused_ticks, kp_ticks_between(since, now));
+  kp_recorder *recorder = pause.recorder;
+  if (recorder) {
+    // What pauses inside this one have added is not added again.
+    uint64_t counted = pause.origin_ticks + recorder->paused_ticks + recorder->fence_ticks;
+    KP_BUMP(recorder->paused_ticks, kp_ticks_between(counted, now));
+    recorder->is_calling_out = pause.was_calling_out;
+  }
   return now;
 }
 
@@ -148,6 +162,10 @@ KP_INLINE kp_frame *kp_recorder_frames(const kp_recorder *recorder) {
 KP_INLINE kp_frame *kp_recorder_prepare(kp_recorder *recorder, kp_node *node, kp_kind kind,
                                         uint64_t *id) {
   kp_frame *frame = recorder->top + 1;
+  // Frames above the top are clean, so that a push need not clear them.
+  KP_ASSERT(frame->depth == recorder->top->depth + 1 && frame->depth < recorder->frame_capacity);
+  KP_ASSERT(!frame->needs && !frame->orphaned_ticks && !frame->signs_of_death && !frame->launches);
+  KP_ASSERT(kp_node_kind(node) == kind && !(node->needs & KP_HIDDEN));
   uint64_t frame_id = kind == KP_REGION ? KP_REGION_ID : KP_COPY_ID;
   if (kind != KP_REGION && kind != KP_COPY) {
     *id = frame_id = recorder->next_id;
@@ -170,31 +188,22 @@ KP_INLINE void kp_recorder_open(kp_recorder *recorder, kp_frame *frame, uint64_t
   KP_POKE(recorder->top, frame);
 }
 
-KP_INLINE bool kp_recorder_is_at_ease(const kp_recorder *recorder) {
-  return !(recorder->open_kernels | recorder->detours) && recorder->top < recorder->last_frame;
-}
-
-// Frames above the top have no duties, orphan time, doubts or launches, so a push need not clear
-// them.
 KP_INLINE bool kp_recorder_try_begin(kp_recorder *recorder, kp_kind kind, uint64_t key,
                                      const char *label, uint64_t *id) {
   kp_node *node = *recorder->guess;
-  if (KP_UNLIKELY(!node || node->key != key || node->duties || !kp_recorder_is_at_ease(recorder) ||
-                  !kp_label_is_quick(label) ||
+  if (KP_UNLIKELY(!node || node->key != key || node->needs ||
+                  (recorder->open_kernels | recorder->open_unusual) ||
+                  recorder->top >= recorder->last_frame || !kp_label_is_quick(label) ||
                   !kp_aligned_label_is(kp_node_label(node), node->label_bytes, label))) {
     return false;
   }
+  KP_ASSERT(node->parent == recorder->top->node);
   kp_frame *frame = kp_recorder_prepare(recorder, node, kind, id);
   kp_recorder_open(recorder, frame, kp_clock_ticks());
   return true;
 }
 
-// Does what is due from time to time, with the thread's clock stopped since `now`.
-void kp_recorder_wake(kp_recorder *recorder, uint64_t now);
-// Samples memory if that is due, and has the node's next call measured if this one was long.
-void kp_recorder_watch(kp_recorder *recorder, kp_node *node, uint64_t ticks, uint64_t now);
-
-// Adds a kernel that has left the stack to the thread's kernel time and gaps.
+// Adds a kernel that has left the frames to the thread's kernel time and gaps.
 KP_INLINE void kp_recorder_count_kernel(kp_recorder *recorder, const kp_frame *frame,
                                         uint64_t ticks, uint64_t now) {
   // Set rather than added to: this replaces what the kernels nested in it have put there.
@@ -205,18 +214,13 @@ KP_INLINE void kp_recorder_count_kernel(kp_recorder *recorder, const kp_frame *f
   }
 }
 
-KP_INLINE bool kp_recorder_should_watch(const kp_recorder *recorder, const kp_node *node,
-                                        bool is_region, uint64_t ticks, uint64_t now) {
-  return now >= recorder->wake_ticks || ticks >= recorder->long_ticks ||
-         (is_region && node->timer.sequence == 2 * node->watched_call);
-}
-
 KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t id, uint64_t now) {
   kp_frame *frame = recorder->top;
   kp_node *node = frame->node;
-  if (KP_UNLIKELY(frame->id != id || frame->duties || kp_node_kind(node) != kind)) {
+  if (KP_UNLIKELY(frame->id != id || frame->needs || kp_node_kind(node) != kind)) {
     return false;
   }
+  KP_ASSERT(frame->depth && (recorder->open_kernels || !kp_kind_is_kernel(kind)));
   KP_POKE(recorder->top, frame - 1);
   recorder->guess = &node->next_guess;
   if (kp_kind_is_kernel(kind)) {
@@ -229,11 +233,12 @@ KP_INLINE bool kp_recorder_try_end(kp_recorder *recorder, kp_kind kind, uint64_t
     kp_recorder_count_kernel(recorder, frame, ticks, now);
   }
   kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
-  if (KP_UNLIKELY(recorder->track.buffer)) {
-    kp_timeline_add_call(recorder, node, frame->clock_ticks, now);
+  if (KP_UNLIKELY(recorder->log_call)) {
+    recorder->log_call(recorder, node, frame->clock_ticks, now, true);
   }
-  if (KP_UNLIKELY(kp_recorder_should_watch(recorder, node, kind == KP_REGION, ticks, now))) {
-    kp_recorder_watch(recorder, node, ticks, now);
+  if (KP_UNLIKELY(now >= recorder->next_tick || ticks >= recorder->notable_ticks ||
+                  (kind == KP_REGION && node->timer.sequence == 2 * node->notable_call))) {
+    kp_recorder_after_notable_end(recorder, node, ticks, now);
   }
   return true;
 }

@@ -1,14 +1,15 @@
 #include "plugin/core/threads.h"
 
 #include "plugin/core/device.h"
+#include "plugin/core/dispatch.h"
 #include "plugin/core/fence.h"
-#include "plugin/sys/signal_stack.h"
+#include "plugin/core/frames.h"
 #include "plugin/sys/warnings.h"
 
 #include <errno.h>
 
 enum {
-  MOST_LETTERS = 16384
+  MOST_FOREIGN_ENDS = 4096
 };
 
 kp_recorder *kp_thread_slots[1 << KP_THREAD_SLOT_BITS];
@@ -23,23 +24,19 @@ static bool stopped;
 static uintptr_t first_thread;
 static kp_recorder *newest = &kp_first_recorder;
 static kp_recorder *free_recorders;
-static kp_letter *free_letters;
 static unsigned thread_count;
 static uint64_t lost_calls[KP_KIND_COUNT];
 
 // With the lock held.
-static void read_letters(kp_recorder *recorder) {
-  while (recorder->letters) {
-    kp_letter *letter = recorder->letters;
-    if (!kp_recorder_end_by_letter(recorder, letter)) {
+static void read_foreign_ends(kp_recorder *recorder) {
+  for (size_t i = 0; i < recorder->foreign_end_count; i++) {
+    const kp_foreign_end *end = &recorder->foreign_ends[i];
+    if (!kp_recorder_end_late(recorder, end->id, end->ticks)) {
       kp_warn(KP_WARN_UNKNOWN_END, "an end that came from another thread is ignored: its id is "
                                    "unknown, or has ended already.");
     }
-    KP_POKE(recorder->letters, letter->next);
-    KP_POKE(letter->next, free_letters);
-    free_letters = letter;
   }
-  recorder->letter_count = 0;
+  KP_POKE(recorder->foreign_end_count, 0);
 }
 
 static void release_recorder(void *value) {
@@ -52,11 +49,10 @@ static void release_recorder(void *value) {
   if (*slot == recorder) {
     KP_POKE(*slot, NULL);
   }
-  read_letters(recorder);
+  read_foreign_ends(recorder);
   kp_recorder_close_all(recorder);
-  kp_timeline_flush(recorder);
-  kp_signal_stack_remove(recorder->signal_stack);
-  recorder->has_signal_stack = false;
+  KP_CALL_PROBES(recorder->has_joined ? kp_probes.started : 0, leave_thread, (recorder))
+  recorder->has_joined = false;
   recorder->next_free = free_recorders;
   free_recorders = recorder;
   first_thread = recorder == &kp_first_recorder ? 0 : first_thread;
@@ -92,7 +88,7 @@ static kp_recorder *assign_recorder(void) {
     KP_POKE(newest->next, recorder);
     newest = recorder;
   }
-  KP_POKE(recorder->tracer.thread, thread_count);
+  KP_POKE(recorder->thread, thread_count);
   // Time before the thread appeared is no gap of its own.
   KP_POKE(recorder->gaps.counted_ticks, kp_clock_ticks() - recorder->kernel_ticks);
   KP_POKE(recorder->gaps.last_kernel, NULL);
@@ -103,22 +99,28 @@ static kp_recorder *assign_recorder(void) {
   return recorder;
 }
 
-static bool lacks_fences(const kp_recorder *recorder) {
-  return !recorder->fences_spans && kp_fence_wanted_for_spans();
+static bool has_missed_device(const kp_recorder *recorder) {
+  return !recorder->tree.knows_of_device && kp_fence_device_is_in_use();
+}
+
+static bool is_up_to_date(const kp_recorder *recorder) {
+  return recorder->has_joined && !KP_PEEK(recorder->foreign_end_count) &&
+         !has_missed_device(recorder);
 }
 
 // With the lock held.
 static void bring_up_to_date(kp_recorder *recorder) {
-  if (kp_options.signals && !recorder->has_signal_stack) {
-    kp_signal_stack_install(&recorder->signal_stack);
-    recorder->has_signal_stack = true;
+  if (!recorder->has_joined) {
+    recorder->has_joined = true;
+    recorder->notable_ticks = (uint64_t)(KP_LONG_CALL_NS / kp_clock_rough_ns_per_tick);
+    recorder->log_call = kp_probes.log_call;
+    KP_CALL_PROBES(kp_probes.started, join_thread, (recorder))
   }
-  kp_timeline_join(recorder);
-  // In the middle of a call-out, the stack is in the hands of the event that made it.
+  // In the middle of a call-out, the frames are in the hands of the event that made it.
   if (!recorder->is_calling_out) {
-    read_letters(recorder);
-    if (lacks_fences(recorder)) {
-      kp_recorder_fence_spans(recorder);
+    read_foreign_ends(recorder);
+    if (has_missed_device(recorder)) {
+      kp_recorder_note_device(recorder);
     }
   }
 }
@@ -131,8 +133,7 @@ kp_recorder *kp_threads_attach(void) {
     return NULL;
   }
   kp_recorder *occupant = KP_PEEK(*slot);
-  if (recorder && occupant && occupant != recorder && !KP_PEEK(recorder->letters) &&
-      !lacks_fences(recorder)) {
+  if (recorder && occupant && occupant != recorder && is_up_to_date(recorder)) {
     return recorder;
   }
   if (!kp_lock_acquire(&lock)) {
@@ -150,8 +151,7 @@ kp_recorder *kp_threads_attach(void) {
     }
     // Ordered against kp_threads_close_hot_paths, so that one of the two leaves it closed.
     __atomic_store_n(&recorder->quick_owner, self, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&stopped, __ATOMIC_SEQ_CST) || recorder->letters ||
-        lacks_fences(recorder)) {
+    if (__atomic_load_n(&stopped, __ATOMIC_SEQ_CST) || !is_up_to_date(recorder)) {
       KP_POKE(recorder->quick_owner, 0);
     }
   }
@@ -171,35 +171,26 @@ void kp_threads_close_hot_paths(void) {
 }
 
 // With the lock held.
-static bool deliver(kp_recorder *to, uint64_t id, uint64_t now) {
-  kp_letter *letter = free_letters;
-  if (to->letter_count == MOST_LETTERS) {
+static bool leave_end(kp_recorder *to, uint64_t id, uint64_t now) {
+  if (!to->foreign_ends) {
+    to->foreign_ends = kp_arena_alloc(&pool.arena, MOST_FOREIGN_ENDS * sizeof(kp_foreign_end));
+  }
+  if (!to->foreign_ends || to->foreign_end_count == MOST_FOREIGN_ENDS) {
     return false;
   }
-  if (letter) {
-    free_letters = letter->next;
-  } else {
-    letter = kp_arena_alloc(&pool.arena, sizeof *letter);
-  }
-  if (!letter) {
-    return false;
-  }
-  KP_POKE(letter->next, NULL);
-  KP_POKE(letter->id, id);
-  KP_POKE(letter->end_ticks, now);
-  KP_POKE(*(to->letters ? &to->last_letter->next : &to->letters), letter);
-  to->last_letter = letter;
-  to->letter_count++;
+  KP_POKE(to->foreign_ends[to->foreign_end_count].id, id);
+  KP_POKE(to->foreign_ends[to->foreign_end_count].ticks, now);
+  KP_BUMP(to->foreign_end_count, 1);
   KP_POKE(to->quick_owner, 0);
   for (const kp_recorder *idle = free_recorders; idle; idle = idle->next_free) {
     if (idle == to) {
-      read_letters(to); // It has no thread to do so.
+      read_foreign_ends(to); // It has no thread to do so.
     }
   }
   return true;
 }
 
-bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now) {
+bool kp_threads_pass_end(const kp_recorder *from, uint64_t id, uint64_t now) {
   kp_recorder *to = &kp_first_recorder;
   while (to && to->number != id / KP_IDS_PER_RECORDER) {
     to = KP_PEEK(to->next);
@@ -208,17 +199,15 @@ bool kp_threads_post_end(const kp_recorder *from, uint64_t id, uint64_t now) {
   if (!issued || !kp_lock_acquire(&lock)) {
     return false;
   }
-  bool delivered = deliver(to, id, now);
+  bool is_left = leave_end(to, id, now);
   kp_lock_release(&lock);
-  return delivered;
+  return is_left;
 }
 
-bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *end_ticks) {
-  // Letters are reused but never freed, so a walk without the lock is safe if it is bounded.
-  const kp_letter *letter = KP_PEEK(recorder->letters);
-  for (size_t i = 0; letter && i < MOST_LETTERS; i++, letter = KP_PEEK(letter->next)) {
-    if (KP_PEEK(letter->id) == id) {
-      *end_ticks = KP_PEEK(letter->end_ticks);
+bool kp_threads_find_foreign_end(const kp_recorder *recorder, uint64_t id, uint64_t *ticks) {
+  for (size_t i = 0; i < KP_PEEK(recorder->foreign_end_count); i++) {
+    if (KP_PEEK(recorder->foreign_ends[i].id) == id) {
+      *ticks = KP_PEEK(recorder->foreign_ends[i].ticks);
       return true;
     }
   }
@@ -226,22 +215,18 @@ bool kp_threads_find_letter(const kp_recorder *recorder, uint64_t id, uint64_t *
 }
 
 const kp_node *kp_threads_open_host_kernel(const kp_frame *except) {
-  for (const kp_recorder *other = &kp_first_recorder; other; other = KP_PEEK(other->next)) {
+  KP_EACH_RECORDER (other) {
     for (const kp_frame *frame = KP_PEEK(other->top); frame->depth; frame--) {
       const kp_node *node = KP_PEEK(frame->node);
       uint64_t end_ticks;
       if (frame != except && kp_kind_is_kernel(kp_node_kind(node)) &&
           kp_device_runs_on_host(kp_node_device(node)) &&
-          !kp_threads_find_letter(other, KP_PEEK(frame->id), &end_ticks)) {
+          !kp_threads_find_foreign_end(other, KP_PEEK(frame->id), &end_ticks)) {
         return node;
       }
     }
   }
   return NULL;
-}
-
-kp_recorder *kp_threads_first(void) {
-  return &kp_first_recorder;
 }
 
 unsigned kp_threads_count(void) {

@@ -1,5 +1,4 @@
 // Sections, marks and DualViews.
-#include "plugin/probes/annotations.h"
 #include "plugin/core/sections.h"
 #include "plugin/entry/entry.h"
 
@@ -37,55 +36,28 @@ void kokkosp_destroy_profile_section(uint32_t id) {
   }
 }
 
-// `side` is NULL for a mark.
-static kp_recorder *take_note(kp_log_event event, const char *callback, const char *label,
-                              const char *side) {
+static kp_recorder *tell_probes(kp_moment_type type, const char *label, bool on_device) {
   kp_recorder *recorder = kp_this_recorder();
-  if (!recorder || !((kp_traced_events & event) || recorder->track.buffer)) {
-    return recorder;
-  }
-  uint64_t since = kp_clock_ticks();
-  if (kp_trace_wants(event, label)) {
-    kp_trace_note(&recorder->tracer, callback, label, side);
-  }
-  kp_recorder_pause_since(recorder, since);
-  if (recorder->track.buffer) {
-    KP_LOCAL_OUT(name, 1024);
-    if (side) {
-      kp_out_format(&name, "%s (%s): %s", callback, side, label);
-    }
-    kp_timeline_add(recorder, KP_RECORD_MARK, (kp_long_record){.at_ticks = since},
-                    side ? kp_out_string(&name) : label);
-  }
-  return recorder;
-}
-
-static kp_recorder *dual_view_event(const char *callback, const char *label, bool device,
-                                    kp_dual_view_action action) {
-  kp_recorder *recorder =
-      take_note(KP_LOG_DUALVIEWS, callback, kp_text_or_empty(label), device ? "device" : "host");
   if (kp_lifecycle_is_active()) {
-    kp_notes_dual_view(kp_text_or_empty(label), action);
+    kp_probes_moment(&(kp_moment){.recorder = recorder,
+                                  .type = type,
+                                  .label = kp_text_or_empty(label),
+                                  .on_device = on_device});
   }
   return recorder;
 }
 
 void kokkosp_dual_view_sync(const char *label, const void *address, bool to_device) {
-  kp_recorder *recorder = dual_view_event("dual_view_sync", label, to_device,
-                                          to_device ? KP_SYNC_TO_DEVICE : KP_SYNC_TO_HOST);
+  kp_recorder *recorder = tell_probes(KP_DUAL_VIEW_SYNC, label, to_device);
   KP_RELAY(recorder, kp_next_tool.dual_view_sync, (label, address, to_device));
 }
 
 void kokkosp_dual_view_modify(const char *label, const void *address, bool on_device) {
-  kp_recorder *recorder = dual_view_event("dual_view_modify", label, on_device,
-                                          on_device ? KP_MODIFY_ON_DEVICE : KP_MODIFY_ON_HOST);
+  kp_recorder *recorder = tell_probes(KP_DUAL_VIEW_MODIFY, label, on_device);
   KP_RELAY(recorder, kp_next_tool.dual_view_modify, (label, address, on_device));
 }
 
 void kokkosp_profile_event(const char *label) {
-  kp_recorder *recorder = take_note(KP_LOG_MARKS, "profile_event", kp_text_or_empty(label), NULL);
-  if (kp_lifecycle_is_active()) {
-    kp_notes_mark(kp_text_or_empty(label));
-  }
+  kp_recorder *recorder = tell_probes(KP_MARK, label, false);
   KP_RELAY(recorder, kp_next_tool.mark, (label));
 }

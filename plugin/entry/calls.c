@@ -6,62 +6,59 @@ KP_INLINE uint64_t key_of(kp_kind kind, uint32_t device_id) {
   return kp_node_key(kind, kind == KP_FENCE ? 0 : device_id);
 }
 
-static void record_begin(kp_recorder *recorder, kp_begin begin) {
-  if (recorder) {
-    kp_recorder_begin(recorder, &begin);
-    return;
-  }
-  if (begin.id) {
-    *begin.id = KP_IGNORED_ID;
-  }
-  if (kp_lifecycle_is_active()) {
-    kp_threads_count_lost(kp_key_kind(begin.key));
-  }
-}
-
-static __attribute__((noinline)) void begin_slowly(const char *label, uint32_t device_id,
-                                                   uint64_t *id, kp_kind kind) {
+static __attribute__((noinline)) void begin_generally(const char *label, uint32_t device_id,
+                                                      uint64_t *id, kp_kind kind) {
   uint64_t unused_id;
   kp_recorder *recorder = kp_this_recorder();
-  kp_begin begin = {.key = key_of(kind, device_id), .label = kp_text_or_empty(label)};
-  begin.id = id || kind == KP_REGION ? id : &unused_id;
-  if (KP_LIKELY(!kp_next_tool.is_loaded)) {
-    record_begin(recorder, begin);
-    return;
+  kp_call call = {.kind = kind, .label = kp_text_or_empty(label)};
+  kp_relay relay;
+  if (kind != KP_REGION) {
+    id = id ? id : &unused_id;
+    *id = KP_IGNORED_ID;
   }
-  kp_relay relay = kp_relay_of_begin(kind, label, device_id);
-  begin.relay = &relay;
-  record_begin(recorder, begin);
-  kp_relay_finish_begin(recorder, &relay, begin.id);
+  if (KP_UNLIKELY(kp_next_tool.is_loaded)) {
+    relay = kp_relay_of_begin(kind, label, device_id);
+    call.from_entry = &relay;
+  }
+  bool is_left_out = recorder && !kp_recorder_begin(recorder, &call, key_of(kind, device_id), id);
+  if (!recorder && kp_lifecycle_is_active()) {
+    kp_threads_count_lost(kind);
+  }
+  if (KP_UNLIKELY(call.from_entry)) {
+    relay.is_settled |= is_left_out;
+    kp_relay_finish_begin(recorder, &relay, id);
+  }
 }
 
 KP_INLINE void begin(kp_kind kind, const char *label, uint32_t device_id, uint64_t *id) {
   kp_recorder *recorder = kp_threads_quick();
   if (KP_UNLIKELY(!recorder || !label || (!id && kind != KP_REGION) ||
                   !kp_recorder_try_begin(recorder, kind, key_of(kind, device_id), label, id))) {
-    begin_slowly(label, device_id, id, kind);
+    begin_generally(label, device_id, id, kind);
   }
 }
 
-static __attribute__((noinline)) void end_slowly(uint64_t id, uint64_t now, kp_kind kind) {
+static __attribute__((noinline)) void end_generally(uint64_t id, uint64_t now, kp_kind kind) {
   kp_recorder *recorder = kp_this_recorder();
+  kp_call call = {.kind = kind, .id = id, .now = now};
   kp_relay relay;
-  kp_relay *relayed = NULL;
   if (KP_UNLIKELY(kp_next_tool.is_loaded)) {
-    relay = kp_relay_of_end(kind, &id);
-    relayed = &relay;
+    relay = kp_relay_of_end(kind, &call.id);
+    call.from_entry = &relay;
   }
   if (recorder) {
-    kp_recorder_end(recorder, kind, id, now, relayed);
+    kp_recorder_end(recorder, &call);
   }
-  kp_relay_pass_on(recorder, relayed);
+  if (KP_UNLIKELY(call.from_entry)) {
+    kp_relay_pass_on(recorder, &relay);
+  }
 }
 
 KP_INLINE void end(kp_kind kind, uint64_t id) {
   uint64_t now = kp_clock_ticks();
   kp_recorder *recorder = kp_threads_quick();
   if (KP_UNLIKELY(!recorder || !kp_recorder_try_end(recorder, kind, id, now))) {
-    end_slowly(id, now, kind);
+    end_generally(id, now, kind);
   }
 }
 

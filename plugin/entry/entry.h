@@ -1,11 +1,14 @@
-// What Kokkos calls lies in this folder. Each callback hands over to the module that owns its
-// subject, and to the next tool.
+// What Kokkos calls lies in this folder. Each callback hands over to the core, and to the next
+// tool.
 #pragma once
 
 #include "plugin/abi.h"
+#include "plugin/core/dispatch.h"
 #include "plugin/core/threads.h"
 #include "plugin/entry/lifecycle.h"
 #include "plugin/probes/chain/relay.h"
+
+extern const kp_probe *const kp_all_probes[];
 
 // NULL when the tool is not recording, or has no memory for this thread.
 KP_INLINE kp_recorder *kp_this_recorder(void) {

@@ -1,18 +1,13 @@
 #include "plugin/entry/lifecycle.h"
 
-#include "plugin/core/threads.h"
-#include "plugin/output/autosave.h"
+#include "plugin/core/sections.h"
+#include "plugin/entry/entry.h"
+#include "plugin/options/options.h"
 #include "plugin/output/interval.h"
 #include "plugin/output/job.h"
 #include "plugin/output/publish.h"
 #include "plugin/output/report.h"
 #include "plugin/output/signals.h"
-#include "plugin/probes/annotations.h"
-#include "plugin/probes/chain/relay.h"
-#include "plugin/probes/memory/series.h"
-#include "plugin/probes/memory/stacks.h"
-#include "plugin/probes/trace/sink.h"
-#include "plugin/probes/usage.h"
 #include "plugin/sys/console.h"
 #include "plugin/sys/demangle.h"
 #include "plugin/sys/guest.h"
@@ -73,22 +68,7 @@ static void start_recording(void *unused) {
   kp_pool_set_cap(kp_options.max_memory_bytes);
   kp_clock_start(kp_options.clock == KP_CLOCK_AUTO);
   kp_threads_start();
-  kp_snapshot_start();
-  kp_series_start();
-  kp_trace_start();
-  kp_timeline_start();
-  kp_duties_start();
-  if (kp_options.stacks) {
-    kp_stacks_start();
-  }
-  if (kp_options.signals) {
-    kp_signals_install(kp_sink_is_stderr());
-  }
-  if (kp_options.interval_seconds > 0) {
-    kp_interval_start(kp_options.interval_seconds);
-  } else if (kp_options.interval_seconds == KP_INTERVAL_AUTO) {
-    kp_autosave_start();
-  }
+  kp_probes_start();
   KP_POKE(current, RECORDING);
 }
 
@@ -159,7 +139,7 @@ __attribute__((destructor)) static void leave(void) {
 
 static void init(void *unused) {
   (void)unused;
-  kp_snapshot_init();
+  kp_probes_init(kp_all_probes);
   kp_clock_init();
   kp_console_init();
   kp_process_init();
@@ -168,8 +148,8 @@ static void init(void *unused) {
   kp_demangle_init();
   kp_options_read_environment();
   tell_children();
-  kp_notes_environment();
   kp_threads_init();
+  kp_sections_init();
   // These fail only for lack of memory, and then the pid still keeps a child from reporting.
   (void)pthread_atfork(NULL, NULL, leave_to_parent);
   (void)atexit(report_at_exit);

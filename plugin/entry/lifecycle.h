@@ -2,7 +2,7 @@
 // Every call is harmless in any of these states, and preserves errno.
 #pragma once
 
-#include "plugin/core/recorder.h"
+#include <stdbool.h>
 
 void kp_lifecycle_init(void);
 void kp_lifecycle_take_arguments(int argc, char **argv);

@@ -1,8 +1,5 @@
 // Allocations and deep copies.
 #include "plugin/entry/entry.h"
-#include "plugin/output/autosave.h"
-#include "plugin/probes/memory/ledger.h"
-#include "plugin/sys/process.h"
 
 typedef struct {
   char text[sizeof(kp_space_handle) + 1];
@@ -19,68 +16,32 @@ KP_INLINE kp_place place_of(space_name *name, const kp_space_handle *space, cons
   return (kp_place){name->text, kp_text_or_empty(label), address};
 }
 
-KP_INLINE void trace_memory(kp_recorder *recorder, const char *callback, const kp_place *place,
-                            uint64_t bytes) {
-  if (recorder && (kp_traced_events & KP_LOG_MEMORY)) {
-    uint64_t since = kp_clock_ticks();
-    if (kp_trace_matches(place->label)) {
-      kp_trace_memory(&recorder->tracer, callback, place, bytes);
+KP_INLINE kp_recorder *tell_probes(const kp_space_handle *space, const char *label,
+                                   const void *address, uint64_t bytes, bool is_free) {
+  kp_recorder *recorder = kp_this_recorder();
+  if (recorder || kp_lifecycle_is_active()) {
+    space_name name;
+    kp_allocation allocation = {.recorder = recorder,
+                                .place = place_of(&name, space, label, address),
+                                .bytes = bytes,
+                                .is_free = is_free};
+    KP_CALL_PROBES(kp_probes.allocating, allocation, (&allocation))
+    if (KP_UNLIKELY(allocation.wants_tick)) {
+      kp_probes_tick(recorder);
     }
-    kp_recorder_pause_since(recorder, since);
   }
-}
-
-KP_INLINE void add_to_timeline(kp_recorder *recorder, const char *space) {
-  if (KP_UNLIKELY(recorder && recorder->track.buffer)) {
-    kp_long_record record = {.value = kp_ledger_live_bytes(space), .at_ticks = kp_clock_ticks()};
-    kp_timeline_add(recorder, KP_RECORD_MEMORY, record, space);
-  }
-}
-
-static void record_allocation(kp_recorder *recorder, const kp_place *place, uint64_t bytes) {
-  kp_origin origin = {.node = recorder->top->node};
-  if (KP_UNLIKELY(recorder->number && !recorder->open_kernels && kp_process_in_openmp_team())) {
-    origin.foreign_kernel = kp_threads_open_host_kernel(NULL);
-  }
-  if (KP_UNLIKELY(kp_options.stacks)) {
-    uint64_t since = kp_clock_ticks();
-    origin.stack = kp_stacks_capture();
-    kp_recorder_pause_since(recorder, since);
-  }
-  uint64_t now = kp_ledger_allocate(&origin, place, bytes);
-  add_to_timeline(recorder, place->space);
-  if (KP_UNLIKELY((now && now >= recorder->wake_ticks) ||
-                  KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_autosave_level_bytes))) {
-    kp_recorder_wake(recorder, kp_clock_ticks());
-  }
+  return recorder;
 }
 
 void kokkosp_allocate_data(kp_space_handle space, const char *label, const void *address,
                            uint64_t bytes) {
-  kp_recorder *recorder = kp_this_recorder();
-  if (recorder || kp_lifecycle_is_active()) {
-    space_name name;
-    kp_place place = place_of(&name, &space, label, address);
-    trace_memory(recorder, "allocate_data", &place, bytes);
-    if (recorder) {
-      record_allocation(recorder, &place, bytes);
-    } else {
-      kp_ledger_allocate(&(kp_origin){0}, &place, bytes);
-    }
-  }
+  kp_recorder *recorder = tell_probes(&space, label, address, bytes, false);
   KP_RELAY(recorder, kp_next_tool.allocate, (space, label, address, bytes));
 }
 
 void kokkosp_deallocate_data(kp_space_handle space, const char *label, const void *address,
                              uint64_t bytes) {
-  kp_recorder *recorder = kp_this_recorder();
-  if (recorder || kp_lifecycle_is_active()) {
-    space_name name;
-    kp_place place = place_of(&name, &space, label, address);
-    trace_memory(recorder, "deallocate_data", &place, bytes);
-    kp_ledger_free(&place, bytes);
-    add_to_timeline(recorder, place.space);
-  }
+  kp_recorder *recorder = tell_probes(&space, label, address, bytes, true);
   KP_RELAY(recorder, kp_next_tool.deallocate, (space, label, address, bytes));
 }
 
@@ -94,7 +55,8 @@ void kokkosp_begin_deep_copy(kp_space_handle to, const char *destination, const 
     space_name names[2];
     kp_place to_place = place_of(&names[0], &to, destination, to_address);
     kp_place from_place = place_of(&names[1], &from, source, from_address);
-    kp_recorder_begin_copy(recorder, &to_place, &from_place, bytes);
+    kp_call call = {.kind = KP_COPY, .to = &to_place, .from = &from_place, .bytes = bytes};
+    kp_recorder_begin(recorder, &call, kp_node_key(KP_COPY, 0), NULL);
   } else if (kp_lifecycle_is_active()) {
     kp_threads_count_lost(KP_COPY);
   }
@@ -104,7 +66,7 @@ void kokkosp_end_deep_copy(void) {
   uint64_t now = kp_clock_ticks();
   kp_recorder *recorder = kp_this_recorder();
   if (recorder) {
-    kp_recorder_end(recorder, KP_COPY, KP_COPY_ID, now, NULL);
+    kp_recorder_end(recorder, &(kp_call){.kind = KP_COPY, .id = KP_COPY_ID, .now = now});
   }
   KP_RELAY(recorder, kp_next_tool.end_copy, ());
 }

@@ -1,6 +1,7 @@
 // Start-up and finalize.
 #include "plugin/core/fence.h"
 #include "plugin/entry/entry.h"
+#include "plugin/options/options.h"
 #include "plugin/probes/annotations.h"
 #include "plugin/sys/demangle.h"
 
@@ -8,6 +9,9 @@ void kokkosp_init_library(int load_sequence, uint64_t interface_version, uint32_
                           kp_device_info *devices) {
   kp_lifecycle_init();
   kp_next_tool_start(load_sequence, interface_version, device_count, devices);
+  if (kp_next_tool.parse_args) {
+    kp_options_share_arguments();
+  }
 }
 
 // The profile is safe before the next tool can crash, and has none of that tool's report in it.
@@ -31,7 +35,7 @@ void kokkosp_print_help(char *program) {
 
 void kokkosp_declare_metadata(const char *key, const char *value) {
   if (kp_lifecycle_is_active()) {
-    kp_notes_metadata(kp_text_or_empty(key), kp_text_or_empty(value));
+    kp_annotations_add_metadata(kp_text_or_empty(key), kp_text_or_empty(value));
     if (key && value && strcmp(key, "Kokkos Version") == 0) {
       kp_demangle_note_version(value);
     }

@@ -4,7 +4,6 @@
 #include "common/text/table.h"
 #include "plugin/options/pattern.h"
 #include "plugin/options/values.h"
-#include "plugin/probes/chain/next_tool.h"
 #include "plugin/sys/console.h"
 #include "plugin/sys/pool.h"
 #include "plugin/sys/process.h"
@@ -79,7 +78,7 @@ static char first_texts[4096];
 static kp_pool texts = {
     .arena = {first_texts, first_texts + sizeof first_texts, kp_pool_refill, false},
     .use = KP_POOL_WORK};
-static bool arguments_given;
+static bool arguments_given, arguments_are_shared;
 
 // As an argument, KP_LOG_EVENTS is log-events.
 static void put_name(kp_out *out, const option *o, bool as_argument) {
@@ -124,8 +123,8 @@ static void apply(const char *setting, size_t skipped, bool as_argument) {
   size_t distance;
   const option *o = nearest_option(name, name_bytes, &distance);
   KP_LOCAL_OUT(problem, 256);
-  if (distance && as_argument && kp_next_tool.parse_args) {
-    return; // It may be for the next tool.
+  if (distance && as_argument && arguments_are_shared) {
+    return;
   }
   if (distance || !name[name_bytes]) {
     put_name(&problem, o, as_argument);
@@ -169,6 +168,10 @@ static void apply_argument(const char *argument) {
   size_t skipped = strspn(argument, "-");
   bool as_variable = kp_starts_with(argument + skipped, PREFIX);
   apply(argument, skipped + (as_variable ? strlen(PREFIX) : 0), !as_variable);
+}
+
+void kp_options_share_arguments(void) {
+  arguments_are_shared = true;
 }
 
 void kp_options_read_arguments(int argc, char **argv, bool too_late) {
@@ -221,9 +224,4 @@ void kp_options_write_help(kp_out *out) {
     kp_out_format(&text, "%s Default: %s.", o->meaning, o->fallback ? o->fallback : "none");
     kp_paragraph(out, "", 6, kp_out_string(&text));
   }
-}
-
-const char *kp_options_fence_name(void) {
-  static const char *const names[] = {"auto", "always", "never"};
-  return names[kp_options.fence];
 }

@@ -1,6 +1,7 @@
-#include "plugin/output/autosave.h"
-
+// KP_INTERVAL: starts the thread for a duration, and with auto decides when a callback saves.
+// docs/safety.md has the schedule.
 #include "plugin/core/threads.h"
+#include "plugin/options/options.h"
 #include "plugin/output/interval.h"
 #include "plugin/output/report.h"
 #include "plugin/probes/memory/ledger.h"
@@ -15,8 +16,6 @@ enum {
   WAIT_PER_COST = 1000,
   LEAST_GROWTH_BYTES = 64 << 20,
 };
-
-uint64_t kp_autosave_level_bytes = UINT64_MAX;
 
 static kp_lock lock;
 static uint64_t due_ticks = UINT64_MAX;
@@ -37,16 +36,22 @@ static void plan_next(uint64_t now, double cost_ns, uint64_t peak_bytes) {
   wait_ns = KP_MAX(wait_ns, KP_MAX(SHORTEST_WAIT_NS, WAIT_PER_COST * cost_ns));
   saved_ticks = now;
   KP_POKE(due_ticks, now + ticks_of(wait_ns));
-  KP_POKE(kp_autosave_level_bytes, peak_bytes + KP_MAX(peak_bytes / 10, LEAST_GROWTH_BYTES));
+  KP_POKE(kp_ledger.tick_at_peak_bytes, peak_bytes + KP_MAX(peak_bytes / 10, LEAST_GROWTH_BYTES));
 }
 
-void kp_autosave_start(void) {
-  plan_next(kp_clock_origin_ticks(), 0, 0);
+static bool start(unsigned index) {
+  (void)index;
+  if (kp_options.interval_seconds > 0) {
+    kp_interval_start(kp_options.interval_seconds);
+  } else if (kp_options.interval_seconds == KP_INTERVAL_AUTO) {
+    plan_next(kp_clock_origin_ticks(), 0, 0);
+  }
+  return kp_options.interval_seconds == KP_INTERVAL_AUTO;
 }
 
 static void postpone_until(uint64_t ticks) {
   KP_POKE(due_ticks, ticks);
-  KP_POKE(kp_autosave_level_bytes, UINT64_MAX);
+  KP_POKE(kp_ledger.tick_at_peak_bytes, UINT64_MAX);
 }
 
 // The size of the job is judged only now, since MPI may have started after Kokkos.
@@ -67,7 +72,7 @@ static void save_if_allowed(uint64_t now) {
 
 static bool is_due(uint64_t now) {
   return now >= KP_PEEK(due_ticks) ||
-         KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_autosave_level_bytes);
+         KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_ledger.tick_at_peak_bytes);
 }
 
 // Its time would be in the kernel that it works for, whose clock it cannot stop.
@@ -76,7 +81,7 @@ static bool is_worker(const kp_recorder *recorder) {
          kp_threads_open_host_kernel(NULL);
 }
 
-uint64_t kp_autosave_tick(const kp_recorder *recorder, uint64_t now) {
+static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
   if (!is_due(now)) {
     return KP_PEEK(due_ticks);
   }
@@ -89,3 +94,5 @@ uint64_t kp_autosave_tick(const kp_recorder *recorder, uint64_t now) {
   kp_lock_release(&lock);
   return KP_PEEK(due_ticks);
 }
+
+const kp_probe kp_autosave_probe = {.start = start, .tick = tick};

@@ -1,6 +1,7 @@
 #include "plugin/output/job.h"
 
 #include "common/reduce/reduction.h"
+#include "plugin/core/probe.h"
 #include "plugin/options/options.h"
 #include "plugin/output/report.h"
 #include "plugin/sys/mpi_library.h"
@@ -74,6 +75,17 @@ void kp_job_ask_rank(void) {
   }
   KP_POKE(has_answered, true);
 }
+
+// MPI may start after Kokkos, and the first thread is the one that may call it.
+static uint64_t ask_again(const kp_recorder *recorder, uint64_t now) {
+  (void)now;
+  if (!recorder->number) {
+    kp_job_ask_rank();
+  }
+  return UINT64_MAX;
+}
+
+const kp_probe kp_rank_probe = {.tick = ask_again};
 
 static const char *attach(void) {
   const char *problem = why_not_running();

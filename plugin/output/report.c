@@ -1,14 +1,13 @@
 #include "plugin/output/report.h"
 
 #include "plugin/collect/collect.h"
-#include "plugin/core/fence.h"
+#include "plugin/options/options.h"
 #include "plugin/output/publish.h"
-#include "plugin/probes/annotations.h"
-#include "plugin/probes/memory/series.h"
-#include "plugin/probes/trace/sink.h"
 #include "plugin/sys/console.h"
 #include "plugin/sys/own_stack.h"
+#include "plugin/sys/pool.h"
 #include "plugin/sys/process.h"
+#include "plugin/sys/sync.h"
 #include "plugin/sys/warnings.h"
 
 #include <signal.h>
@@ -48,44 +47,23 @@ void kp_report_unlock(void) {
   kp_lock_release(&lock);
 }
 
-static void flush_streams(kp_status status) {
-  kp_sink_flush(status == KP_STATUS_EXITED);
-  kp_timeline_flush_all(status != KP_STATUS_RUNNING);
-}
-
-static void describe_run(kp_run *run) {
-  kp_process_collect(run);
-  run->label = kp_options.label;
-  run->sample = (double)kp_options.sample;
-  run->clock = kp_clock_name();
-  run->tool_bytes = (double)kp_pool_bytes();
-}
-
 // The profile lasts until the reserve is returned.
 static void collect(kp_status status, int signal_number) {
-  flush_streams(status);
+  kp_collect_flush(status);
   kp_profile_init(&profile, kp_pool_borrow_reserve());
   profile.run.status = status;
   profile.run.signal = signal_number ? (double)signal_number : NAN;
   bool thorough =
       status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !KP_PEEK(signalled));
-  profile.rows.still_changing = status != KP_STATUS_FINALIZED;
   kp_warnings_collect(&profile);
   last_printed = profile.warnings.rows.last;
-  double ns_per_tick = kp_clock_ns_per_tick();
-  kp_collect_calls(&profile, ns_per_tick, thorough);
-  kp_series_collect(&profile, ns_per_tick);
-  kp_collect_memory(&profile, ns_per_tick, thorough);
-  kp_notes_collect(&profile);
-  kp_fence_collect(&profile.run, ns_per_tick);
-  describe_run(&profile.run);
-  kp_profile_complete(&profile);
+  kp_collect(&profile, thorough);
 }
 
 // Once the job's profile is written, only a crash has anything to add.
 static bool is_wanted(kp_status status) {
   if (merged && status != KP_STATUS_SIGNAL) {
-    flush_streams(status);
+    kp_collect_flush(status);
     return false;
   }
   return !closed && !(held && status == KP_STATUS_RUNNING);

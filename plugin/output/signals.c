@@ -1,10 +1,14 @@
 #include "plugin/output/signals.h"
 
+#include "plugin/core/probe.h"
+#include "plugin/options/options.h"
 #include "plugin/output/interval.h"
 #include "plugin/output/report.h"
+#include "plugin/probes/trace/sink.h"
 #include "plugin/sys/clock.h"
 #include "plugin/sys/console.h"
 #include "plugin/sys/process.h"
+#include "plugin/sys/signal_stack.h"
 #include "plugin/sys/symbol.h"
 
 #include <dlfcn.h>
@@ -37,21 +41,23 @@ typedef struct {
   signal_role role;
   struct sigaction earlier;
   uint64_t next_save_ns;
-} watched_signal;
+} caught_signal;
 
-#define WATCH(signal, its_role)                                                                    \
+#define CATCH(signal, its_role)                                                                    \
   { .number = (signal), .role = (its_role) }
 
-static watched_signal watched[] = {
-    WATCH(SIGSEGV, FAULT),          WATCH(SIGBUS, FAULT),
-    WATCH(SIGFPE, FAULT),           WATCH(SIGILL, FAULT),
-    WATCH(SIGABRT, ABORT),          WATCH(SIGTERM, REQUEST_TO_STOP),
-    WATCH(SIGINT, REQUEST_TO_STOP), WATCH(SIGXCPU, REQUEST_TO_STOP),
-    WATCH(SIGALRM, MESSAGE),        WATCH(SIGUSR1, MESSAGE),
-    WATCH(SIGUSR2, MESSAGE),        WATCH(SIGHUP, MESSAGE),
-    WATCH(SIGQUIT, MESSAGE),        WATCH(SIGPIPE, FAILED_WRITE),
-    WATCH(SIGXFSZ, FAILED_WRITE),
+static caught_signal caught[] = {
+    CATCH(SIGSEGV, FAULT),          CATCH(SIGBUS, FAULT),
+    CATCH(SIGFPE, FAULT),           CATCH(SIGILL, FAULT),
+    CATCH(SIGABRT, ABORT),          CATCH(SIGTERM, REQUEST_TO_STOP),
+    CATCH(SIGINT, REQUEST_TO_STOP), CATCH(SIGXCPU, REQUEST_TO_STOP),
+    CATCH(SIGALRM, MESSAGE),        CATCH(SIGUSR1, MESSAGE),
+    CATCH(SIGUSR2, MESSAGE),        CATCH(SIGHUP, MESSAGE),
+    CATCH(SIGQUIT, MESSAGE),        CATCH(SIGPIPE, FAILED_WRITE),
+    CATCH(SIGXFSZ, FAILED_WRITE),
 };
+
+static unsigned own_index;
 
 // These belong to the holder of the report's lock.
 static uintptr_t saving_thread; // 0 while no handler is saving.
@@ -110,7 +116,7 @@ static bool start_watchdog(int *timer) {
 static void block_all_but_faults(sigset_t *mask) {
   sigset_t blocked;
   sigfillset(&blocked);
-  for (const watched_signal *signal = watched; signal->role == FAULT; signal++) {
+  for (const caught_signal *signal = caught; signal->role == FAULT; signal++) {
     struct sigaction now = disposition(signal->number);
     if (is_ours(&now)) {
       sigdelset(&blocked, signal->number);
@@ -121,7 +127,7 @@ static void block_all_but_faults(sigset_t *mask) {
 
 // With `last`, the lock is kept. Other threads that crash or exit meanwhile then wait for the end,
 // instead of replacing the profile or the exit status.
-static void save(watched_signal *signal, bool last) {
+static void save(caught_signal *signal, bool last) {
   if (getpid() != kp_process.pid) {
     return;
   }
@@ -133,12 +139,12 @@ static void save(watched_signal *signal, bool last) {
   block_all_but_faults(&mask);
   if (kp_report_lock()) {
     int watchdog;
-    bool watched_over = start_watchdog(&watchdog);
+    bool has_watchdog = start_watchdog(&watchdog);
     saving_for = signal->number;
     KP_POKE(saving_thread, kp_thread_self());
     kp_report_signal(signal->number);
     KP_POKE(saving_thread, 0);
-    if (watched_over) {
+    if (has_watchdog) {
       syscall(SYS_timer_delete, watchdog); // A large core takes longer than that to dump.
     }
     kp_interval_hold(true);
@@ -150,7 +156,7 @@ static void save(watched_signal *signal, bool last) {
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-static bool is_save_due(const watched_signal *signal) {
+static bool is_save_due(const caught_signal *signal) {
   return kp_clock_monotonic_ns() >= KP_PEEK(signal->next_save_ns);
 }
 
@@ -169,7 +175,7 @@ void kp_signals_delay_exit(void) {
   sleep_until(KP_MAX(KP_PEEK(stay_until_ns), KP_PEEK(dying_until_ns)));
 }
 
-static void call_program(const watched_signal *signal, siginfo_t *info, void *context,
+static void call_program(const caught_signal *signal, siginfo_t *info, void *context,
                          int *programs_errno) {
   errno = *programs_errno;
   if (signal->earlier.sa_flags & SA_SIGINFO) {
@@ -181,7 +187,7 @@ static void call_program(const watched_signal *signal, siginfo_t *info, void *co
 }
 
 // Once the program's handler has returned.
-static bool ends_process(const watched_signal *signal) {
+static bool ends_process(const caught_signal *signal) {
   sigset_t pending;
   sigpending(&pending);
   bool comes_again = signal->role == FAULT || sigismember(&pending, signal->number);
@@ -191,12 +197,12 @@ static bool ends_process(const watched_signal *signal) {
 
 // A rank's checkpoint races the launcher's SIGKILL, so it must not wait for the report. But a
 // handler with SA_NODEFER that raises the signal again never returns.
-static bool program_goes_first(const watched_signal *signal) {
+static bool program_goes_first(const caught_signal *signal) {
   return signal->role == REQUEST_TO_STOP && kp_process_has_peers() &&
          !(signal->earlier.sa_flags & SA_NODEFER);
 }
 
-static void share_with_program(watched_signal *signal, siginfo_t *info, void *context,
+static void share_with_program(caught_signal *signal, siginfo_t *info, void *context,
                                int *programs_errno) {
   bool saves_first = !program_goes_first(signal) && is_save_due(signal);
   if (saves_first) {
@@ -214,7 +220,7 @@ static void share_with_program(watched_signal *signal, siginfo_t *info, void *co
   }
 }
 
-static void stand_in_for_default(watched_signal *signal, siginfo_t *info, void *context) {
+static void stand_in_for_default(caught_signal *signal, siginfo_t *info, void *context) {
   // A handler installed later may call this one as its predecessor. It would not have called the
   // default, so what happens next is up to it.
   struct sigaction now = disposition(signal->number);
@@ -238,7 +244,7 @@ static bool has_details(int number) {
 
 // A handler that calls its predecessor need not pass the details on, so they are read only if the
 // kernel made this call.
-static bool is_from_launcher(const watched_signal *signal, const siginfo_t *info) {
+static bool is_from_launcher(const caught_signal *signal, const siginfo_t *info) {
   struct sigaction now = disposition(signal->number);
   bool from_kernel = is_ours(&now) || now.sa_handler == SIG_DFL;
   return kp_process_has_peers() && (signal->role == REQUEST_TO_STOP || signal->role == MESSAGE) &&
@@ -247,7 +253,7 @@ static bool is_from_launcher(const watched_signal *signal, const siginfo_t *info
 
 static void handle(int number, siginfo_t *info, void *context) {
   int programs_errno = errno;
-  watched_signal *signal = watched;
+  caught_signal *signal = caught;
   while (signal->number != number) {
     signal++;
   }
@@ -284,7 +290,7 @@ static bool python_is_yet_to_start(void) {
   return is_initialized && !is_initialized();
 }
 
-static bool is_left_alone(const watched_signal *signal, bool for_trace, bool for_python) {
+static bool is_left_alone(const caught_signal *signal, bool for_trace, bool for_python) {
   if (signal->earlier.sa_handler != SIG_DFL) {
     return signal->earlier.sa_handler == SIG_IGN || signal->role >= MESSAGE;
   }
@@ -292,10 +298,16 @@ static bool is_left_alone(const watched_signal *signal, bool for_trace, bool for
          (for_python && (signal->number == SIGINT || signal->role == MESSAGE));
 }
 
-void kp_signals_install(bool for_trace) {
+// While the trace goes to stderr, the handler also guards its writes.
+static bool install(unsigned index) {
+  if (!kp_options.signals) {
+    return false;
+  }
+  own_index = index;
+  bool for_trace = kp_sink_is_stderr();
   bool for_python = python_is_yet_to_start();
   int for_overflow = program_has_signal_stack() ? 0 : SA_ONSTACK;
-  for (watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
+  for (caught_signal *signal = caught; signal < caught + KP_COUNT(caught); signal++) {
     signal->earlier = disposition(signal->number);
     if (is_left_alone(signal, for_trace, for_python)) {
       continue;
@@ -311,14 +323,34 @@ void kp_signals_install(bool for_trace) {
     sigaction(signal->number, &action, NULL);
   }
   kp_console_set_guard(for_trace ? handle : NULL);
+  return true;
 }
 
 void kp_signals_remove(void) {
   kp_console_set_guard(NULL);
-  for (const watched_signal *signal = watched; signal < watched + KP_COUNT(watched); signal++) {
+  for (const caught_signal *signal = caught; signal < caught + KP_COUNT(caught); signal++) {
     struct sigaction now = disposition(signal->number);
     if (is_ours(&now)) {
       sigaction(signal->number, &signal->earlier, NULL);
     }
   }
 }
+
+static void give_signal_stack(const kp_recorder *recorder) {
+  kp_signal_stack_install(kp_probe_thread_data(recorder, own_index));
+}
+
+static void take_signal_stack(const kp_recorder *recorder) {
+  kp_signal_stack_remove(*(void **)kp_probe_thread_data(recorder, own_index));
+}
+
+static uint64_t check_guard(const kp_recorder *recorder, uint64_t now) {
+  (void)recorder, (void)now;
+  kp_console_check_guard();
+  return UINT64_MAX;
+}
+
+const kp_probe kp_signals_probe = {.start = install,
+                                   .join_thread = give_signal_stack,
+                                   .leave_thread = take_signal_stack,
+                                   .tick = check_guard};

@@ -1,10 +1,7 @@
 // Fatal signals: the profile is saved, and the signal does what it would have done.
+// kp_signals_probe installs the handlers.
 #pragma once
 
-#include <stdbool.h>
-
-// Leaves ignored signals alone. With `for_trace`, it also guards the trace's writes to stderr.
-void kp_signals_install(bool for_trace);
 // Puts back each earlier disposition, unless the program has set another since.
 void kp_signals_remove(void);
 

@@ -1,8 +1,6 @@
 #include "plugin/probes/annotations.h"
 
-#include "plugin/core/limits.h"
-#include "plugin/sys/pool.h"
-#include "plugin/sys/sync.h"
+#include "plugin/core/probe.h"
 #include "plugin/sys/warnings.h"
 
 #include <unistd.h>
@@ -46,7 +44,8 @@ static void set(kp_list *settings, const char *key, const char *value) {
   unlock();
 }
 
-void kp_notes_environment(void) {
+// Keeps OMP_*, KOKKOS_* and KP_* only: other variables may hold secrets.
+static void keep_environment(void) {
   for (char **variable = environ; variable && *variable; variable++) {
     char key[128] = "";
     size_t key_bytes = strcspn(*variable, "=");
@@ -58,26 +57,26 @@ void kp_notes_environment(void) {
   }
 }
 
-void kp_notes_metadata(const char *key, const char *value) {
+void kp_annotations_add_metadata(const char *key, const char *value) {
   set(&metadata, key, value);
 }
 
-void kp_notes_mark(const char *label) {
-  if (kp_lock_acquire(&lock)) {
-    const kp_name *name = name_of(label);
+static void count_moment(const kp_moment *moment) {
+  if (moment->type >= KP_UNPAIRED_BEGIN || !kp_lock_acquire(&lock)) {
+    return;
+  }
+  const kp_name *name = name_of(moment->label);
+  if (moment->type == KP_MARK) {
     kp_mark *mark = name ? KP_LIST_ROW(kp_mark, &marks, &pool.arena, name) : NULL;
     (mark ? mark : &other_marks)->count++;
-    unlock();
-  }
-}
-
-void kp_notes_dual_view(const char *label, kp_dual_view_action action) {
-  if (kp_lock_acquire(&lock)) {
-    const kp_name *name = name_of(label);
+  } else {
+    static const kp_dual_view_action actions[2][2] = {{KP_MODIFY_ON_HOST, KP_MODIFY_ON_DEVICE},
+                                                      {KP_SYNC_TO_HOST, KP_SYNC_TO_DEVICE}};
     kp_dual_view *view = name ? KP_LIST_ROW(kp_dual_view, &dual_views, &pool.arena, name) : NULL;
+    kp_dual_view_action action = actions[moment->type == KP_DUAL_VIEW_SYNC][moment->on_device];
     (view ? view : &other_dual_views)->counts[action]++;
-    unlock();
   }
+  unlock();
 }
 
 static const kp_name *carry_over(kp_profile *profile, const kp_name *name) {
@@ -115,7 +114,8 @@ static void collect_dual_view(kp_profile *profile, const kp_dual_view *view) {
   }
 }
 
-void kp_notes_collect(kp_profile *profile) {
+static void collect(kp_collection *c) {
+  kp_profile *profile = c->profile;
   // The lists only grow, so they can be read even if the lock's holder has crashed.
   bool locked = kp_lock_acquire_within(&lock, KP_REPORT_PATIENCE_MS);
   collect_settings(profile, &profile->run.environment, &environment);
@@ -132,3 +132,6 @@ void kp_notes_collect(kp_profile *profile) {
     kp_lock_release(&lock);
   }
 }
+
+const kp_probe kp_annotations_probe = {
+    .init = keep_environment, .moment = count_moment, .collect = collect};

@@ -1,13 +1,6 @@
-// Events without a duration, which are rare enough to share one lock: metadata, marks and
-// DualView activity. The environment is noted here too.
+// What the program says about itself: metadata, marks and DualView activity, which are rare enough
+// to share one lock. The environment is kept here too.
 #pragma once
 
-#include "common/model/profile.h"
-
-// Keeps OMP_*, KOKKOS_* and KP_* only: other variables may hold secrets.
-void kp_notes_environment(void);
-void kp_notes_metadata(const char *key, const char *value);
-void kp_notes_mark(const char *label);
-void kp_notes_dual_view(const char *label, kp_dual_view_action action);
-
-void kp_notes_collect(kp_profile *profile);
+// Kokkos declares its metadata before the first event, and so before any probe has started.
+void kp_annotations_add_metadata(const char *key, const char *value);

@@ -1,9 +1,10 @@
-#include "plugin/probes/timeline.h"
-
+// KP_TIMELINE: every event, through a buffer for each thread, into one file.
 #include "common/base/escape.h"
-#include "plugin/core/device.h"
+#include "common/timeline/format.h"
+#include "plugin/core/probe.h"
 #include "plugin/core/threads.h"
 #include "plugin/options/file_names.h"
+#include "plugin/options/options.h"
 #include "plugin/sys/io.h"
 #include "plugin/sys/process.h"
 #include "plugin/sys/stream.h"
@@ -17,13 +18,28 @@ enum {
   NS_BETWEEN_WRITES = 1000000000, // What SIGKILL can take from a run with few events.
 };
 
+// One thread's part. Only that thread adds to the buffer, but any may write it out.
+typedef struct {
+  char *buffer; // NULL if there was no memory for it.
+  size_t used;
+  uint64_t due_ticks; // When the buffer is written even if it is not full.
+  // These belong to the holder of the file's lock.
+  size_t written;
+  const kp_node *last_named;
+} kp_track;
+
+static unsigned own_index;
+
 static struct {
   kp_lock lock;
-  bool is_open;
   kp_stream stream;
   kp_out out;
   char staging[16 << 10];
 } file;
+
+KP_INLINE kp_track *track_of(const kp_recorder *recorder) {
+  return kp_probe_thread_data(recorder, own_index);
+}
 
 static void write_bytes(const char *data, size_t bytes) {
   int error = kp_stream_write(&file.stream, data, bytes);
@@ -60,10 +76,11 @@ static void write_header(void) {
   write_bytes((const char *)&header, sizeof header);
 }
 
-void kp_timeline_start(void) {
+static bool start(unsigned index) {
   if (!kp_options.timeline) {
-    return;
+    return false;
   }
+  own_index = index;
   kp_out path = kp_out_over(file.stream.path, sizeof file.stream.path);
   kp_file_names_choose_prefix(&path, KP_RANK_IF_NEEDED);
   kp_out_text(&path, ".timeline");
@@ -72,27 +89,26 @@ void kp_timeline_start(void) {
   if (error) {
     kp_warn(KP_WARN_TIMELINE, "cannot open %s for the timeline: %s. KP_OUTPUT sets another place.",
             kp_excerpt_of(file.stream.path).text, kp_io_error_text(error));
-    return;
+    return false;
   }
   file.out = (kp_out){.data = file.staging, .capacity = sizeof file.staging, .drain = drain};
   write_header();
   kp_file_names_claim(file.stream.path, true);
-  file.is_open = true;
+  return true;
 }
 
 static uint64_t next_due_ticks(uint64_t now) {
   return now + (uint64_t)(NS_BETWEEN_WRITES / kp_clock_rough_ns_per_tick);
 }
 
-void kp_timeline_join(kp_recorder *recorder) {
-  kp_track *track = &recorder->track;
-  if (!file.is_open || track->has_joined) {
+static void join_thread(const kp_recorder *recorder) {
+  kp_track *track = track_of(recorder);
+  if (track->buffer) {
     return;
   }
-  track->has_joined = true;
   track->last_named = &recorder->tree.root;
   track->due_ticks = next_due_ticks(kp_clock_ticks());
-  KP_POKE(track->buffer, kp_arena_alloc(&recorder->tree.work.arena, BUFFER_BYTES));
+  KP_POKE(track->buffer, kp_arena_alloc(kp_probe_arena(recorder), BUFFER_BYTES));
   if (!track->buffer) {
     kp_warn(KP_WARN_TIMELINE, "there is no memory for a thread's timeline, so it has none.");
   }
@@ -109,9 +125,7 @@ static void put_padding(kp_out *out, size_t text_bytes) {
 
 static void put_name(const kp_node *node) {
   KP_LOCAL_OUT(device, 32);
-  if (kp_kind_is_kernel(kp_node_kind(node)) && !kp_node_is_other(node)) {
-    kp_device_write_name(&device, kp_node_device(node));
-  }
+  kp_node_device_name(node, &device);
   size_t name_bytes = strnlen(node->name, KP_LONGEST_RECORD_TEXT - sizeof device_buffer);
   size_t bytes = name_bytes + 1 + device.used;
   put_record(&file.out, KP_RECORD_NAME,
@@ -137,7 +151,7 @@ static void put_open_calls(const kp_recorder *recorder, uint64_t now) {
   for (const kp_frame *frame = top - top->depth + 1;
        frame <= top && frame->depth <= KP_MOST_OPEN_RECORDS; frame++) {
     const kp_node *node = KP_PEEK(frame->node);
-    if (!node->is_filtered && node->index <= recorder->track.last_named->index) {
+    if (!node->is_left_out && node->index <= track_of(recorder)->last_named->index) {
       put_record(&file.out, KP_RECORD_OPEN,
                  (kp_long_record){
                      .at_ticks = now,
@@ -148,15 +162,14 @@ static void put_open_calls(const kp_recorder *recorder, uint64_t now) {
 }
 
 // With the lock held.
-static void write_track(kp_recorder *recorder) {
-  kp_track *track = &recorder->track;
+static void write_track(const kp_recorder *recorder) {
+  kp_track *track = track_of(recorder);
   size_t used = KP_PEEK(track->used); // First, so that every node in it has its name by then.
   kp_instant now = kp_clock_instant();
-  put_record(
-      &file.out, KP_RECORD_THREAD,
-      (kp_long_record){.at_ticks = now.ticks,
-                       .value = now.ns - kp_clock_origin_ns(),
-                       .subject = recorder->number << 32 | KP_PEEK(recorder->tracer.thread)});
+  put_record(&file.out, KP_RECORD_THREAD,
+             (kp_long_record){.at_ticks = now.ticks,
+                              .value = now.ns - kp_clock_origin_ns(),
+                              .subject = recorder->number << 32 | KP_PEEK(recorder->thread)});
   put_new_names(track);
   kp_out_flush(&file.out);
   write_bytes(track->buffer + track->written, used - track->written);
@@ -165,19 +178,20 @@ static void write_track(kp_recorder *recorder) {
   kp_out_flush(&file.out);
 }
 
-void kp_timeline_flush(kp_recorder *recorder) {
-  if (KP_PEEK(recorder->track.buffer) &&
+// Writes out what the thread has recorded and has open.
+static void flush_thread(const kp_recorder *recorder) {
+  if (KP_PEEK(track_of(recorder)->buffer) &&
       kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
     write_track(recorder);
     kp_lock_release(&file.lock);
   }
 }
 
-void kp_timeline_flush_all(bool is_ending) {
-  for (kp_recorder *recorder = kp_threads_first(); recorder; recorder = KP_PEEK(recorder->next)) {
-    kp_timeline_flush(recorder);
+static void flush(kp_status status) {
+  KP_EACH_RECORDER (recorder) {
+    flush_thread(recorder);
   }
-  if (is_ending && file.is_open && kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
+  if (status != KP_STATUS_RUNNING && kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
     put_record(&file.out, KP_RECORD_END, (kp_long_record){0});
     kp_out_flush(&file.out);
     kp_lock_release(&file.lock);
@@ -185,55 +199,103 @@ void kp_timeline_flush_all(bool is_ending) {
 }
 
 // False if a signal handler has interrupted this thread's own write.
-static KP_COLD bool empty_buffer(kp_recorder *recorder) {
-  uint64_t since = kp_clock_ticks();
+static KP_COLD bool empty_buffer(const kp_recorder *recorder, kp_track *track) {
+  kp_pause pause = kp_probe_pause(recorder, kp_clock_ticks(), false);
   if (!kp_lock_acquire(&file.lock)) {
     return false;
   }
   write_track(recorder);
-  recorder->track.written = 0;
-  KP_POKE(recorder->track.used, 0);
+  track->written = 0;
+  KP_POKE(track->used, 0);
   kp_lock_release(&file.lock);
-  recorder->track.due_ticks = next_due_ticks(kp_recorder_pause_since(recorder, since));
+  track->due_ticks = next_due_ticks(kp_recorder_resume(pause));
   return true;
 }
 
-KP_INLINE bool make_room(kp_recorder *recorder, size_t bytes) {
-  return KP_LIKELY(recorder->track.used + bytes <= BUFFER_BYTES) || empty_buffer(recorder);
+KP_INLINE bool make_room(const kp_recorder *recorder, kp_track *track, size_t bytes) {
+  return track->buffer &&
+         (KP_LIKELY(track->used + bytes <= BUFFER_BYTES) || empty_buffer(recorder, track));
 }
 
-// Writing comes after adding, so that no call is missing from both the records and the stack.
-KP_INLINE void count_in(kp_recorder *recorder, size_t bytes, uint64_t now) {
-  kp_track *track = &recorder->track;
+// Writing comes after adding, so that no call is missing from both the records and the open ones.
+KP_INLINE void count_in(const kp_recorder *recorder, kp_track *track, size_t bytes, uint64_t now) {
   KP_BUMP(track->used, bytes);
   if (KP_UNLIKELY(track->used > BUFFER_BYTES - sizeof(kp_long_record) || now >= track->due_ticks)) {
-    empty_buffer(recorder);
+    empty_buffer(recorder, track);
   }
 }
 
-void kp_timeline_add(kp_recorder *recorder, kp_record_type type, kp_long_record record,
-                     const char *text) {
+// `recorder` may be NULL.
+static void add(const kp_recorder *recorder, kp_record_type type, kp_long_record record,
+                const char *text) {
   record.text_bytes = (uint32_t)strnlen(text, LONGEST_TEXT_BYTES);
   size_t bytes = sizeof record + kp_record_padded(record.text_bytes);
-  if (make_room(recorder, bytes)) {
-    kp_out out = {.data = recorder->track.buffer + recorder->track.used, .capacity = bytes};
+  kp_track *track = recorder ? track_of(recorder) : NULL;
+  if (track && make_room(recorder, track, bytes)) {
+    kp_out out = {.data = track->buffer + track->used, .capacity = bytes};
     put_record(&out, type, record);
     kp_out_bytes(&out, text, record.text_bytes);
     put_padding(&out, record.text_bytes);
-    count_in(recorder, bytes, record.at_ticks);
+    count_in(recorder, track, bytes, record.at_ticks);
   }
 }
 
-void kp_timeline_add_call(kp_recorder *recorder, const kp_node *node, uint64_t start_ticks,
-                          uint64_t end_ticks) {
+static void log_call(const kp_recorder *recorder, const kp_node *node, uint64_t start_ticks,
+                     uint64_t end_ticks, bool nests) {
+  kp_track *track = track_of(recorder);
   uint64_t ticks = kp_ticks_between(start_ticks, end_ticks);
-  if (KP_UNLIKELY(ticks > UINT32_MAX)) {
-    kp_timeline_add(
-        recorder, KP_RECORD_CALL,
+  if (KP_UNLIKELY(ticks > UINT32_MAX || !nests)) {
+    add(recorder, nests ? KP_RECORD_CALL : KP_RECORD_OVERLAP,
         (kp_long_record){.at_ticks = end_ticks, .value = start_ticks, .subject = node->index}, "");
-  } else if (make_room(recorder, sizeof(kp_short_record))) {
+  } else if (make_room(recorder, track, sizeof(kp_short_record))) {
     kp_short_record record = {node->index, (uint32_t)ticks, end_ticks};
-    memcpy(recorder->track.buffer + recorder->track.used, &record, sizeof record);
-    count_in(recorder, sizeof record, end_ticks);
+    memcpy(track->buffer + track->used, &record, sizeof record);
+    count_in(recorder, track, sizeof record, end_ticks);
   }
 }
+
+static kp_interest wants(const kp_node *node) {
+  return kp_node_kind(node) == KP_SECTION ? KP_WANTED : KP_NOT_WANTED;
+}
+
+static void add_section(const kp_call *call, kp_record_type type) {
+  add(call->recorder, type, (kp_long_record){.at_ticks = call->now, .subject = call->id},
+      call->node->name);
+}
+
+static bool start_section(const kp_call *call) {
+  add_section(call, KP_RECORD_SECTION_START);
+  return true;
+}
+
+static void stop_section(const kp_call *call) {
+  add_section(call, KP_RECORD_SECTION_STOP);
+}
+
+static void add_level(kp_allocation *allocation) {
+  add(allocation->recorder, KP_RECORD_MEMORY,
+      (kp_long_record){.value = allocation->space_bytes, .at_ticks = kp_clock_ticks()},
+      allocation->place.space);
+}
+
+static void add_mark(const kp_moment *moment) {
+  if (moment->type >= KP_UNPAIRED_BEGIN) {
+    return;
+  }
+  KP_LOCAL_OUT(name, 1024);
+  kp_out_format(&name, "%s (%s): %s", kp_moment_callback(moment),
+                moment->on_device ? "device" : "host", moment->label);
+  add(moment->recorder, KP_RECORD_MARK, (kp_long_record){.at_ticks = kp_clock_ticks()},
+      moment->type == KP_MARK ? moment->label : kp_out_string(&name));
+}
+
+const kp_probe kp_timeline_probe = {.start = start,
+                                    .join_thread = join_thread,
+                                    .leave_thread = flush_thread,
+                                    .wants = wants,
+                                    .begin = start_section,
+                                    .end = stop_section,
+                                    .log_call = log_call,
+                                    .allocation = add_level,
+                                    .moment = add_mark,
+                                    .flush = flush};

@@ -1,14 +1,13 @@
-#include "plugin/probes/usage.h"
-
+// KP_SNAPSHOT: a start point and a stop point give what the whole process used between them.
+#include "plugin/sys/usage.h"
+#include "plugin/core/probe.h"
 #include "plugin/options/options.h"
 #include "plugin/sys/guest.h"
-#include "plugin/sys/usage.h"
 #include "plugin/sys/usage_budget.h"
 
 #include <math.h>
 
 enum {
-  LONG_CALL_NS = 100000,
   CHEAP_COST_NS = 20000, // Of CPU and RSS, at both ends of a call.
   // A call this many times longer than its measurement pays for it.
   WORTHWHILE = 200,
@@ -21,15 +20,14 @@ typedef struct {
 } point;
 
 // Written by the node's thread, and read by reports, through the two functions below.
-typedef struct kp_node_usage {
+typedef struct {
   point start, sums;
   uint64_t last_call_ticks;
 } kp_node_usage;
 
-uint64_t kp_snapshot_long_ticks = UINT64_MAX;
-
+static unsigned own_index;
 static point startup, run_start, report_point;
-static double switches_at_start, runqueue_at_start_ns, report_ns_per_tick;
+static double switches_at_start, runqueue_at_start_ns;
 static unsigned every_call; // The readings that the user wants of every call.
 
 static void publish(point *to, point from) {
@@ -89,7 +87,8 @@ static void add_difference(point *sums, const point *start, const point *stop) {
   }
 }
 
-void kp_snapshot_init(void) {
+// Ends the phase "startup", and begins the phase "run".
+static void init(void) {
   run_start = nothing();
   read_rss(&run_start);
   read_pss(&run_start);
@@ -102,56 +101,64 @@ void kp_snapshot_init(void) {
   run_start.at[KP_USAGE_WALL_NS] = 0;
 }
 
-void kp_snapshot_start(void) {
+static bool start_probe(unsigned index) {
+  own_index = index;
   every_call = kp_options.snapshot & ALL_READINGS;
-  kp_snapshot_long_ticks = (uint64_t)(LONG_CALL_NS / kp_clock_rough_ns_per_tick);
+  return true;
 }
 
 static bool is_phase(const kp_node *node) {
   return kp_node_kind(node) == KP_REGION && !node->parent->parent;
 }
 
-bool kp_snapshot_applies(const kp_node *node) {
+static kp_interest wants(const kp_node *node) {
   kp_kind kind = kp_node_kind(node);
-  bool wanted = every_call || !(kp_options.snapshot & KP_SNAPSHOT_OFF);
-  return !kp_node_is_other(node) && !node->is_filtered &&
-         (is_phase(node) || (wanted && (kp_kind_is_kernel(kind) || kind == KP_REGION)));
+  bool is_on = !(kp_options.snapshot & KP_SNAPSHOT_OFF);
+  bool applies = is_phase(node) || (is_on && (kp_kind_is_kernel(kind) || kind == KP_REGION));
+  return applies && !kp_node_is_other(node) ? KP_WANTED : KP_NOT_WANTED;
+}
+
+// A long call is worth measuring again.
+static void notable_end(const kp_recorder *recorder, const kp_node *node, uint64_t ticks,
+                        uint64_t now) {
+  (void)now;
+  if (ticks >= recorder->notable_ticks && wants(node) == KP_WANTED) {
+    kp_probe_set_wanted(node, own_index, true);
+  }
 }
 
 // A first call is pressing, and so is one that is expected to pay for itself.
-static bool affordable(const kp_node *node, double cost_ns, uint64_t now) {
-  bool pressing =
-      !kp_timer_calls(&node->timer) ||
-      (node->usage && kp_clock_rough_ns(node->usage->last_call_ticks) >= WORTHWHILE * cost_ns);
-  return kp_budget_allows(pressing ? KP_BUDGET_PRESSING : KP_BUDGET_ROUTINE, cost_ns, now);
+static bool is_pressing(const kp_node *node, const kp_node_usage *usage, double cost_ns) {
+  return !kp_timer_calls(&node->timer) ||
+         (usage && kp_clock_rough_ns(usage->last_call_ticks) >= WORTHWHILE * cost_ns);
 }
 
 // Unless the user asks, only phases get PSS: on their first call, and on those that pay for it.
-static bool wants_pss(const kp_node *node, const point *start, uint64_t now) {
+static bool wants_pss(const kp_node *node, const kp_node_usage *usage, const point *start,
+                      uint64_t now) {
   double cost_ns = 2 * pss_cost_ns(start);
-  bool due = !kp_timer_calls(&node->timer) ||
-             kp_clock_rough_ns(node->usage->last_call_ticks) >= WORTHWHILE * cost_ns;
   // A run with thousands of phases must leave its kernels something.
   kp_urgency urgency = node->index < 64 ? KP_BUDGET_PRESSING : KP_BUDGET_ROUTINE;
-  return (every_call & KP_SNAPSHOT_PSS) ||
-         (is_phase(node) && due && kp_budget_allows(urgency, 2 * cost_ns, now));
+  return (every_call & KP_SNAPSHOT_PSS) || (is_phase(node) && is_pressing(node, usage, cost_ns) &&
+                                            kp_budget_allows(urgency, 2 * cost_ns, now));
 }
 
 static unsigned cheap_readings(const kp_node *node) {
   return every_call && !is_phase(node) ? every_call : KP_SNAPSHOT_CPU | KP_SNAPSHOT_RSS;
 }
 
-static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
-  bool measured = every_call || affordable(node, CHEAP_COST_NS, now);
-  if (measured && !node->usage) {
-    kp_node_usage *usage = kp_arena_alloc(&tree->work.arena, sizeof *usage);
-    if (usage) {
-      usage->sums = usage->start = nothing();
-      KP_POKE(node->usage, usage);
-    }
+static bool take_start(const kp_call *call, uint64_t now) {
+  const kp_node *node = call->node;
+  kp_node_usage *usage = kp_probe_node_data(node, own_index);
+  kp_urgency urgency =
+      is_pressing(node, usage, CHEAP_COST_NS) ? KP_BUDGET_PRESSING : KP_BUDGET_ROUTINE;
+  bool measured = every_call || kp_budget_allows(urgency, CHEAP_COST_NS, now);
+  if (measured && !usage) {
+    usage = kp_probe_add_node_data(call, own_index, &(kp_node_usage){nothing(), nothing(), 0},
+                                   sizeof *usage);
   }
-  if (!measured || !node->usage) {
-    node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT; // Until a long call brings it back.
+  if (!measured || !usage) {
+    kp_probe_set_wanted(node, own_index, false); // Until a long call brings it back.
     return false;
   }
   // The dearest reading stands outermost, so that the CPU time holds the least of the tool's.
@@ -159,7 +166,7 @@ static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
   if (cheap_readings(node) & KP_SNAPSHOT_RSS) {
     read_rss(&start);
   }
-  if (wants_pss(node, &start, now)) {
+  if (wants_pss(node, usage, &start, now)) {
     read_pss(&start);
   }
   uint64_t before_cpu = kp_clock_ticks();
@@ -167,13 +174,14 @@ static bool take_start(kp_tree *tree, kp_node *node, uint64_t now) {
   if (cheap_readings(node) & KP_SNAPSHOT_CPU) {
     start.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
   }
-  publish(&node->usage->start, start);
+  publish(&usage->start, start);
   kp_budget_spend(now, expected_cost_ns(&start));
   return true;
 }
 
-static void take_stop(kp_node *node, uint64_t ticks, uint64_t now) {
-  kp_node_usage *usage = node->usage;
+static void take_stop(const kp_call *call, uint64_t now) {
+  const kp_node *node = call->node;
+  kp_node_usage *usage = kp_probe_node_data(node, own_index);
   point stop = nothing();
   if (cheap_readings(node) & KP_SNAPSHOT_CPU) {
     stop.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
@@ -195,26 +203,31 @@ static void take_stop(kp_node *node, uint64_t ticks, uint64_t now) {
   }
   publish(&usage->start, nothing());
   publish(&usage->sums, sums);
-  usage->last_call_ticks = ticks;
-  if (!every_call && !is_phase(node) && ticks < kp_snapshot_long_ticks) {
-    node->duties &= ~(uint32_t)KP_DUTY_SNAPSHOT;
+  usage->last_call_ticks = call->ticks;
+  if (!every_call && !is_phase(node) && call->ticks < call->recorder->notable_ticks) {
+    kp_probe_set_wanted(node, own_index, false);
   }
   kp_budget_spend(now, expected_cost_ns(&stop));
 }
 
-bool kp_snapshot_begin(kp_tree *tree, kp_node *node, uint64_t now) {
+static bool begin(const kp_call *call) {
+  if (!call->is_timed || kp_node_is_other(call->node)) {
+    return false;
+  }
   kp_guest guest;
   kp_guest_enter(&guest);
-  bool measured = take_start(tree, node, now);
+  bool measured = take_start(call, kp_clock_ticks());
   kp_guest_leave(&guest);
   return measured;
 }
 
-void kp_snapshot_end(kp_node *node, uint64_t ticks, uint64_t now) {
-  kp_guest guest;
-  kp_guest_enter(&guest);
-  take_stop(node, ticks, now);
-  kp_guest_leave(&guest);
+static void end(const kp_call *call) {
+  if (call->is_live) {
+    kp_guest guest;
+    kp_guest_enter(&guest);
+    take_stop(call, call->now);
+    kp_guest_leave(&guest);
+  }
 }
 
 static void put_usage(double *metrics, point sums, double ns_per_tick) {
@@ -232,20 +245,20 @@ static void add_process_phase(kp_profile *profile, const char *name, point sums,
   kp_profile_add_phase(profile, name, false, metrics);
 }
 
-void kp_snapshot_collect_process(kp_profile *profile, uint64_t now, double ns_per_tick,
-                                 bool thorough) {
-  report_ns_per_tick = ns_per_tick;
+// Adds the phases of the process, and takes a last point.
+static void begin_collection(kp_collection *c) {
+  kp_profile *profile = c->profile;
   report_point = nothing();
-  report_point.at[KP_USAGE_WALL_NS] = since_origin(now);
+  report_point.at[KP_USAGE_WALL_NS] = since_origin(c->now);
   report_point.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
   read_rss(&report_point);
-  if (thorough) {
+  if (c->is_thorough) {
     read_pss(&report_point);
   }
   point sums = nothing();
   add_difference(&sums, &run_start, &report_point);
   add_process_phase(profile, "startup", startup, 1);
-  add_process_phase(profile, "run", sums, ns_per_tick);
+  add_process_phase(profile, "run", sums, c->ns_per_tick);
   kp_run *run = &profile->run;
   run->cpu_ns = sums.at[KP_USAGE_CPU_NS];
   run->involuntary_switches = kp_usage_involuntary_switches() - switches_at_start;
@@ -266,20 +279,29 @@ static void hide_unasked(double *usage) {
   }
 }
 
-void kp_snapshot_collect_node(kp_profile *profile, const kp_node *node, bool open,
-                              double *metrics) {
-  const kp_node_usage *usage = KP_PEEK(node->usage);
+// A measured call that is open counts up to that last point.
+static void collect_node(kp_collection *c, const kp_node *node, bool is_open, double *metrics) {
+  const kp_node_usage *usage = kp_probe_node_data(node, own_index);
   if (usage) {
     point sums = peek(&usage->sums);
     point start = peek(&usage->start);
-    if (open && start.at[KP_USAGE_WALL_NS] <= report_point.at[KP_USAGE_WALL_NS]) {
+    if (is_open && start.at[KP_USAGE_WALL_NS] <= report_point.at[KP_USAGE_WALL_NS]) {
       add_difference(&sums, &start, &report_point);
     }
-    put_usage(metrics, sums, report_ns_per_tick);
+    put_usage(metrics, sums, c->ns_per_tick);
   }
   // By its row, so that a region that followed a dead kernel is a phase too.
   if (kp_node_kind(node) == KP_REGION && node->row && node->row->depth == 1) {
-    kp_profile_add_phase(profile, node->name, true, metrics);
+    kp_profile_add_phase(c->profile, node->name, true, metrics);
   }
   hide_unasked(metrics + KP_USAGE);
 }
+
+const kp_probe kp_usage_probe = {.init = init,
+                                 .start = start_probe,
+                                 .wants = wants,
+                                 .begin = begin,
+                                 .end = end,
+                                 .notable_end = notable_end,
+                                 .begin_collection = begin_collection,
+                                 .collect_node = collect_node};

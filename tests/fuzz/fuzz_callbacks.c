@@ -41,9 +41,8 @@ static void *play_input(void *argument) {
   size_t third = p->count / 6 * 2;
   script_play(p->script, p->bytes, third);
   play_on_thread(play_part, (part){p->script, p->bytes + third, third});
-  if (p->count && p->bytes[0] % 8 == 0 && kp_report_lock(0)) {
-    kp_report_write(p->bytes[0] & 8 ? KP_STATUS_RUNNING : KP_STATUS_EXITED, 0);
-    kp_report_unlock();
+  if (p->count && p->bytes[0] % 8 == 0) {
+    kp_report_in_case(p->bytes[0] & 8 ? KP_STATUS_RUNNING : KP_STATUS_EXITED);
   }
   script_play(p->script, p->bytes + 2 * third, p->count - 2 * third);
   return NULL;

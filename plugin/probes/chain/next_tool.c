@@ -151,11 +151,3 @@ void kp_next_tool_ask_settings(uint32_t setting_count) {
     kp_next_tool.wants_fences = settings.requires_global_fencing;
   }
 }
-
-bool kp_next_tool_wants_fences_for(kp_kind kind) {
-  const kp_next_tool_table *tool = &kp_next_tool;
-  if (kind == KP_REGION) {
-    return tool->wants_fences && (tool->push || tool->pop);
-  }
-  return tool->wants_fences && kp_kind_is_kernel(kind) && (tool->begin[kind] || tool->end[kind]);
-}

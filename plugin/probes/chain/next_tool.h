@@ -42,6 +42,3 @@ extern kp_next_tool_table kp_next_tool;
 void kp_next_tool_start(int load_sequence, uint64_t interface_version, uint32_t device_count,
                         kp_device_info *devices);
 void kp_next_tool_ask_settings(uint32_t setting_count);
-
-// Whether Kokkos would fence for it around calls of this kind.
-bool kp_next_tool_wants_fences_for(kp_kind kind);

@@ -21,22 +21,6 @@ static kp_link *spare;
 static uint64_t next_spare_key = FIRST_SPARE_KEY;
 static bool ran_short; // From then on, an id that is not in the table may be this tool's.
 
-kp_visit kp_visit_begin(kp_recorder *recorder) {
-  return (kp_visit){recorder, kp_clock_ticks(), recorder ? recorder->paused_ticks : 0,
-                    recorder ? recorder->fence_ticks : 0, kp_recorder_call_out(recorder, true)};
-}
-
-void kp_visit_end(kp_visit visit) {
-  if (visit.recorder) {
-    kp_recorder_call_out(visit.recorder, visit.was_calling_out);
-    uint64_t waited_ticks = visit.recorder->fence_ticks - visit.fence_ticks;
-    // Set rather than added to: this replaces the pauses of any events in between.
-    KP_POKE(visit.recorder->paused_ticks,
-            visit.paused_ticks +
-                kp_ticks_between(visit.since_ticks + waited_ticks, kp_clock_ticks()));
-  }
-}
-
 static translation *new_translation(void) {
   translation *added = NULL;
   if (kp_lock_acquire(&lock)) {
@@ -85,7 +69,7 @@ kp_relay kp_relay_of_begin(kp_kind kind, const char *label, uint32_t device_id) 
   return relay;
 }
 
-void kp_relay_pass_on(kp_recorder *recorder, kp_relay *relay) {
+void kp_relay_pass_on(const kp_recorder *recorder, kp_relay *relay) {
   if (!relay || relay->is_settled) {
     return;
   }
@@ -102,7 +86,7 @@ void kp_relay_pass_on(kp_recorder *recorder, kp_relay *relay) {
   }
 }
 
-void kp_relay_finish_begin(kp_recorder *recorder, kp_relay *relay, uint64_t *id) {
+void kp_relay_finish_begin(const kp_recorder *recorder, kp_relay *relay, uint64_t *id) {
   kp_relay_pass_on(recorder, relay);
   if (relay->pairing) {
     *id = *id == KP_IGNORED_ID ? __atomic_fetch_add(&next_spare_key, 1, __ATOMIC_RELAXED) : *id;
@@ -120,7 +104,7 @@ kp_relay kp_relay_of_end(kp_kind kind, uint64_t *id) {
       .kind = kind, .is_end = true, .is_settled = !found.was_passed_on, .id = found.next_tools_id};
 }
 
-void kp_relay_create_section(kp_recorder *recorder, const char *label, uint32_t id) {
+void kp_relay_create_section(const kp_recorder *recorder, const char *label, uint32_t id) {
   translation *added = kp_next_tool.is_loaded && id != KP_NO_SECTION ? new_translation() : NULL;
   if (added) {
     uint32_t its_id = 0;
@@ -129,7 +113,7 @@ void kp_relay_create_section(kp_recorder *recorder, const char *label, uint32_t 
   }
 }
 
-void kp_relay_section(kp_recorder *recorder, void (*callback)(uint32_t), uint32_t id,
+void kp_relay_section(const kp_recorder *recorder, void (*callback)(uint32_t), uint32_t id,
                       bool is_last) {
   if (kp_next_tool.is_loaded && id != KP_NO_SECTION) {
     translation found = translate(FIRST_SECTION_KEY + id, id, is_last);
@@ -144,3 +128,36 @@ void kp_relay_after_fork(void) {
     kp_next_tool = (kp_next_tool_table){0}; // The table may be half-way through a change.
   }
 }
+
+static bool start(unsigned index) {
+  (void)index;
+  return kp_next_tool.is_loaded;
+}
+
+// Sections and copies are passed on by their callbacks.
+static kp_interest wants(const kp_node *node) {
+  return kp_node_kind(node) == KP_SECTION || kp_node_kind(node) == KP_COPY ? KP_NOT_WANTED
+                                                                           : KP_WANTED;
+}
+
+// As Kokkos would for it, whether or not the call is timed.
+static bool fences(const kp_call *call) {
+  const kp_next_tool_table *tool = &kp_next_tool;
+  kp_kind kind = call->kind;
+  if (kind == KP_REGION) {
+    return tool->wants_fences && (tool->push || tool->pop);
+  }
+  return tool->wants_fences && kp_kind_is_kernel(kind) && (tool->begin[kind] || tool->end[kind]);
+}
+
+static void pass_on(const kp_call *call) {
+  kp_relay_pass_on(call->recorder, call->from_entry);
+}
+
+static bool begin(const kp_call *call) {
+  pass_on(call);
+  return true;
+}
+
+const kp_probe kp_chain_probe = {
+    .start = start, .wants = wants, .fences = fences, .begin = begin, .end = pass_on};

@@ -1,7 +1,7 @@
-// Collects what the ledger knows: spaces, live allocations, the holders of each peak, churn and
-// the labels that grew.
-#include "plugin/collect/collect.h"
+#include "plugin/probes/memory/collect.h"
+
 #include "common/base/escape.h"
+#include "plugin/options/options.h"
 #include "plugin/probes/memory/ledger.h"
 #include "plugin/sys/debug_info.h"
 #include "plugin/sys/warnings.h"
@@ -104,15 +104,15 @@ static uint64_t ticks_at(const collector *c, double run_ns) {
   return kp_clock_origin_ticks() + (uint64_t)(run_ns / c->ns_per_tick);
 }
 
-// A site grew if it rose to a new height during the fit. One that first appeared then must also
+// A site grew if it rose to a new high during the fit. One that first appeared then must also
 // have kept what it had, or it is only a temporary.
 static void add_if_grown(const collector *c, const kp_ledger_site *site) {
   kp_profile *profile = c->profile;
   uint64_t end_ticks = ticks_at(c, profile->growth.end_ns);
-  uint64_t from_bytes = kp_heights_at(&site->heights, ticks_at(c, profile->growth.start_ns));
-  uint64_t to_bytes = kp_heights_at(&site->heights, end_ticks);
+  uint64_t from_bytes = kp_high_water_at(&site->high_water, ticks_at(c, profile->growth.start_ns));
+  uint64_t to_bytes = kp_high_water_at(&site->high_water, end_ticks);
   bool kept = (site->live_objects || site->last_free_ticks >= end_ticks) &&
-              (!KP_PEEK(site->label->repeats) || to_bytes > site->heights.first_bytes);
+              (!KP_PEEK(site->label->repeats) || to_bytes > site->high_water.first_bytes);
   if (to_bytes <= from_bytes || !(from_bytes || kept)) {
     return;
   }
@@ -163,10 +163,12 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
   }
 }
 
-void kp_collect_memory(kp_profile *profile, double ns_per_tick, bool thorough) {
-  collector c = {.profile = profile, .ns_per_tick = ns_per_tick};
+void kp_ledger_collect(const kp_collection *collection) {
+  kp_profile *profile = collection->profile;
+  collector c = {.profile = profile, .ns_per_tick = collection->ns_per_tick};
   kp_chain copies = copy_ledger(profile);
-  c.from_debug_info = thorough && kp_options.stacks && copies.first && kp_debug_info_open();
+  c.from_debug_info =
+      collection->is_thorough && kp_options.stacks && copies.first && kp_debug_info_open();
   KP_EACH (const site_copy, copy, copies) {
     collect_site(&c, &copy->site);
   }

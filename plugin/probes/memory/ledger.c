@@ -3,7 +3,6 @@
 #include "common/base/escape.h"
 #include "common/base/hash.h"
 #include "plugin/core/fence.h"
-#include "plugin/core/limits.h"
 #include "plugin/sys/warnings.h"
 
 enum {
@@ -25,7 +24,7 @@ typedef struct block {
   bool announced_twice, freed;
 } block;
 
-kp_ledger_books kp_ledger;
+kp_ledger_books kp_ledger = {.tick_at_peak_bytes = UINT64_MAX};
 
 static kp_pool site_pool = KP_POOL_FOR(KP_POOL_ROWS);
 static kp_pool block_pool = KP_POOL_FOR(KP_POOL_WORK);
@@ -200,8 +199,8 @@ static void count_at_site(kp_ledger_site *site, uint64_t bytes) {
   kp_ledger_label *label = site->label;
   KP_BUMP(label->repeats, label->live_objects++ < label->most_objects);
   label->most_objects = KP_MAX(label->most_objects, label->live_objects);
-  if (site->live_bytes > site->heights.bytes) {
-    kp_heights_rise(&site->heights, &block_pool.arena, site->live_bytes, now);
+  if (site->live_bytes > site->high_water.bytes) {
+    kp_high_water_rise(&site->high_water, &block_pool.arena, site->live_bytes, now);
   }
   site->highest_level_bytes = KP_MAX(site->highest_level_bytes, kp_ledger.live_bytes);
 }
@@ -225,6 +224,9 @@ static void count_allocation(kp_ledger_site *site, uint64_t bytes) {
 }
 
 KP_INLINE void count_free(kp_ledger_site *site, uint64_t bytes) {
+  KP_ASSERT(site->live_objects && site->label->live_objects && site->live_bytes >= bytes);
+  KP_ASSERT(site->live_bytes <= site->space->live_bytes &&
+            site->space->live_bytes <= kp_ledger.live_bytes);
   kp_ledger_settle_peak(site);
   site->last_free_ticks = KP_PEEK(kp_ledger.recent_ticks);
   site->label->live_objects--;
@@ -236,13 +238,14 @@ KP_INLINE void count_free(kp_ledger_site *site, uint64_t bytes) {
   KP_POKE(kp_ledger.live_bytes, kp_ledger.live_bytes - bytes);
 }
 
-static void allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes) {
+static const kp_ledger_space *allocate(const kp_origin *origin, const kp_place *place,
+                                       uint64_t bytes) {
   kp_ledger_space **listed = find_space(place->space);
   kp_ledger_space *space = *listed ? *listed : add_space(listed, place->space);
   block *b = find_block(space, place->address);
   if (b && !b->freed && !b->announced_twice && b->bytes == bytes) {
     b->announced_twice = true;
-    return;
+    return space;
   }
   if (b && !b->freed) {
     kp_warn(KP_WARN_MISSED_FREE,
@@ -264,24 +267,32 @@ static void allocate(const kp_origin *origin, const kp_place *place, uint64_t by
     space->forgotten_bytes += bytes;
   }
   count_allocation(site, bytes);
+  return space;
 }
 
-uint64_t kp_ledger_allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes) {
+uint64_t kp_ledger_allocate(const kp_origin *origin, kp_allocation *allocation) {
   uint64_t now = 0;
-  if (place->address && kp_lock_acquire(&kp_ledger.lock)) {
+  if (!kp_lock_acquire(&kp_ledger.lock)) {
+    return 0;
+  }
+  if (KP_UNLIKELY(!allocation->place.address)) {
+    const kp_ledger_space *space = *find_space(allocation->place.space);
+    allocation->space_bytes = space ? space->live_bytes : 0;
+  } else {
     if (++kp_ledger.count <= CLOCKED_ALLOCATIONS || kp_ledger.count % ALLOCATIONS_PER_CLOCK == 0) {
       now = kp_clock_ticks();
       KP_POKE(kp_ledger.recent_ticks, now);
     }
-    allocate(origin, place, bytes);
-    kp_lock_release(&kp_ledger.lock);
+    allocation->space_bytes = allocate(origin, &allocation->place, allocation->bytes)->live_bytes;
   }
+  kp_lock_release(&kp_ledger.lock);
   return now;
 }
 
 static KP_COLD void free_unknown(kp_ledger_space *space, const kp_place *place, uint64_t bytes) {
   // Kokkos frees scratch that it allocated before any tool was loaded.
-  if (strcmp(place->label, "[unlabeled]") == 0 || kp_label_is_internal(place->label)) {
+  if (!place->address || strcmp(place->label, "[unlabeled]") == 0 ||
+      kp_label_is_internal(place->label)) {
     return;
   }
   if (space && space->forgotten_objects) {
@@ -297,8 +308,9 @@ static KP_COLD void free_unknown(kp_ledger_space *space, const kp_place *place, 
           kp_excerpt_of(place->label).text, kp_excerpt_of(place->space).text);
 }
 
-void kp_ledger_free(const kp_place *place, uint64_t bytes) {
-  if (!place->address || !kp_lock_acquire(&kp_ledger.lock)) {
+void kp_ledger_free(kp_allocation *allocation) {
+  const kp_place *place = &allocation->place;
+  if (!kp_lock_acquire(&kp_ledger.lock)) {
     return;
   }
   kp_ledger_space *space = *find_space(place->space);
@@ -307,7 +319,7 @@ void kp_ledger_free(const kp_place *place, uint64_t bytes) {
   }
   block *b = find_block(space, place->address);
   if (!b) {
-    free_unknown(space, place, bytes);
+    free_unknown(space, place, allocation->bytes);
   } else {
     if (!b->freed) {
       count_free(b->site, b->bytes);
@@ -317,15 +329,6 @@ void kp_ledger_free(const kp_place *place, uint64_t bytes) {
     }
     b->freed = true;
   }
+  allocation->space_bytes = space ? space->live_bytes : 0;
   kp_lock_release(&kp_ledger.lock);
-}
-
-uint64_t kp_ledger_live_bytes(const char *space) {
-  uint64_t bytes = 0;
-  if (kp_lock_acquire(&kp_ledger.lock)) {
-    const kp_ledger_space *found = *find_space(space);
-    bytes = found ? found->live_bytes : 0;
-    kp_lock_release(&kp_ledger.lock);
-  }
-  return bytes;
 }

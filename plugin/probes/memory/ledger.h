@@ -2,10 +2,9 @@
 // since memory is often freed by another thread than allocated it.
 #pragma once
 
-#include "plugin/core/node.h"
+#include "plugin/core/probe.h"
 #include "plugin/probes/memory/high_water.h"
 #include "plugin/probes/memory/stacks.h"
-#include "plugin/probes/trace/trace.h"
 
 typedef struct kp_ledger_space kp_ledger_space;
 
@@ -40,7 +39,7 @@ typedef struct kp_ledger_site {
   uint64_t peak_number, peak_objects, peak_bytes;
   uint64_t highest_level_bytes; // Of all spaces, just after one of its allocations.
   uint64_t first_ticks, last_ticks, last_free_ticks;
-  kp_heights heights;
+  kp_high_water high_water;
 } kp_ledger_site;
 
 struct kp_ledger_space {
@@ -63,11 +62,12 @@ typedef struct {
   kp_ledger_site *sites;
   uint64_t live_bytes, peak_bytes; // Of all spaces together.
   uint64_t host_live_bytes, host_peak_bytes;
+  uint64_t tick_at_peak_bytes; // From this peak on, an allocation has the probes' tick called.
   uint64_t count;
   uint64_t recent_ticks; // A cheap stand-in for the clock, never far behind it.
 } kp_ledger_books;
 
-// For the report. The lists only grow.
+// The lists only grow.
 extern kp_ledger_books kp_ledger;
 
 // A new peak touches no site. Instead, a site's first change after it saves what the site held,
@@ -80,12 +80,10 @@ static inline void kp_ledger_settle_peak(kp_ledger_site *site) {
   }
 }
 
-// Returns the clock if it was read, and else 0.
-uint64_t kp_ledger_allocate(const kp_origin *origin, const kp_place *place, uint64_t bytes);
+// Both set the allocation's `space_bytes`. This returns the clock if it was read, and else 0.
+uint64_t kp_ledger_allocate(const kp_origin *origin, kp_allocation *allocation);
 // Matches on space and address alone: Kokkos may give another label or size here.
-void kp_ledger_free(const kp_place *place, uint64_t bytes);
-
-uint64_t kp_ledger_live_bytes(const char *space);
+void kp_ledger_free(kp_allocation *allocation);
 
 // Whether Kokkos allocates under this label for its own use.
 bool kp_label_is_internal(const char *label);

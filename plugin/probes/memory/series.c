@@ -84,7 +84,7 @@ uint64_t kp_series_tick(uint64_t now) {
 bool kp_series_may_be_loop(const kp_node *node) {
   const kp_node *parent = node->parent;
   return kp_node_kind(node) == KP_REGION &&
-         (!parent->parent || (parent->watched_call && !kp_timer_calls(&parent->timer)));
+         (!parent->parent || (parent->notable_call && !kp_timer_calls(&parent->timer)));
 }
 
 // With the lock held.
@@ -114,14 +114,14 @@ static bool is_outermost_loop(const kp_node *node, uint64_t ended_calls) {
   return true;
 }
 
-void kp_series_sample_loop(kp_node *node, uint64_t now) {
-  uint64_t calls = node->watched_call;
-  node->watched_call = 0;
+void kp_series_sample_loop(const kp_node *node, uint64_t now) {
+  uint64_t calls = node->notable_call;
+  kp_probe_await_call(node, 0);
   if (is_outermost_loop(node, 0) && kp_lock_acquire(&lock)) {
     kp_loop *loop = loop_of(node);
     if (loop) {
       add_sample(loop, calls, now);
-      node->watched_call = calls + loop->stride;
+      kp_probe_await_call(node, calls + loop->stride);
     }
     kp_lock_release(&lock);
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/model/profile.h"
-#include "plugin/core/node.h"
+#include "plugin/core/probe.h"
 
 void kp_series_start(void);
 
@@ -13,8 +13,8 @@ uint64_t kp_series_tick(uint64_t now);
 // Whether a new node may turn out to be the main loop: a region at the top of the tree, or inside
 // regions that are on their first call.
 bool kp_series_may_be_loop(const kp_node *node);
-// After the call of such a node that its `watched_call` names. Sets the next one.
-void kp_series_sample_loop(kp_node *node, uint64_t now);
+// After the call of such a node that its `notable_call` names. Sets the next one.
+void kp_series_sample_loop(const kp_node *node, uint64_t now);
 
 // After the calls: copies the series in time, and fits the growth.
 void kp_series_collect(kp_profile *profile, double ns_per_tick);

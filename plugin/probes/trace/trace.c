@@ -1,14 +1,13 @@
-#include "plugin/probes/trace/trace.h"
-
+// The trace: one indented line for each event.
 #include "common/base/escape.h"
 #include "common/base/figure.h"
-#include "plugin/core/limits.h"
+#include "plugin/core/probe.h"
 #include "plugin/options/file_names.h"
 #include "plugin/options/filter.h"
+#include "plugin/options/options.h"
 #include "plugin/options/values.h"
 #include "plugin/probes/trace/sink.h"
 #include "plugin/sys/process.h"
-#include "plugin/sys/sync.h"
 
 enum {
   SHORT_LINE_BYTES = 2048,
@@ -17,8 +16,12 @@ enum {
   CRAMPED_BYTES = (SHORT_LINE_BYTES - FIXED_BYTES) / (1 + 2 * KP_ESCAPE_GROWTH),
 };
 
-unsigned kp_traced_events;
+typedef struct {
+  uint32_t open_sections; // That the thread started. Another may stop them.
+  kp_buffer long_line;    // For lines too long for the stack.
+} thread_trace;
 
+static unsigned own_index, traced_events;
 static kp_filter filter;
 
 // Of a fixed size, so that copying it takes no call.
@@ -48,22 +51,29 @@ static const struct {
                     KP_LOG_SECTIONS},
 };
 
-void kp_trace_start(void) {
+static bool start(unsigned index) {
   if (!kp_ranks_include(kp_options.log_ranks, kp_process_rank()) ||
       strcmp(kp_options.log.text, "off") == 0) {
-    return;
+    return false;
   }
-  kp_traced_events = kp_options.log_events & KP_LOG_ALL ? ~0U : kp_options.log_events;
+  own_index = index;
+  traced_events = kp_options.log_events & KP_LOG_ALL ? ~0U : kp_options.log_events;
   kp_filter_set(&filter, kp_options.log_filter);
   kp_sink_open();
+  return true;
 }
 
-kp_log_event kp_trace_event_of(kp_kind kind) {
-  return kinds[kind].event;
+static bool is_traced(kp_log_event event, const char *name) {
+  return (traced_events & event) && kp_filter_passes(&filter, name);
 }
 
-bool kp_trace_matches(const char *name) {
-  return kp_filter_passes(&filter, name);
+// A copy has two labels to match, which its begin does.
+static kp_interest wants(const kp_node *node) {
+  kp_kind kind = kp_node_kind(node);
+  bool wanted = kind == KP_COPY
+                    ? traced_events & KP_LOG_COPIES
+                    : !kp_node_is_other(node) && is_traced(kinds[kind].event, node->name);
+  return wanted ? KP_WANTED : KP_NOT_WANTED;
 }
 
 // Its buffer has room for the worst case, so nothing that adds to it has to check.
@@ -92,14 +102,17 @@ KP_INLINE void put_tag(line *l, const char *word, unsigned number) {
 
 // A line is one write, so it needs a buffer that holds all of it. `name_bytes` is that of all its
 // names, of which there are two at most.
-KP_INLINE line start_line(char *buffer, kp_tracer *tracer, const heading *head, size_t name_bytes) {
-  size_t indent = 2 * ((size_t)tracer->depth + KP_PEEK(tracer->section_depth));
+KP_INLINE line start_line(char *buffer, const kp_recorder *recorder, const heading *head,
+                          size_t name_bytes) {
+  thread_trace *own = kp_probe_thread_data(recorder, own_index);
+  size_t indent =
+      2 * ((size_t)kp_probe_open_calls(recorder, own_index) + KP_PEEK(own->open_sections));
   size_t bytes = FIXED_BYTES + indent + KP_ESCAPE_GROWTH * name_bytes;
   line l = {.longest_name = KP_MAX_NAME_BYTES};
   l.start = l.at = buffer;
   if (KP_UNLIKELY(bytes > SHORT_LINE_BYTES)) {
-    if (kp_buffer_fit(&tracer->long_line, tracer->arena, bytes)) {
-      l.start = l.at = tracer->long_line.data;
+    if (kp_buffer_fit(&own->long_line, kp_probe_arena(recorder), bytes)) {
+      l.start = l.at = own->long_line.data;
     } else {
       indent = KP_MIN(indent, CRAMPED_BYTES);
       l.longest_name = CRAMPED_BYTES;
@@ -108,8 +121,8 @@ KP_INLINE line start_line(char *buffer, kp_tracer *tracer, const heading *head, 
   if (kp_process_has_peers()) {
     put_tag(&l, "[rank ", kp_process_rank());
   }
-  if (tracer->thread) {
-    put_tag(&l, "[thread ", tracer->thread);
+  if (recorder->thread) {
+    put_tag(&l, "[thread ", recorder->thread);
   }
   for (size_t i = 0; i < indent; i += 16) {
     memset(l.at + i, ' ', 16);
@@ -158,21 +171,23 @@ static void put_place(line *l, const kp_place *place) {
   }
 }
 
-void kp_trace_begin(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t id) {
+static void write_begin(const kp_recorder *recorder, kp_kind kind, const char *name, uint64_t id) {
   char buffer[SHORT_LINE_BYTES];
   size_t name_bytes = traced_bytes(name);
-  line l = start_line(buffer, tracer, &kinds[kind].begin, name_bytes);
+  line l = start_line(buffer, recorder, &kinds[kind].begin, name_bytes);
   put_name(&l, "/", name, name_bytes);
   put_id(&l, kind, id);
   finish_line(&l);
 }
 
-void kp_trace_end(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t id, double ns) {
+// `name` is NULL when the end matches no begin.
+static void write_end(const kp_recorder *recorder, kp_kind kind, const char *name, uint64_t id,
+                      double ns) {
   bool named = name && kind == KP_SECTION;
   bool timed = name && kp_options.log_format == KP_FORMAT_TIMED;
   char buffer[SHORT_LINE_BYTES];
   size_t name_bytes = named || timed ? traced_bytes(name) : 0;
-  line l = start_line(buffer, tracer, &kinds[kind].end, 2 * name_bytes);
+  line l = start_line(buffer, recorder, &kinds[kind].end, 2 * name_bytes);
   if (named) {
     put_name(&l, "/", name, name_bytes);
   }
@@ -186,34 +201,99 @@ void kp_trace_end(kp_tracer *tracer, kp_kind kind, const char *name, uint64_t id
   finish_line(&l);
 }
 
-void kp_trace_copy(kp_tracer *tracer, const kp_place *to, const kp_place *from, uint64_t bytes) {
+// Returns whether the copy passes the filter.
+static bool write_copy(const kp_call *call) {
+  if (!kp_filter_passes(&filter, call->to->label) &&
+      !kp_filter_passes(&filter, call->from->label)) {
+    return false;
+  }
   char buffer[SHORT_LINE_BYTES];
-  line l = start_line(buffer, tracer, &kinds[KP_COPY].begin,
-                      traced_bytes(to->label) + traced_bytes(from->label));
-  put_place(&l, to);
-  put_place(&l, from);
-  put_number(&l, bytes);
+  line l = start_line(buffer, call->recorder, &kinds[KP_COPY].begin,
+                      traced_bytes(call->to->label) + traced_bytes(call->from->label));
+  put_place(&l, call->to);
+  put_place(&l, call->from);
+  put_number(&l, call->bytes);
   finish_line(&l);
+  return true;
 }
 
-void kp_trace_memory(kp_tracer *tracer, const char *callback, const kp_place *place,
-                     uint64_t bytes) {
-  char buffer[SHORT_LINE_BYTES];
-  line l = start_line(buffer, tracer, &bare_heading, traced_bytes(place->label));
-  put_plain(&l, callback);
-  put_place(&l, place);
-  put_number(&l, bytes);
-  finish_line(&l);
+static void count_section(const kp_call *call, int change) {
+  if (call->kind == KP_SECTION) {
+    thread_trace *its = kp_probe_thread_data(call->starter, own_index);
+    __atomic_fetch_add(&its->open_sections, (uint32_t)change, __ATOMIC_RELAXED);
+  }
 }
 
-void kp_trace_note(kp_tracer *tracer, const char *callback, const char *name, const char *side) {
+static bool begin(const kp_call *call) {
+  if (call->kind == KP_COPY) {
+    return write_copy(call);
+  }
+  const char *name = kp_node_is_other(call->node) ? call->label : call->node->name;
+  write_begin(call->recorder, call->kind, name, call->id);
+  count_section(call, 1);
+  return true;
+}
+
+static void end(const kp_call *call) {
+  count_section(call, -1);
+  if (call->is_live) {
+    write_end(call->recorder, call->kind, call->node->name, call->id,
+              call->is_timed ? kp_clock_rough_ns(call->ticks) : NAN);
+  }
+}
+
+static void write_allocation(kp_allocation *allocation) {
+  const kp_recorder *recorder = allocation->recorder;
+  if (!recorder || !(traced_events & KP_LOG_MEMORY)) {
+    return;
+  }
+  kp_pause pause = kp_probe_pause(recorder, kp_clock_ticks(), false);
+  if (kp_filter_passes(&filter, allocation->place.label)) {
+    char buffer[SHORT_LINE_BYTES];
+    line l = start_line(buffer, recorder, &bare_heading, traced_bytes(allocation->place.label));
+    put_plain(&l, allocation->is_free ? "deallocate_data" : "allocate_data");
+    put_place(&l, &allocation->place);
+    put_number(&l, allocation->bytes);
+    finish_line(&l);
+  }
+  kp_recorder_resume(pause);
+}
+
+static void write_annotation(const kp_moment *moment) {
   char buffer[SHORT_LINE_BYTES];
-  line l = start_line(buffer, tracer, &bare_heading, traced_bytes(name));
-  put_plain(&l, callback);
-  put_name(&l, "/", name, traced_bytes(name));
-  if (side) {
-    put_plain(&l, "/");
-    put_plain(&l, side);
+  line l = start_line(buffer, moment->recorder, &bare_heading, traced_bytes(moment->label));
+  put_plain(&l, kp_moment_callback(moment));
+  put_name(&l, "/", moment->label, traced_bytes(moment->label));
+  if (moment->type != KP_MARK) {
+    put_plain(&l, moment->on_device ? "/device" : "/host");
   }
   finish_line(&l);
 }
+
+static void write_moment(const kp_moment *moment) {
+  kp_log_event event = moment->type == KP_MARK ? KP_LOG_MARKS : KP_LOG_DUALVIEWS;
+  event = moment->type >= KP_UNPAIRED_BEGIN ? kinds[moment->kind].event : event;
+  if (!moment->recorder || !is_traced(event, moment->label)) {
+    return;
+  }
+  if (moment->type == KP_UNPAIRED_BEGIN) {
+    write_begin(moment->recorder, moment->kind, moment->label, moment->id);
+  } else if (moment->type == KP_UNPAIRED_END) {
+    write_end(moment->recorder, moment->kind, moment->label, moment->id, 0);
+  } else {
+    write_annotation(moment);
+  }
+}
+
+// After an exit, no later report may come to flush again.
+static void flush(kp_status status) {
+  kp_sink_flush(status == KP_STATUS_EXITED);
+}
+
+const kp_probe kp_trace_probe = {.start = start,
+                                 .wants = wants,
+                                 .begin = begin,
+                                 .end = end,
+                                 .allocation = write_allocation,
+                                 .moment = write_moment,
+                                 .flush = flush};

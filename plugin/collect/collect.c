@@ -1,11 +1,12 @@
-// Collects the timed rows from the recorders.
-#include "common/base/escape.h"
 #include "plugin/collect/collect.h"
-#include "plugin/core/device.h"
+
+#include "common/base/escape.h"
+#include "plugin/core/dispatch.h"
 #include "plugin/core/parking.h"
 #include "plugin/core/sections.h"
 #include "plugin/core/threads.h"
-#include "plugin/probes/usage.h"
+#include "plugin/options/options.h"
+#include "plugin/sys/process.h"
 #include "plugin/sys/warnings.h"
 
 #include <math.h>
@@ -15,39 +16,34 @@ typedef struct open_call {
   struct open_call *next_of_node;
   kp_node *node;
   uint64_t start_ticks, kernel_ticks_before;
+  uint64_t paused_ticks; // Of its thread.
   uint64_t calls_before; // Of its node. If there are more later, it has ended and is among them.
-  uint64_t end_ticks;    // If an end has come by letter; else 0.
+  uint64_t end_ticks;    // If its end has come on another thread; else 0.
   bool dead;
 } open_call;
 
 // One recorder at that moment. Its nodes were counted after its calls, so they include theirs.
 typedef struct thread_view {
   struct thread_view *next;
-  kp_recorder *recorder;
+  const kp_recorder *recorder;
   open_call *calls;
   size_t call_count, node_count;
   uint64_t paused_ticks, kernel_ticks, counted_ticks;
   const kp_node *last_kernel;
 } thread_view;
 
-typedef struct {
-  kp_profile *profile;
-  thread_view *threads;
-  double ns_per_tick;
-  uint64_t now;
-  double unseen_ns; // What sampling adds to one thread's kernel time.
-  kp_reading reading;
-} collector;
+static kp_reading reading; // Too large for a signal stack.
 
-static void note_call(const collector *c, thread_view *view, const kp_frame *frame, bool dead) {
+static void note_call(const kp_collection *c, thread_view *view, const kp_frame *frame, bool dead) {
   open_call *call = &view->calls[view->call_count];
   uint64_t id = KP_PEEK(frame->id);
   *call = (open_call){.node = KP_PEEK(frame->node),
                       .start_ticks = KP_PEEK(frame->start_ticks),
-                      .kernel_ticks_before = KP_PEEK(frame->kernel_ticks_before)};
+                      .kernel_ticks_before = KP_PEEK(frame->kernel_ticks_before),
+                      .paused_ticks = KP_PEEK(view->recorder->paused_ticks)};
   call->calls_before = kp_node_calls(call->node);
   bool finalized = c->profile->run.status == KP_STATUS_FINALIZED;
-  call->dead = !kp_threads_find_letter(view->recorder, id, &call->end_ticks) &&
+  call->dead = !kp_threads_find_foreign_end(view->recorder, id, &call->end_ticks) &&
                id != KP_REGION_ID && (dead || finalized);
   view->call_count++;
 }
@@ -58,8 +54,8 @@ static bool is_still_open(const kp_recorder *recorder, const kp_frame *frame,
          KP_PEEK(frame->start_ticks) == call->start_ticks;
 }
 
-static void view_thread(const collector *c, thread_view *view) {
-  kp_recorder *recorder = view->recorder;
+static void view_thread(const kp_collection *c, thread_view *view) {
+  const kp_recorder *recorder = view->recorder;
   const kp_frame *top = KP_PEEK(recorder->top);
   size_t parked_count = KP_PEEK(recorder->parked_count);
   const kp_parked *parked = KP_PEEK(recorder->parked);
@@ -81,20 +77,12 @@ static void view_thread(const collector *c, thread_view *view) {
   view->node_count = KP_PEEK(recorder->tree.count);
 }
 
-static uint64_t end_of(const collector *c, const open_call *call) {
+static uint64_t end_of(const kp_collection *c, const open_call *call) {
   return call->end_ticks ? call->end_ticks : c->now;
 }
 
-static uint64_t duration_of(const collector *c, const thread_view *view, const open_call *call) {
-  return kp_ticks_between(call->start_ticks, end_of(c, call) - view->paused_ticks);
-}
-
-static const char *device_name(const kp_node *node, kp_out *out) {
-  if (!kp_kind_is_kernel(kp_node_kind(node)) || kp_node_is_other(node)) {
-    return NULL;
-  }
-  kp_device_write_name(out, kp_node_device(node));
-  return kp_out_string(out);
+static uint64_t duration_of(const kp_collection *c, const open_call *call) {
+  return kp_ticks_between(call->start_ticks, end_of(c, call) - call->paused_ticks);
 }
 
 // What was first seen under a call that never ended did not run inside it, but after it.
@@ -120,60 +108,67 @@ static void add_copy(kp_profile *profile, const kp_node *node, const double *met
   }
 }
 
-static bool is_outermost_kernel(const kp_node *node) {
-  const kp_row *outer = parent_row(node);
-  while (outer && outer->parent && !kp_kind_is_kernel(outer->kind)) {
-    outer = outer->parent;
-  }
-  return kp_kind_is_kernel(kp_node_kind(node)) && outer && !outer->parent;
+static void give_to_node(open_call *call) {
+  call->next_of_node = call->node->open_calls;
+  call->node->open_calls = call;
 }
 
-static bool leaves_launches_unfenced(void) {
-  return kp_duties_of_spans() & KP_DUTY_SAMPLE;
-}
-
-static void collect_node(collector *c, const thread_view *view, kp_node *node) {
-  kp_profile *profile = c->profile;
-  double *metrics = c->reading.metrics;
-  kp_timer_read(&node->timer, c->ns_per_tick, &c->reading);
-  const kp_sampler *sampler = KP_PEEK(node->sampler);
-  if (sampler) {
-    double unseen_ns = kp_sampler_estimate(sampler, c->ns_per_tick, metrics);
-    c->unseen_ns += is_outermost_kernel(node) ? unseen_ns : 0;
-  }
-  double ended_calls = metrics[KP_CALLS];
+// Returns whether one of the node's calls is open.
+static bool read_calls(const kp_collection *c, kp_node *node) {
+  double *metrics = reading.metrics;
+  kp_timer_read(&node->timer, c->ns_per_tick, &reading);
+  double ended_calls = metrics[KP_CALLS] += (double)KP_PEEK(node->skipped_calls);
   double untimed_calls = (double)KP_PEEK(node->untimed_calls);
-  bool open = false;
+  bool is_open = false;
   for (const open_call *call = node->open_calls; call; call = call->next_of_node) {
     if (call->dead) {
       untimed_calls++;
     } else if ((double)call->calls_before == ended_calls) {
-      open = !call->end_ticks;
-      kp_reading_add_call(&c->reading, duration_of(c, view, call), end_of(c, call), c->ns_per_tick);
+      is_open = !call->end_ticks;
+      kp_reading_add_call(&reading, duration_of(c, call), end_of(c, call), c->ns_per_tick);
     }
   }
-  node->open_calls = NULL;
   node->has_dead_calls = untimed_calls > 0 && !kp_node_is_other(node);
   metrics[KP_CALLS] += untimed_calls;
   metrics[KP_SELF_NS] = trunc((double)KP_PEEK(node->self_correction) * c->ns_per_tick);
+  return is_open;
+}
 
-  KP_LOCAL_OUT(device, 32);
-  kp_row *parent = parent_row(node);
-  node->row = parent ? kp_rows_find(&profile->rows, parent, kp_node_kind(node),
-                                    kp_profile_name(profile, node->name),
-                                    kp_profile_copy_name(profile, device_name(node, &device)))
-                     : NULL;
-  kp_snapshot_collect_node(profile, node, open, metrics);
+static void collect_node(kp_collection *c, kp_node *node) {
+  kp_profile *profile = c->profile;
+  bool is_open = read_calls(c, node);
+  kp_kind kind = kp_node_kind(node);
+  kp_row *parent = kind == KP_SECTION ? NULL : parent_row(node);
+  if (parent || (kind == KP_SECTION && reading.metrics[KP_CALLS] > 0)) {
+    KP_LOCAL_OUT(device, 32);
+    node->row = kp_rows_find(&profile->rows, parent, kind, kp_profile_name(profile, node->name),
+                             kp_profile_copy_name(profile, kp_node_device_name(node, &device)));
+  }
+  KP_CALL_PROBES(kp_probes.started, collect_node, (c, node, is_open, reading.metrics))
   if (node->row) {
-    kp_rows_merge(&profile->rows, node->row, metrics, &c->reading.histogram);
+    kp_rows_merge(&profile->rows, node->row, reading.metrics, &reading.histogram);
   }
-  // It has waited for launches whose time is estimated, and so adds nothing to the call around it.
-  if (node->row && parent->parent && kp_node_kind(node) == KP_FENCE && leaves_launches_unfenced()) {
-    parent->metrics[KP_SELF_NS] += metrics[KP_TOTAL_NS];
+  if (kind == KP_COPY) {
+    add_copy(profile, node, reading.metrics);
   }
-  if (kp_node_kind(node) == KP_COPY) {
-    add_copy(profile, node, metrics);
+}
+
+// Returns whether any of the first `count` nodes is a kernel.
+static bool collect_tree(kp_collection *c, const kp_tree *tree, size_t count) {
+  bool has_kernels = false;
+  kp_node *node = (kp_node *)&tree->root;
+  node->row = &c->profile->rows.root;
+  for (size_t i = 0; (node = KP_PEEK(node->next_created)); i++) {
+    node->row = NULL; // One newer than the view has no row, least of all an earlier report's.
+    if (node->is_left_out) {
+      node->row = parent_row(node); // What ran inside it goes to the call around it.
+    } else if (i < count) {
+      collect_node(c, node);
+      has_kernels |= kp_kind_is_kernel(kp_node_kind(node));
+    }
+    node->open_calls = NULL;
   }
+  return has_kernels;
 }
 
 static void report_open_calls(kp_profile *profile, const thread_view *view) {
@@ -203,7 +198,7 @@ static void report_open_calls(kp_profile *profile, const thread_view *view) {
   }
 }
 
-static void add_gap(const collector *c, const char *after, const char *before, uint64_t calls,
+static void add_gap(const kp_collection *c, const char *after, const char *before, uint64_t calls,
                     uint64_t ticks) {
   kp_profile *profile = c->profile;
   const kp_name *after_name = kp_profile_name(profile, after);
@@ -221,7 +216,7 @@ static const char *name_of(const kp_node *node) {
 }
 
 // `running` is the outermost kernel still open, if any.
-static void collect_gaps(const collector *c, const thread_view *view, const kp_node *running,
+static void collect_gaps(const kp_collection *c, const thread_view *view, const kp_node *running,
                          uint64_t kernel_ticks) {
   const kp_gap_sum *other = &view->recorder->gaps.other;
   add_gap(c, KP_OTHER, KP_OTHER, KP_PEEK(other->calls), KP_PEEK(other->ticks));
@@ -229,52 +224,62 @@ static void collect_gaps(const collector *c, const thread_view *view, const kp_n
     add_gap(c, name_of(sum->after), name_of(sum->before), KP_PEEK(sum->calls), KP_PEEK(sum->ticks));
   }
   // Only the first thread is sure to have been there to the end.
-  if (running || view->recorder == kp_threads_first()) {
+  if (running || view->recorder == &kp_first_recorder) {
     add_gap(c, name_of(view->last_kernel), name_of(running), 1,
             kp_ticks_between(view->counted_ticks, c->now - kernel_ticks));
   }
 }
 
-static void collect_thread(collector *c, const thread_view *view) {
-  kp_recorder *recorder = view->recorder;
+static void collect_thread(kp_collection *c, const thread_view *view) {
   kp_run *run = &c->profile->run;
   uint64_t kernel_ticks = view->kernel_ticks;
   const kp_node *running = NULL;
   for (open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
-    call->next_of_node = call->node->open_calls;
-    call->node->open_calls = call;
-    if (!call->dead && !call->node->is_filtered && kp_kind_is_kernel(kp_node_kind(call->node))) {
-      kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, view, call));
+    give_to_node(call);
+    if (!call->dead && !call->node->is_left_out && kp_kind_is_kernel(kp_node_kind(call->node))) {
+      kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, call));
       running = running ? running : call->node;
     }
   }
   report_open_calls(c->profile, view);
-  bool launched = false;
-  c->unseen_ns = 0;
-  kp_node *node = &recorder->tree.root;
-  node->row = &c->profile->rows.root;
-  for (size_t i = 0; (node = KP_PEEK(node->next_created)); i++) {
-    node->row = NULL; // One newer than the view has no row, least of all an earlier report's.
-    if (node->is_filtered) {
-      node->row = parent_row(node); // What ran inside it goes to the call around it.
-      node->open_calls = NULL;
-    } else if (i < view->node_count) {
-      collect_node(c, view, node);
-      launched |= kp_kind_is_kernel(kp_node_kind(node));
-    }
-  }
-  // With launches that were not fenced, the device's work would pass for time outside kernels.
-  bool gaps_are_known = !leaves_launches_unfenced();
-  if (gaps_are_known && (launched || !KP_PEEK(kp_threads_first()->next))) {
+  c->unseen_kernel_ns = 0;
+  bool launched = collect_tree(c, &view->recorder->tree, view->node_count);
+  if (!c->gaps_are_unknown && (launched || !KP_PEEK(kp_first_recorder.next))) {
     collect_gaps(c, view, running, kernel_ticks);
   }
   run->kernel_threads += launched;
   double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
   double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
   // Kernels and gaps make up the wall time, so one is known if the other is.
-  run->kernel_ns += gaps_are_known ? seen_ns : fmin(fmax(seen_ns + c->unseen_ns, 0), most_ns);
-  run->filtered_launches += (double)KP_PEEK(recorder->filtered_launches);
+  run->kernel_ns +=
+      c->gaps_are_unknown ? fmin(fmax(seen_ns + c->unseen_kernel_ns, 0), most_ns) : seen_ns;
+  run->filtered_launches += (double)KP_PEEK(view->recorder->left_out_launches);
   run->overhead_ns += kp_ticks_to_ns(view->paused_ticks, c->ns_per_tick);
+}
+
+// A section that is running is timed up to now.
+static void collect_sections(kp_collection *c) {
+  kp_profile *profile = c->profile;
+  for (uint32_t i = 0; i < KP_PEEK(kp_sections.count); i++) {
+    const kp_section *section = &KP_PEEK(kp_sections.list)[i];
+    kp_node *node = KP_PEEK(section->node);
+    uint64_t calls_before = node ? kp_node_calls(node) : 0;
+    const kp_recorder *starter = KP_PEEK(section->starter);
+    open_call *call = node && starter ? kp_arena_alloc(profile->arena, sizeof *call) : NULL;
+    if (call) {
+      *call = (open_call){.node = node,
+                          .start_ticks = KP_PEEK(section->start_ticks),
+                          .paused_ticks = KP_PEEK(starter->paused_ticks),
+                          .calls_before = calls_before};
+      give_to_node(call);
+    }
+    if (call && profile->run.status == KP_STATUS_FINALIZED) {
+      kp_warn_in(profile, KP_WARN_OPEN_SECTION, 1,
+                 "section \"%s\" was still running at finalize, and is timed up to then.",
+                 kp_excerpt_of(node->name).text);
+    }
+  }
+  collect_tree(c, &kp_sections.tree, SIZE_MAX);
 }
 
 static void collect_lost_calls(kp_profile *profile) {
@@ -289,34 +294,50 @@ static void collect_lost_calls(kp_profile *profile) {
   }
 }
 
-void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
-  static collector c; // Too large for a signal stack.
-  c.profile = profile;
-  c.threads = NULL;
-  c.ns_per_tick = ns_per_tick;
+static void collect_calls(kp_collection *c) {
+  kp_profile *profile = c->profile;
   size_t node_count = KP_SECTION;
   size_t call_count = 0;
-  thread_view **end = &c.threads;
-  for (kp_recorder *recorder = kp_threads_first(); recorder; recorder = KP_PEEK(recorder->next)) {
+  thread_view *views = NULL;
+  thread_view **end = &views;
+  KP_EACH_RECORDER (recorder) {
     thread_view *view = *end = kp_arena_alloc(profile->arena, sizeof *view);
     if (view) {
       view->recorder = recorder;
-      view_thread(&c, view);
+      view_thread(c, view);
       node_count += view->node_count;
       call_count += view->call_count;
       end = &view->next;
     }
   }
-  c.now = kp_clock_ticks();
-  kp_snapshot_collect_process(profile, c.now, ns_per_tick, thorough);
-  size_t section_count = kp_sections_count();
-  kp_rows_reserve(&profile->rows, 2 * node_count + section_count);
+  c->now = kp_clock_ticks();
+  KP_CALL_PROBES(kp_probes.started, begin_collection, (c))
+  kp_rows_reserve(&profile->rows, 2 * node_count + KP_PEEK(kp_sections.tree.count));
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
-  for (const thread_view *view = c.threads; view; view = view->next) {
-    collect_thread(&c, view);
+  for (const thread_view *view = views; view; view = view->next) {
+    collect_thread(c, view);
   }
   collect_lost_calls(profile);
-  kp_sections_collect(profile, section_count, &c.reading, c.now, c.ns_per_tick);
-  profile->run.threads = kp_threads_count();
-  profile->run.wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
+  collect_sections(c);
+}
+
+void kp_collect_flush(kp_status status) {
+  KP_CALL_PROBES(kp_probes.started, flush, (status))
+}
+
+void kp_collect(kp_profile *profile, bool thorough) {
+  kp_collection c = {
+      .profile = profile, .ns_per_tick = kp_clock_ns_per_tick(), .is_thorough = thorough};
+  kp_run *run = &profile->run;
+  profile->rows.still_changing = run->status != KP_STATUS_FINALIZED;
+  collect_calls(&c);
+  run->threads = kp_threads_count();
+  run->wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
+  KP_CALL_PROBES(kp_probes.started, collect, (&c))
+  kp_process_collect(run);
+  run->label = kp_options.label;
+  run->sample = (double)kp_options.sample;
+  run->clock = kp_clock_name();
+  run->tool_bytes = (double)kp_pool_bytes();
+  kp_profile_complete(profile);
 }

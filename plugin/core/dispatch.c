@@ -1,0 +1,161 @@
+#include "plugin/core/dispatch.h"
+
+#include "common/base/assert.h"
+#include "plugin/core/device.h"
+#include "plugin/core/fence.h"
+#include "plugin/sys/process.h"
+#include "plugin/sys/warnings.h"
+
+#include <errno.h>
+
+kp_probe_list kp_probes;
+
+static uint32_t listed;
+
+void kp_probes_init(const kp_probe *const *list) {
+  kp_probes.list = list;
+  for (unsigned i = 0; list[i]; i++) {
+    KP_ASSERT(i < KP_MOST_PROBES);
+    listed |= 1U << i;
+  }
+  KP_CALL_PROBES(listed, init, ())
+}
+
+void kp_probes_start(void) {
+  for (unsigned i = 0; listed >> i; i++) {
+    const kp_probe *probe = kp_probes.list[i];
+    if (!probe->start || probe->start(i)) {
+      KP_ASSERT(!probe->log_call || !kp_probes.log_call);
+      kp_probes.started |= 1U << i;
+      kp_probes.timing |= probe->times ? 1U << i : 0;
+      kp_probes.fencing |= probe->fences ? 1U << i : 0;
+      kp_probes.allocating |= probe->allocation ? 1U << i : 0;
+      kp_probes.log_call = probe->log_call ? probe->log_call : kp_probes.log_call;
+    }
+  }
+}
+
+static uint32_t ask_each(const kp_node *node) {
+  uint32_t needs = 0;
+  for (unsigned i = 0; kp_probes.started >> i; i++) {
+    const kp_probe *probe = kp_probes.list[i];
+    kp_interest interest =
+        kp_probes.started >> i & 1 && probe->wants ? probe->wants(node) : KP_NOT_WANTED;
+    if (interest >= KP_LEAVE_OUT) {
+      return interest == KP_HIDE ? KP_HIDDEN : KP_LEFT_OUT;
+    }
+    needs |= interest == KP_WANTED ? 1U << i : 0;
+  }
+  return needs;
+}
+
+uint32_t kp_probes_ask(const kp_node *node) {
+  if (!kp_kind_is_kernel(kp_node_kind(node))) {
+    return ask_each(node) | (kp_node_kind(node) == KP_COPY ? KP_GENERAL_PATH : 0);
+  }
+  kp_fence_note_device(kp_node_device(node));
+  if (kp_device_is_openmp(kp_node_device(node))) {
+    kp_process_note_openmp();
+  }
+  uint32_t needs = ask_each(node);
+  if (!(needs & KP_LEFT_OUT)) {
+    kp_device_note(kp_node_device(node));
+  }
+  return needs;
+}
+
+kp_node *kp_probes_add_node(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
+                            size_t label_bytes) {
+  kp_node *node = label ? kp_tree_add(tree, parent, key, label, label_bytes) : NULL;
+  if (!node) {
+    kp_warn_out_of_memory();
+    return NULL;
+  }
+  if (kp_node_kind(node) == KP_COPY) {
+    kp_fence_note_space(kp_node_copy_names(node).to);
+    kp_fence_note_space(kp_node_copy_names(node).from);
+  }
+  node->needs = kp_probes_ask(node);
+  node->is_left_out = node->needs & KP_LEFT_OUT;
+  if (!(node->needs & KP_HIDDEN)) {
+    kp_tree_publish(tree, node);
+  }
+  return node;
+}
+
+void kp_probes_ask_again(kp_tree *tree) {
+  tree->knows_of_device = true;
+  for (kp_node *node = tree->root.next_created; node; node = node->next_created) {
+    node->needs |= kp_kind_is_kernel(kp_node_kind(node)) ? 0 : kp_probes_ask(node);
+  }
+}
+
+bool kp_probes_fence(const kp_call *call, uint32_t needs) {
+  uint32_t left = needs & kp_probes.fencing;
+  while (left && !kp_probes.list[__builtin_ctz(left)]->fences(call)) {
+    left &= left - 1;
+  }
+  return left;
+}
+
+uint32_t kp_probes_plan(kp_call *call, uint32_t needs) {
+  call->is_timed = true;
+  for (uint32_t left = needs & kp_probes.timing; left; left &= left - 1) {
+    call->is_timed &= kp_probes.list[__builtin_ctz(left)]->times(call);
+  }
+  return needs | (call->is_timed ? 0 : KP_SKIPPED) | (kp_probes_fence(call, needs) ? KP_FENCED : 0);
+}
+
+uint32_t kp_probes_begin(kp_recorder *recorder, kp_call *call, uint32_t needs) {
+  call->now = kp_clock_ticks();
+  if (!(needs & KP_PROBE_BITS)) {
+    return needs;
+  }
+  kp_pause pause = kp_recorder_pause(recorder, call->now, false);
+  for (uint32_t left = needs & KP_PROBE_BITS; left; left &= left - 1) {
+    const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
+    if (probe->begin && !probe->begin(call)) {
+      needs &= ~(left & -left);
+    }
+  }
+  call->now = kp_recorder_resume(pause);
+  return needs;
+}
+
+void kp_probes_end(kp_recorder *recorder, kp_call *call, uint32_t needs) {
+  if (!(needs & KP_PROBE_BITS)) {
+    return;
+  }
+  call->is_timed = !(needs & KP_SKIPPED);
+  // An end that is not live has a time gone by.
+  kp_pause pause = kp_recorder_pause(call->is_live ? recorder : NULL, call->now, false);
+  for (uint32_t left = needs & KP_PROBE_BITS; left;) {
+    unsigned index = 31U - (unsigned)__builtin_clz(left);
+    if (kp_probes.list[index]->end) {
+      kp_probes.list[index]->end(call);
+    }
+    left ^= 1U << index;
+  }
+  call->now = kp_recorder_resume(pause);
+}
+
+void kp_probes_moment(const kp_moment *moment) {
+  kp_pause pause = kp_probe_pause(moment->recorder, kp_clock_ticks(), false);
+  KP_CALL_PROBES(kp_probes.started, moment, (moment))
+  kp_recorder_resume(pause);
+}
+
+void kp_probes_tick(kp_recorder *recorder) {
+  uint64_t now = kp_clock_ticks();
+  int saved_errno = errno;
+  kp_pause pause = kp_recorder_pause(recorder, now, false);
+  uint64_t next = UINT64_MAX;
+  for (uint32_t left = kp_probes.started; left; left &= left - 1) {
+    const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
+    uint64_t its_next = probe->tick ? probe->tick(recorder, now) : UINT64_MAX;
+    next = KP_MIN(next, its_next);
+  }
+  recorder->next_tick = next;
+  kp_recorder_resume(pause);
+  errno = saved_errno;
+}

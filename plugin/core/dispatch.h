@@ -1,0 +1,46 @@
+// The core's side of probe.h: calling the probes. Each function takes or returns a call's needs.
+#pragma once
+
+#include "plugin/core/probe.h"
+
+// Set at start-up.
+typedef struct {
+  const kp_probe *const *list;
+  uint32_t started;
+  uint32_t timing, fencing, allocating; // Of those, the ones with these hooks.
+  kp_call_logger *log_call;
+} kp_probe_list;
+
+extern __attribute__((visibility("hidden"))) kp_probe_list kp_probes;
+
+// Calls `hook`, with these arguments in brackets, on each probe in the mask that has it.
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own.
+#define KP_CALL_PROBES(mask, hook, arguments)                                                      \
+  for (uint32_t left = (mask); left; left &= left - 1) {                                           \
+    const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];                                   \
+    if (probe->hook) {                                                                             \
+      probe->hook arguments;                                                                       \
+    }                                                                                              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// `list` ends with NULL.
+void kp_probes_init(const kp_probe *const *list);
+void kp_probes_start(void);
+
+// Also notes the devices that the node shows to be in use.
+uint32_t kp_probes_ask(const kp_node *node);
+// A new node with its needs; NULL, with a warning, past a limit. `label` is NULL without memory.
+kp_node *kp_probes_add_node(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
+                            size_t label_bytes);
+// Once an asynchronous device is in use: asks again of the tree's nodes.
+void kp_probes_ask_again(kp_tree *tree);
+
+// Adds KP_SKIPPED and KP_FENCED.
+uint32_t kp_probes_plan(kp_call *call, uint32_t needs);
+bool kp_probes_fence(const kp_call *call, uint32_t needs);
+// These two move the call's `now` on, past the time that they take.
+uint32_t kp_probes_begin(kp_recorder *recorder, kp_call *call, uint32_t needs);
+void kp_probes_end(kp_recorder *recorder, kp_call *call, uint32_t needs);
+void kp_probes_moment(const kp_moment *moment);
+void kp_probes_tick(kp_recorder *recorder);

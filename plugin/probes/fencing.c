@@ -1,0 +1,39 @@
+// KP_FENCE. Kokkos's global fencing is declined, so what may still be running on a device is timed
+// between a fence before it and a fence after it.
+#include "plugin/core/device.h"
+#include "plugin/core/fence.h"
+#include "plugin/core/probe.h"
+#include "plugin/options/options.h"
+
+static bool has_launch_times;
+
+static kp_interest wants(const kp_node *node) {
+  if (kp_node_kind(node) == KP_FENCE) {
+    // Such a fence was caused by a tool, this one or another.
+    return kp_ends_with(node->name, "Tool Requested Fence") ||
+                   kp_ends_with(node->name, "Kokkos Profile Tool Fence")
+               ? KP_HIDE
+               : KP_NOT_WANTED;
+  }
+  bool is_kernel = kp_kind_is_kernel(kp_node_kind(node));
+  bool on_device =
+      is_kernel ? kp_device_is_asynchronous(kp_node_device(node)) : kp_fence_device_is_in_use();
+  if (is_kernel && on_device && !kp_options_want_fence(true)) {
+    KP_POKE(has_launch_times, true);
+  }
+  return kp_options_want_fence(on_device) ? KP_WANTED : KP_NOT_WANTED;
+}
+
+static bool fences(const kp_call *call) {
+  return call->is_timed;
+}
+
+static void collect(kp_collection *c) {
+  static const char *const modes[] = {"auto", "always", "never"};
+  kp_run *run = &c->profile->run;
+  kp_fence_collect(run, c->ns_per_tick);
+  run->fence = modes[kp_options.fence];
+  run->launch_times |= KP_PEEK(has_launch_times);
+}
+
+const kp_probe kp_fencing_probe = {.wants = wants, .fences = fences, .collect = collect};

@@ -1,0 +1,79 @@
+// Allocations: the ledger, their source lines, and memory over time.
+#include "plugin/core/threads.h"
+#include "plugin/options/options.h"
+#include "plugin/probes/memory/collect.h"
+#include "plugin/probes/memory/ledger.h"
+#include "plugin/probes/memory/series.h"
+#include "plugin/sys/process.h"
+
+static bool start(unsigned index) {
+  (void)index;
+  kp_series_start();
+  if (kp_options.stacks) {
+    kp_stacks_start();
+  }
+  return true;
+}
+
+static kp_interest wants(const kp_node *node) {
+  if (!kp_node_calls(node) && !kp_node_is_other(node) && kp_series_may_be_loop(node)) {
+    kp_probe_await_call(node, 2);
+  }
+  return KP_NOT_WANTED;
+}
+
+static void notable_end(const kp_recorder *recorder, const kp_node *node, uint64_t ticks,
+                        uint64_t now) {
+  (void)ticks;
+  if (node->notable_call && node->notable_call == kp_node_calls(node)) {
+    kp_pause pause = kp_probe_pause(recorder, now, false);
+    kp_series_sample_loop(node, now);
+    kp_recorder_resume(pause);
+  }
+}
+
+static KP_COLD const kp_stack *capture_stack(const kp_recorder *recorder) {
+  kp_pause pause = kp_probe_pause(recorder, kp_clock_ticks(), false);
+  const kp_stack *stack = kp_stacks_capture();
+  kp_recorder_resume(pause);
+  return stack;
+}
+
+static void count_allocation(kp_allocation *allocation) {
+  const kp_recorder *recorder = allocation->recorder;
+  if (allocation->is_free) {
+    kp_ledger_free(allocation);
+    return;
+  }
+  if (KP_UNLIKELY(!recorder)) {
+    kp_ledger_allocate(&(kp_origin){0}, allocation);
+    return;
+  }
+  kp_origin origin = {.node = recorder->top->node};
+  if (KP_UNLIKELY(recorder->number && !recorder->open_kernels && kp_process_in_openmp_team())) {
+    origin.foreign_kernel = kp_threads_open_host_kernel(NULL);
+  }
+  if (KP_UNLIKELY(kp_options.stacks)) {
+    origin.stack = capture_stack(recorder);
+  }
+  uint64_t now = kp_ledger_allocate(&origin, allocation);
+  allocation->wants_tick = (now && now >= recorder->next_tick) ||
+                           KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_ledger.tick_at_peak_bytes);
+}
+
+static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
+  (void)recorder;
+  return kp_series_tick(now);
+}
+
+static void collect(kp_collection *c) {
+  kp_series_collect(c->profile, c->ns_per_tick);
+  kp_ledger_collect(c);
+}
+
+const kp_probe kp_memory_probe = {.start = start,
+                                  .wants = wants,
+                                  .notable_end = notable_end,
+                                  .allocation = count_allocation,
+                                  .tick = tick,
+                                  .collect = collect};
