@@ -8,7 +8,9 @@ set_target_properties(kp_plugin PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_libraries(kp_plugin PRIVATE kp_common Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_options(kp_plugin PRIVATE $<$<C_COMPILER_ID:GNU,Clang>:-fno-plt>)
+# Without the alignment, a change elsewhere in the library moves the hot path's cost by 5%.
+target_compile_options(kp_plugin PRIVATE
+  "$<$<C_COMPILER_ID:GNU,Clang>:-fno-plt;-falign-functions=64>")
 target_link_options(kp_plugin PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   # Handlers for exit, signals and thread ends point into the library, so it must stay loaded,

@@ -12,8 +12,8 @@ typedef struct {
   size_t bytes;
 } node_label;
 
-static node_label label_of_copy(kp_recorder *recorder, const kp_call *call, uint64_t key) {
-  const char *parts[] = {call->to->space, call->to->label, call->from->space, call->from->label};
+static node_label label_of_copy(kp_recorder *recorder, const kp_transfer *copy, uint64_t key) {
+  const char *parts[] = {copy->to.space, copy->to.label, copy->from.space, copy->from.label};
   node_label label = {.key = key};
   for (size_t i = 0; i < KP_COUNT(parts); i++) {
     label.bytes += strlen(parts[i]) + 1;
@@ -57,8 +57,9 @@ KP_INLINE kp_node *find_node(kp_recorder *recorder, const kp_call *call, node_la
   node = label.text ? kp_tree_find(&recorder->tree, recorder->top->node, label.key, label.text,
                                    label.bytes)
                     : NULL;
-  node =
-      KP_LIKELY(node) ? node : add_node(recorder, label, call->to ? call->to->label : label.text);
+  node = KP_LIKELY(node)
+             ? node
+             : add_node(recorder, label, call->copy ? call->copy->to.label : label.text);
   if (node && !(node->needs & KP_HIDDEN)) {
     *recorder->guess = node;
     // A program that missed this guess is likely to need a cold node for the next one.
@@ -73,7 +74,7 @@ KP_INLINE kp_node *find_node(kp_recorder *recorder, const kp_call *call, node_la
 static KP_COLD uint32_t needs_without_node(kp_recorder *recorder, const kp_call *call,
                                            uint64_t key) {
   kp_node stand_in = {.key = key, .parent = recorder->top->node};
-  stand_in.name = call->to ? "" : call->label;
+  stand_in.name = call->copy ? "" : call->label;
   return kp_probes_ask(&stand_in) | KP_GENERAL_PATH;
 }
 
@@ -112,10 +113,11 @@ KP_INLINE void open_frame(kp_recorder *recorder, kp_call *call, kp_node *node, u
     kp_recorder_open(recorder, frame, kp_clock_ticks());
     return;
   }
-  recorder->open_unusual += call->kind == KP_COPY;
-  frame->bytes = call->bytes;
+  if (call->copy) {
+    recorder->open_unusual++;
+    frame->bytes = call->copy->bytes;
+  }
   call->recorder = recorder;
-  call->tree = &recorder->tree;
   call->node = node;
   call->id = frame->id;
   call->is_live = call->is_timed = true;
@@ -134,8 +136,8 @@ bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint6
   if (KP_UNLIKELY(recorder->is_calling_out)) {
     return true;
   }
-  node_label label = kind == KP_COPY ? label_of_copy(recorder, call, key)
-                                     : (node_label){key, call->label, strlen(call->label)};
+  node_label label = call->copy ? label_of_copy(recorder, call->copy, key)
+                                : (node_label){key, call->label, strlen(call->label)};
   if (KP_UNLIKELY(recorder->open_kernels | recorder->open_unusual) && kind != KP_FENCE &&
       kind != KP_REGION) {
     kp_parking_park_dead(recorder, (uintptr_t)id);
@@ -154,7 +156,7 @@ bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint6
   }
   if (KP_UNLIKELY(recorder->frameless[kind] || (recorder->top >= recorder->last_frame &&
                                                 !kp_frames_make_room(recorder, kind)))) {
-    count_without_frame(recorder, node, call->bytes, id);
+    count_without_frame(recorder, node, call->copy ? call->copy->bytes : 0, id);
   } else {
     open_frame(recorder, call, node, needs, id);
   }

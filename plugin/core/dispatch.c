@@ -29,7 +29,7 @@ void kp_probes_start(void) {
       kp_probes.started |= 1U << i;
       kp_probes.timing |= probe->times ? 1U << i : 0;
       kp_probes.fencing |= probe->fences ? 1U << i : 0;
-      kp_probes.allocating |= probe->allocation ? 1U << i : 0;
+      kp_probes.allocating |= probe->allocate ? 1U << i : 0;
       kp_probes.log_call = probe->log_call ? probe->log_call : kp_probes.log_call;
     }
   }
@@ -104,39 +104,6 @@ uint32_t kp_probes_plan(kp_call *call, uint32_t needs) {
     call->is_timed &= kp_probes.list[__builtin_ctz(left)]->times(call);
   }
   return needs | (call->is_timed ? 0 : KP_SKIPPED) | (kp_probes_fence(call, needs) ? KP_FENCED : 0);
-}
-
-uint32_t kp_probes_begin(kp_recorder *recorder, kp_call *call, uint32_t needs) {
-  call->now = kp_clock_ticks();
-  if (!(needs & KP_PROBE_BITS)) {
-    return needs;
-  }
-  kp_pause pause = kp_recorder_pause(recorder, call->now, false);
-  for (uint32_t left = needs & KP_PROBE_BITS; left; left &= left - 1) {
-    const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
-    if (probe->begin && !probe->begin(call)) {
-      needs &= ~(left & -left);
-    }
-  }
-  call->now = kp_recorder_resume(pause);
-  return needs;
-}
-
-void kp_probes_end(kp_recorder *recorder, kp_call *call, uint32_t needs) {
-  if (!(needs & KP_PROBE_BITS)) {
-    return;
-  }
-  call->is_timed = !(needs & KP_SKIPPED);
-  // An end that is not live has a time gone by.
-  kp_pause pause = kp_recorder_pause(call->is_live ? recorder : NULL, call->now, false);
-  for (uint32_t left = needs & KP_PROBE_BITS; left;) {
-    unsigned index = 31U - (unsigned)__builtin_clz(left);
-    if (kp_probes.list[index]->end) {
-      kp_probes.list[index]->end(call);
-    }
-    left ^= 1U << index;
-  }
-  call->now = kp_recorder_resume(pause);
 }
 
 void kp_probes_moment(const kp_moment *moment) {

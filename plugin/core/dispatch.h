@@ -39,8 +39,39 @@ void kp_probes_ask_again(kp_tree *tree);
 // Adds KP_SKIPPED and KP_FENCED.
 uint32_t kp_probes_plan(kp_call *call, uint32_t needs);
 bool kp_probes_fence(const kp_call *call, uint32_t needs);
-// These two move the call's `now` on, past the time that they take.
-uint32_t kp_probes_begin(kp_recorder *recorder, kp_call *call, uint32_t needs);
-void kp_probes_end(kp_recorder *recorder, kp_call *call, uint32_t needs);
 void kp_probes_moment(const kp_moment *moment);
 void kp_probes_tick(kp_recorder *recorder);
+
+// These two move the call's `now` on, past the time that they take.
+KP_INLINE uint32_t kp_probes_begin(kp_recorder *recorder, kp_call *call, uint32_t needs) {
+  call->now = kp_clock_ticks();
+  if (!(needs & KP_PROBE_BITS)) {
+    return needs;
+  }
+  kp_pause pause = kp_recorder_pause(recorder, call->now, false);
+  for (uint32_t left = needs & KP_PROBE_BITS; left; left &= left - 1) {
+    const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
+    if (probe->begin && !probe->begin(call)) {
+      needs &= ~(left & -left);
+    }
+  }
+  call->now = kp_recorder_resume(pause);
+  return needs;
+}
+
+KP_INLINE void kp_probes_end(kp_recorder *recorder, kp_call *call, uint32_t needs) {
+  if (!(needs & KP_PROBE_BITS)) {
+    return;
+  }
+  call->is_timed = !(needs & KP_SKIPPED);
+  // An end that is not live has a time gone by.
+  kp_pause pause = kp_recorder_pause(call->is_live ? recorder : NULL, call->now, false);
+  for (uint32_t left = needs & KP_PROBE_BITS; left;) {
+    unsigned index = 31U - (unsigned)__builtin_clz(left);
+    if (kp_probes.list[index]->end) {
+      kp_probes.list[index]->end(call);
+    }
+    left ^= 1U << index;
+  }
+  call->now = kp_recorder_resume(pause);
+}

@@ -24,23 +24,24 @@ KP_INLINE void fence_if_due(kp_recorder *recorder, const kp_frame *frame, kp_cal
 }
 
 // For a call that is neither among the frames nor parked any more. Sets its duration.
-KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, kp_call *call) {
+KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, uint32_t needs,
+                          kp_call *call) {
   kp_node *node = frame->node;
   call->ticks = kp_ticks_between(frame->start_ticks, call->now - recorder->paused_ticks);
-  if (frame->needs & KP_HAS_NEW_CHILDREN) {
+  if (needs & KP_HAS_NEW_CHILDREN) {
     kp_node_confirm_children(node, frame->serial);
   }
   if (frame->id == KP_COPY_ID) {
     KP_BUMP(node->copied_bytes, frame->bytes);
   }
-  if (frame->needs & (KP_COUNTED_ONLY | KP_LEFT_OUT)) {
-    KP_BUMP(node->untimed_calls, (frame->needs & KP_COUNTED_ONLY) != 0);
+  if (needs & (KP_COUNTED_ONLY | KP_LEFT_OUT)) {
+    KP_BUMP(node->untimed_calls, (needs & KP_COUNTED_ONLY) != 0);
     return;
   }
   if (kp_kind_is_kernel(kp_node_kind(node))) {
     kp_recorder_count_kernel(recorder, frame, call->ticks, call->now);
   }
-  if (frame->needs & KP_SKIPPED) {
+  if (needs & KP_SKIPPED) {
     KP_BUMP(node->skipped_calls, 1);
   } else {
     kp_timer_add(&node->timer, &recorder->tree.rows.arena, call->ticks, call->now);
@@ -48,45 +49,48 @@ KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, kp_call 
 }
 
 // Once the call's own time is settled.
-KP_INLINE void tell_probes(kp_recorder *recorder, const kp_frame *frame, kp_call *call) {
-  if (frame->needs & KP_LEFT_OUT) {
-    return;
-  }
+KP_INLINE void tell_probes(kp_recorder *recorder, const kp_frame *frame, uint32_t needs,
+                           kp_call *call) {
   uint64_t end_ticks = call->now;
   call->recorder = recorder;
-  call->tree = &recorder->tree;
   call->node = frame->node;
-  kp_probes_end(recorder, call, frame->needs);
-  if (recorder->log_call) {
+  kp_probes_end(recorder, call, needs);
+  if (recorder->log_call && !(needs & KP_LEFT_OUT)) {
     // An end from another thread is read late, and other calls may have begun since.
-    bool nests =
-        !(frame->needs & KP_OUTLASTS_ITS_PARENT) && (call->is_live || call->id == KP_REGION_ID);
+    bool nests = !(needs & KP_OUTLASTS_ITS_PARENT) && (call->is_live || call->id == KP_REGION_ID);
     recorder->log_call(recorder, frame->node, frame->clock_ticks, end_ticks, nests);
   }
-  if (call->is_live) {
+  if (call->is_live && (frame->node->notable_call || call->ticks >= recorder->notable_ticks ||
+                        call->now >= recorder->next_tick)) {
     kp_recorder_after_notable_end(recorder, frame->node, call->ticks, call->now);
   }
 }
 
-KP_INLINE void end_open(kp_recorder *recorder, kp_frame *open, kp_call *call) {
-  fence_if_due(recorder, open, call);
+KP_INLINE void end_open(kp_recorder *recorder, kp_frame *frame, kp_call *call) {
+  fence_if_due(recorder, frame, call);
   uint64_t thread_now = call->now - recorder->paused_ticks;
-  uint32_t depth = open->depth;
-  bool out_of_turn = open != recorder->top;
+  kp_frame *holder = frame - 1;
+  bool out_of_turn = frame != recorder->top;
   if (KP_UNLIKELY(out_of_turn)) {
     // Kernels may overlap one another, but one that outlasts its region has met an exception.
-    kp_parking_park_above(recorder, depth, call->id == KP_REGION_ID ? KP_DEAD : KP_OVERLAPS,
+    kp_parking_park_above(recorder, frame->depth, call->id == KP_REGION_ID ? KP_DEAD : KP_OVERLAPS,
                           thread_now);
+    kp_frames_raise(recorder, frame);
+    frame = recorder->top;
   }
   if (KP_UNLIKELY(recorder->parked_count) && call->id == KP_REGION_ID) {
-    kp_parking_declare_dead_since(recorder, open->start_ticks);
+    kp_parking_declare_dead_since(recorder, frame->start_ticks);
   }
-  kp_frame frame = kp_frames_remove(recorder, open);
-  count_call(recorder, &frame, call);
-  if (KP_UNLIKELY(frame.orphaned_ticks || out_of_turn)) {
-    kp_parking_settle_open(recorder, &frame, out_of_turn, thread_now);
+  if (KP_UNLIKELY(frame->orphaned_ticks)) {
+    kp_parking_settle_orphan(frame, holder, thread_now);
   }
-  tell_probes(recorder, &frame, call);
+  uint32_t needs = frame->needs;
+  kp_frames_pop(recorder);
+  count_call(recorder, frame, needs, call);
+  if (KP_UNLIKELY(out_of_turn)) {
+    kp_parking_tell_survivors(recorder, holder, frame, thread_now);
+  }
+  tell_probes(recorder, frame, needs, call);
 }
 
 static KP_COLD bool end_parked(kp_recorder *recorder, kp_call *call) {
@@ -97,13 +101,13 @@ static KP_COLD bool end_parked(kp_recorder *recorder, kp_call *call) {
   fence_if_due(recorder, &parked.frame, call);
   uint64_t thread_now = call->now - recorder->paused_ticks;
   uint64_t covered_ticks = kp_parking_kernel_ticks(recorder, thread_now);
-  count_call(recorder, &parked.frame, call);
+  count_call(recorder, &parked.frame, parked.frame.needs, call);
   kp_parking_settle_parked(recorder, &parked, covered_ticks, thread_now);
-  tell_probes(recorder, &parked.frame, call);
+  tell_probes(recorder, &parked.frame, parked.frame.needs, call);
   return true;
 }
 
-static bool end_call(kp_recorder *recorder, kp_call *call) {
+KP_INLINE bool end_call(kp_recorder *recorder, kp_call *call) {
   kp_frame *frame = recorder->top;
   while (frame->depth && frame->id != call->id) {
     frame--;

@@ -51,31 +51,10 @@ void kp_frame_move(kp_frame *to, const kp_frame *from) {
   }
 }
 
-void kp_frames_cut(kp_recorder *recorder, kp_frame *top) {
-  kp_frame *old_top = recorder->top;
-  KP_POKE(recorder->top, top);
-  for (kp_frame *frame = top + 1; frame <= old_top; frame++) {
-    frame->needs = frame->signs_of_death = frame->launches = 0;
-    frame->orphaned_ticks = 0;
-  }
-  recorder->guess = &top->node->first_guess;
-  if (recorder->frameless[KP_REGION] || recorder->frameless[KP_COPY]) {
-    top->needs |= KP_GENERAL_PATH;
-  }
-}
-
-kp_frame kp_frames_remove(kp_recorder *recorder, kp_frame *frame) {
-  kp_frame removed = *frame;
-  kp_frames_uncount(recorder, frame);
+void kp_frames_raise(kp_recorder *recorder, kp_frame *frame) {
+  kp_frame raised = *frame;
   for (; frame < recorder->top; frame++) {
     kp_frame_move(frame, frame + 1);
   }
-  kp_frames_cut(recorder, recorder->top - 1);
-  if (removed.node->parent == recorder->top->node) {
-    recorder->guess = &removed.node->next_guess;
-  }
-  if (removed.id == KP_REGION_ID) {
-    recorder->last_closed_region = removed.node;
-  }
-  return removed;
+  kp_frame_move(frame, &raised);
 }

@@ -4,15 +4,9 @@
 #include "plugin/core/device.h"
 #include "plugin/sys/demangle.h"
 
-#define OTHER_KEY (UINT64_C(1) << 63)
-
 enum {
   CACHE_LINE_BYTES = 64
 };
-
-bool kp_node_is_other(const kp_node *node) {
-  return node->key & OTHER_KEY;
-}
 
 static const char *after(const char *text) {
   return text + strlen(text) + 1;
@@ -111,7 +105,7 @@ kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *l
 }
 
 kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind) {
-  uint64_t key = kp_node_key(kind, 0) | OTHER_KEY;
+  uint64_t key = kp_node_key(kind, 0) | KP_OTHER_KEY;
   static const char no_label[KP_LABEL_ALIGNMENT];
   kp_node *node = kp_tree_find(tree, parent, key, no_label, 0);
   if (!node) {

@@ -78,6 +78,8 @@ typedef struct {
   kp_node last_resort[KP_KIND_COUNT]; // "(other)" for each kind, when no node can be made at all.
 } kp_tree;
 
+#define KP_OTHER_KEY (UINT64_C(1) << 63)
+
 KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
   return (uint64_t)kind << 32 | device_id;
 }
@@ -99,7 +101,9 @@ KP_INLINE const char *kp_node_label(const kp_node *node) {
 }
 
 // Whether the node stands for whatever exceeded a limit. Such a node has no label or device.
-bool kp_node_is_other(const kp_node *node);
+KP_INLINE bool kp_node_is_other(const kp_node *node) {
+  return node->key & KP_OTHER_KEY;
+}
 
 // A copy's label is these four texts, each with its terminator.
 typedef struct {

@@ -223,9 +223,8 @@ static void outlive(const kp_recorder *recorder, kp_frame *frame, const kp_frame
   discount_kernel_time(recorder, frame, thread_now);
 }
 
-// The calls that go on are those above `holder`, and the parked ones.
-static void tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp_frame *ended,
-                           uint64_t thread_now) {
+void kp_parking_tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp_frame *ended,
+                               uint64_t thread_now) {
   for (kp_frame *frame = holder + 1; frame <= recorder->top; frame++) {
     outlive(recorder, frame, ended, thread_now);
   }
@@ -242,13 +241,8 @@ static int64_t refund_parent(const kp_frame *ended, uint64_t thread_now) {
   return ticks;
 }
 
-void kp_parking_settle_open(kp_recorder *recorder, const kp_frame *ended, bool out_of_turn,
-                            uint64_t thread_now) {
-  kp_frame *holder = &kp_recorder_frames(recorder)[ended->depth - 1];
+void kp_parking_settle_orphan(const kp_frame *ended, const kp_frame *holder, uint64_t thread_now) {
   correct_self_time(holder->node, -refund_parent(ended, thread_now));
-  if (out_of_turn) {
-    tell_survivors(recorder, holder, ended, thread_now);
-  }
 }
 
 // Since it was parked it has run beside other calls, in the deepest frame that is older. That
@@ -265,5 +259,5 @@ void kp_parking_settle_parked(kp_recorder *recorder, const kp_parked *ended, uin
   bool was_its_child = !frame->orphaned_ticks && frame->node->parent == holder->node;
   correct_self_time(holder->node, (int64_t)((was_its_child ? tail : 0) - newly_covered));
   refund_parent(frame, thread_now);
-  tell_survivors(recorder, holder, frame, thread_now);
+  kp_parking_tell_survivors(recorder, holder, frame, thread_now);
 }

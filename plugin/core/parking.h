@@ -20,9 +20,11 @@ bool kp_parking_take(kp_recorder *recorder, uint64_t id, kp_parked *parked);
 
 // The kernel time so far, were every open kernel to end now.
 uint64_t kp_parking_kernel_ticks(const kp_recorder *recorder, uint64_t thread_now);
-// Once a call that overlapped others is counted, these put right the self times around it.
-void kp_parking_settle_open(kp_recorder *recorder, const kp_frame *ended, bool out_of_turn,
-                            uint64_t thread_now);
+// These put right the self times around a call that overlapped others, as it ends in `holder`.
+void kp_parking_settle_orphan(const kp_frame *ended, const kp_frame *holder, uint64_t thread_now);
+// Once it is counted. The calls that go on are those above `holder`, and the parked ones.
+void kp_parking_tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp_frame *ended,
+                               uint64_t thread_now);
 // `covered_ticks` is what kp_parking_kernel_ticks gave before it was counted.
 void kp_parking_settle_parked(kp_recorder *recorder, const kp_parked *ended, uint64_t covered_ticks,
                               uint64_t thread_now);

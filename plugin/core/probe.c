@@ -1,6 +1,8 @@
 // What the core does for probes. Here alone the const of their pointers is taken away.
 #include "plugin/core/probe.h"
 
+#include "plugin/core/sections.h"
+
 typedef struct kp_node_data {
   struct kp_node_data *next;
   uint64_t index;
@@ -18,7 +20,9 @@ void *kp_probe_node_data(const kp_node *node, unsigned index) {
 void *kp_probe_add_node_data(const kp_call *call, unsigned index, const void *initial,
                              size_t bytes) {
   kp_node *node = (kp_node *)call->node;
-  kp_node_data *data = kp_arena_alloc(&((kp_tree *)call->tree)->work.arena, sizeof *data + bytes);
+  kp_arena *arena =
+      call->kind == KP_SECTION ? &kp_sections.tree.work.arena : kp_probe_arena(call->recorder);
+  kp_node_data *data = kp_arena_alloc(arena, sizeof *data + bytes);
   if (!data) {
     return NULL;
   }
@@ -38,17 +42,4 @@ void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted) {
 
 void kp_probe_await_call(const kp_node *region, uint64_t number) {
   ((kp_node *)region)->notable_call = number;
-}
-
-uint32_t kp_probe_open_calls(const kp_recorder *recorder, unsigned index) {
-  uint32_t count = 0;
-  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
-    count += frame->needs >> index & 1;
-  }
-  for (size_t i = recorder->parked_count, left = recorder->overlapping_calls; left;) {
-    const kp_parked *parked = &recorder->parked[--i];
-    left -= parked->fate == KP_OVERLAPS;
-    count += parked->fate == KP_OVERLAPS && parked->frame.needs >> index & 1;
-  }
-  return count;
 }

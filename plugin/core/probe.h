@@ -11,10 +11,15 @@ typedef struct {
   const void *address;
 } kp_place;
 
-// The begin or the end of a kernel, fence, region, copy or section.
+typedef struct {
+  kp_place to, from;
+  uint64_t bytes;
+} kp_transfer;
+
+// The begin or the end of a kernel, fence, region, copy or section. Each event on the general path
+// fills one, and above 80 bytes GCC does that much more slowly.
 typedef struct kp_call {
   const kp_recorder *recorder; // The thread's whose call it is. NULL only if it is not live.
-  const kp_tree *tree;
   const kp_node *node;
   kp_kind kind;
   bool is_timed;
@@ -24,9 +29,8 @@ typedef struct kp_call {
   uint64_t ticks;             // Of an end: the call's duration.
   const kp_recorder *starter; // Of a section.
   const char *label;          // Of a begin, but not a copy's.
-  const kp_place *to, *from;  // Of a copy's begin.
-  uint64_t bytes;
-  void *from_entry; // What the callback has for a probe that it knows.
+  const kp_transfer *copy;    // Of a copy's begin.
+  void *from_entry;           // What the callback has for a probe that it knows.
 } kp_call;
 
 typedef struct {
@@ -104,7 +108,8 @@ typedef struct {
   void (*notable_end)(const kp_recorder *recorder, const kp_node *node, uint64_t ticks,
                       uint64_t now);
 
-  void (*allocation)(kp_allocation *allocation);
+  void (*allocate)(kp_allocation *allocation); // A probe has both of these, or neither.
+  void (*deallocate)(kp_allocation *allocation);
   void (*moment)(const kp_moment *moment); // With the clock stopped.
   // With the clock stopped, whenever any probe's time has come. Returns its own next time.
   uint64_t (*tick)(const kp_recorder *recorder, uint64_t now);
@@ -140,7 +145,18 @@ void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted);
 void kp_probe_await_call(const kp_node *region, uint64_t number);
 
 // The thread's open calls whose ends this probe wants.
-uint32_t kp_probe_open_calls(const kp_recorder *recorder, unsigned index);
+KP_INLINE uint32_t kp_probe_open_calls(const kp_recorder *recorder, unsigned index) {
+  uint32_t count = 0;
+  for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
+    count += frame->needs >> index & 1;
+  }
+  for (size_t i = recorder->parked_count, left = recorder->overlapping_calls; left;) {
+    const kp_parked *parked = &recorder->parked[--i];
+    left -= parked->fate == KP_OVERLAPS;
+    count += parked->fate == KP_OVERLAPS && parked->frame.needs >> index & 1;
+  }
+  return count;
+}
 
 // Keeps the time since `now` out of the thread's open calls, all but its waits for a device. Pauses
 // may nest. With `calls_out`, calls that begin meanwhile are ignored. `recorder` may be NULL.

@@ -94,7 +94,6 @@ static kp_section *fence_and_lock_again(kp_recorder *recorder, kp_call *call) {
 
 static kp_call call_of(const kp_recorder *recorder, const kp_section *section, uint32_t id) {
   return (kp_call){.recorder = recorder,
-                   .tree = &kp_sections.tree,
                    .node = section->node,
                    .kind = KP_SECTION,
                    .is_timed = !(section->needs & KP_SKIPPED),

@@ -25,8 +25,11 @@ KP_INLINE kp_recorder *tell_probes(const kp_space_handle *space, const char *lab
                                 .place = place_of(&name, space, label, address),
                                 .bytes = bytes,
                                 .is_free = is_free};
-    KP_CALL_PROBES(kp_probes.allocating, allocation, (&allocation))
-    if (KP_UNLIKELY(allocation.wants_tick)) {
+    for (uint32_t left = kp_probes.allocating; left; left &= left - 1) {
+      const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
+      (is_free ? probe->deallocate : probe->allocate)(&allocation);
+    }
+    if (!is_free && KP_UNLIKELY(allocation.wants_tick)) {
       kp_probes_tick(recorder);
     }
   }
@@ -53,9 +56,9 @@ void kokkosp_begin_deep_copy(kp_space_handle to, const char *destination, const 
            (to, destination, to_address, from, source, from_address, bytes));
   if (recorder) {
     space_name names[2];
-    kp_place to_place = place_of(&names[0], &to, destination, to_address);
-    kp_place from_place = place_of(&names[1], &from, source, from_address);
-    kp_call call = {.kind = KP_COPY, .to = &to_place, .from = &from_place, .bytes = bytes};
+    kp_transfer copy = {place_of(&names[0], &to, destination, to_address),
+                        place_of(&names[1], &from, source, from_address), bytes};
+    kp_call call = {.kind = KP_COPY, .copy = &copy};
     kp_recorder_begin(recorder, &call, kp_node_key(KP_COPY, 0), NULL);
   } else if (kp_lifecycle_is_active()) {
     kp_threads_count_lost(KP_COPY);

@@ -296,6 +296,7 @@ const kp_probe kp_timeline_probe = {.start = start,
                                     .begin = start_section,
                                     .end = stop_section,
                                     .log_call = log_call,
-                                    .allocation = add_level,
+                                    .allocate = add_level,
+                                    .deallocate = add_level,
                                     .moment = add_mark,
                                     .flush = flush};

@@ -115,7 +115,7 @@ static kp_interest wants(const kp_node *node) {
   kp_kind kind = kp_node_kind(node);
   bool is_on = !(kp_options.snapshot & KP_SNAPSHOT_OFF);
   bool applies = is_phase(node) || (is_on && (kp_kind_is_kernel(kind) || kind == KP_REGION));
-  return applies && !kp_node_is_other(node) ? KP_WANTED : KP_NOT_WANTED;
+  return applies && !kp_node_is_other(node) && !node->is_left_out ? KP_WANTED : KP_NOT_WANTED;
 }
 
 // A long call is worth measuring again.

@@ -14,7 +14,7 @@ enum {
 };
 
 static _Alignas(4096) unsigned char stack[STACK_BYTES];
-static const unsigned char *callers_frame;
+static ptrdiff_t used_bytes;
 
 static void launch_a_long_mangled_type(void) {
   KP_LOCAL_OUT(label, 1024);
@@ -29,7 +29,6 @@ static void launch_a_long_mangled_type(void) {
 static void *live_a_whole_run(void *unused) {
   static script s;
   s = (script){.tool = &tool, .pass_time = advance};
-  callers_frame = __builtin_frame_address(0);
   tool_start(&tool, tool_invoked_fence);
   tool.parse_args(3, (char **)WITH("app", "log-filter=^(a|b|[c-z]+){0,3}.*$", "bad=1"));
   launch_a_long_mangled_type();
@@ -42,6 +41,12 @@ static void *live_a_whole_run(void *unused) {
   kernel("long enough for a save", 2000000000);
   tool.print_help("app");
   tool.finalize();
+  // Here, since an old glibc gives the pages back when the thread exits.
+  const unsigned char *deepest = stack;
+  while (*deepest == PAINT) {
+    deepest++;
+  }
+  used_bytes = (const unsigned char *)__builtin_frame_address(0) - deepest;
   return unused;
 }
 
@@ -55,12 +60,8 @@ static void measure(void) {
   require(
       !pthread_attr_init(&attributes) && !pthread_attr_setstack(&attributes, stack, sizeof stack) &&
       !pthread_create(&thread, &attributes, live_a_whole_run, NULL) && !pthread_join(thread, NULL));
-  const unsigned char *deepest = stack;
-  while (*deepest == PAINT) {
-    deepest++;
-  }
   char text[32];
-  (void)snprintf(text, sizeof text, "%td", callers_frame - deepest);
+  (void)snprintf(text, sizeof text, "%td", used_bytes);
   write_file("../bytes", text);
 }
 

@@ -238,8 +238,8 @@ KP_INLINE void count_free(kp_ledger_site *site, uint64_t bytes) {
   KP_POKE(kp_ledger.live_bytes, kp_ledger.live_bytes - bytes);
 }
 
-static const kp_ledger_space *allocate(const kp_origin *origin, const kp_place *place,
-                                       uint64_t bytes) {
+KP_INLINE const kp_ledger_space *allocate(const kp_origin *origin, const kp_place *place,
+                                          uint64_t bytes) {
   kp_ledger_space **listed = find_space(place->space);
   kp_ledger_space *space = *listed ? *listed : add_space(listed, place->space);
   block *b = find_block(space, place->address);

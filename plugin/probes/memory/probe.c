@@ -41,10 +41,6 @@ static KP_COLD const kp_stack *capture_stack(const kp_recorder *recorder) {
 
 static void count_allocation(kp_allocation *allocation) {
   const kp_recorder *recorder = allocation->recorder;
-  if (allocation->is_free) {
-    kp_ledger_free(allocation);
-    return;
-  }
   if (KP_UNLIKELY(!recorder)) {
     kp_ledger_allocate(&(kp_origin){0}, allocation);
     return;
@@ -74,6 +70,7 @@ static void collect(kp_collection *c) {
 const kp_probe kp_memory_probe = {.start = start,
                                   .wants = wants,
                                   .notable_end = notable_end,
-                                  .allocation = count_allocation,
+                                  .allocate = count_allocation,
+                                  .deallocate = kp_ledger_free,
                                   .tick = tick,
                                   .collect = collect};

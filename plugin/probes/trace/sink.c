@@ -113,7 +113,7 @@ bool kp_sink_is_stderr(void) {
 }
 
 // What the program has printed comes before the line. A thread that is printing is not waited for.
-static void flush_stdout(void) {
+static KP_COLD void flush_stdout(void) {
   kp_guest guest;
   kp_guest_enter(&guest);
   if (!ftrylockfile(stdout)) {

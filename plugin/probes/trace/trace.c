@@ -171,7 +171,8 @@ static void put_place(line *l, const kp_place *place) {
   }
 }
 
-static void write_begin(const kp_recorder *recorder, kp_kind kind, const char *name, uint64_t id) {
+KP_INLINE void write_begin(const kp_recorder *recorder, kp_kind kind, const char *name,
+                           uint64_t id) {
   char buffer[SHORT_LINE_BYTES];
   size_t name_bytes = traced_bytes(name);
   line l = start_line(buffer, recorder, &kinds[kind].begin, name_bytes);
@@ -181,8 +182,8 @@ static void write_begin(const kp_recorder *recorder, kp_kind kind, const char *n
 }
 
 // `name` is NULL when the end matches no begin.
-static void write_end(const kp_recorder *recorder, kp_kind kind, const char *name, uint64_t id,
-                      double ns) {
+KP_INLINE void write_end(const kp_recorder *recorder, kp_kind kind, const char *name, uint64_t id,
+                         double ns) {
   bool named = name && kind == KP_SECTION;
   bool timed = name && kp_options.log_format == KP_FORMAT_TIMED;
   char buffer[SHORT_LINE_BYTES];
@@ -202,17 +203,17 @@ static void write_end(const kp_recorder *recorder, kp_kind kind, const char *nam
 }
 
 // Returns whether the copy passes the filter.
-static bool write_copy(const kp_call *call) {
-  if (!kp_filter_passes(&filter, call->to->label) &&
-      !kp_filter_passes(&filter, call->from->label)) {
+static __attribute__((noinline)) bool write_copy(const kp_call *call) {
+  if (!kp_filter_passes(&filter, call->copy->to.label) &&
+      !kp_filter_passes(&filter, call->copy->from.label)) {
     return false;
   }
   char buffer[SHORT_LINE_BYTES];
   line l = start_line(buffer, call->recorder, &kinds[KP_COPY].begin,
-                      traced_bytes(call->to->label) + traced_bytes(call->from->label));
-  put_place(&l, call->to);
-  put_place(&l, call->from);
-  put_number(&l, call->bytes);
+                      traced_bytes(call->copy->to.label) + traced_bytes(call->copy->from.label));
+  put_place(&l, &call->copy->to);
+  put_place(&l, &call->copy->from);
+  put_number(&l, call->copy->bytes);
   finish_line(&l);
   return true;
 }
@@ -294,6 +295,7 @@ const kp_probe kp_trace_probe = {.start = start,
                                  .wants = wants,
                                  .begin = begin,
                                  .end = end,
-                                 .allocation = write_allocation,
+                                 .allocate = write_allocation,
+                                 .deallocate = write_allocation,
                                  .moment = write_moment,
                                  .flush = flush};
