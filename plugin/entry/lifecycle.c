@@ -123,7 +123,6 @@ static void report_at_exit(void) {
 
 static void report_at_quick_exit(void) {
   report_exit(kp_report_end);
-  kp_signals_delay_exit();
 }
 
 // After the program's own exit handlers.

@@ -13,14 +13,14 @@
 #include <sys/stat.h>
 
 enum {
-  HEAD_BYTES = 8192,
+  END_BYTES = 8192, // What is read of each end of a file.
   MOST_ATTEMPTS = 1000,
   ANY_SIZE = -1,
 };
 
 typedef struct {
   const char *extension;
-  bool (*is_kps)(const char *head);
+  bool (*is_kps)(const char *head, const char *tail);
   bool is_stream; // Written in place, and so through a link.
 } file_kind;
 
@@ -61,7 +61,8 @@ bool kp_file_names_is_own(const char *path) {
 }
 
 // However it has been indented since.
-static bool is_profile(const char *head) {
+static bool is_profile(const char *head, const char *tail) {
+  (void)tail;
   static const char format[] = "\"" KP_PROFILE_FORMAT "\"";
   return *head == '{' && memmem(head, strnlen(head, 64), format, strlen(format));
 }
@@ -71,22 +72,36 @@ static bool first_line_ends_with(const char *head, const char *suffix) {
   return bytes >= strlen(suffix) && kp_starts_with(head + bytes - strlen(suffix), suffix);
 }
 
-// Its title ends with the status, unless that was cut off.
-static bool is_summary(const char *head) {
+// Its title ends with the status, unless that was cut off. Its last line is a row of a table.
+static bool is_summary(const char *head, const char *tail) {
+  const char *last_line = *tail ? memrchr(tail, '\n', strlen(tail) - 1) : NULL;
   bool has_title = first_line_ends_with(head, "...");
   for (kp_status status = 0; status < KP_STATUS_COUNT; status++) {
     has_title |= first_line_ends_with(head, kp_status_name(status));
   }
-  return has_title && (strstr(head, "\nWall ") || strstr(head, "\nMean wall "));
+  return has_title && last_line && kp_starts_with(last_line, "\n  ") &&
+         (strstr(head, "\nWall ") || strstr(head, "\nMean wall "));
 }
 
-static bool is_timeline(const char *head) {
+static bool is_timeline(const char *head, const char *tail) {
+  (void)tail;
   return kp_starts_with(head, KP_TIMELINE_MAGIC);
 }
 
-static bool is_trace(const char *head) {
-  const char *line = strstr(head, KP_TRACE_PREFIX);
-  return line && !memchr(head, '\n', (size_t)(line - head));
+static bool whole_lines_are_trace(const char *text) {
+  for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+    if (!memmem(text, (size_t)(end - text), KP_TRACE_PREFIX, strlen(KP_TRACE_PREFIX))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A job's log may start with trace lines too, but has others among them.
+static bool is_trace(const char *head, const char *tail) {
+  const char *after_cut_line = strchr(tail, '\n');
+  return strstr(head, KP_TRACE_PREFIX) && whole_lines_are_trace(head) &&
+         (!after_cut_line || whole_lines_are_trace(after_cut_line + 1));
 }
 
 // With `is_shared`, what was written since the outermost program began is a sibling's.
@@ -106,10 +121,15 @@ static bool may_write(const char *path, const file_kind *kind, bool is_shared) {
   if (is_shared && written_ns >= kp_parent.start_ns) {
     return false;
   }
-  char head[HEAD_BYTES];
+  if (kind->is_stream && kp_io_is_locked(path)) {
+    return false;
+  }
+  char head[END_BYTES + 1];
+  char tail[END_BYTES + 1];
   kp_io_read_file(path, head, sizeof head);
+  kp_io_read_file_from(path, KP_MAX(status.st_size - END_BYTES, 0), tail, sizeof tail);
   // An empty summary or profile is a file that the program has opened, and will yet fill.
-  return status.st_size ? kind->is_kps(head) : kind->is_stream;
+  return status.st_size ? kind->is_kps(head, tail) : kind->is_stream;
 }
 
 // The extension of a file that must not be written under this name, or NULL.

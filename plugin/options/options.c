@@ -63,8 +63,10 @@ static const option options[] = {
     {"INTERVAL", "auto", kp_parse_interval, &kp_options.interval_seconds, "auto|off|DURATION",
      "Save the summary and the profile on the way, so that even SIGKILL leaves them. auto does so "
      "now and then from inside a callback. A duration such as 30s or 1m starts a thread for it."},
-    {"SIGNALS", "on", kp_parse_keyword, &kp_options.signals, "off|on",
-     "Save the profile when a fatal signal arrives."},
+    {"SIGNALS", "on", kp_parse_keyword, &kp_options.signals, "off|on|crashes|all",
+     "Save the profile when a fatal signal arrives. crashes handles only faults and abort. all "
+     "also "
+     "handles the signals that on leaves to an embedded Python."},
     {"MPI", "off", kp_parse_keyword, &kp_options.mpi, "off|on",
      "on is your word that every rank loads the tool: the ranks then write one profile, inside "
      "MPI_Finalize. off sends no MPI message."},

@@ -38,6 +38,13 @@ enum {
 };
 
 enum {
+  KP_SIGNALS_OFF,
+  KP_SIGNALS_ON,
+  KP_SIGNALS_CRASHES,
+  KP_SIGNALS_ALL,
+};
+
+enum {
   KP_CLOCK_AUTO,
   KP_CLOCK_MONOTONIC,
 };

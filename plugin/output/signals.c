@@ -14,6 +14,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <ucontext.h>
@@ -171,8 +173,23 @@ static void sleep_until(uint64_t ns) {
   }
 }
 
+static uint64_t earliest_exit_ns(void) {
+  return KP_MAX(KP_PEEK(stay_until_ns), KP_PEEK(dying_until_ns));
+}
+
+// The launcher may kill this rank while it waits, so nothing of the program's may be left to write.
+// glibc's fcloseall is what exit would do next: it flushes, and waits for no stream's lock.
+static void flush_and_wait(int status, void *unused) {
+  (void)status, (void)unused;
+  (void)fcloseall();
+  sleep_until(earliest_exit_ns());
+}
+
+// Unlike one of atexit's, this handler runs after the destructors of all libraries.
 void kp_signals_delay_exit(void) {
-  sleep_until(KP_MAX(KP_PEEK(stay_until_ns), KP_PEEK(dying_until_ns)));
+  if (kp_clock_monotonic_ns() < earliest_exit_ns()) {
+    on_exit(flush_and_wait, NULL);
+  }
 }
 
 static void call_program(const caught_signal *signal, siginfo_t *info, void *context,
@@ -291,6 +308,9 @@ static bool python_is_yet_to_start(void) {
 }
 
 static bool is_left_alone(const caught_signal *signal, bool for_trace, bool for_python) {
+  if (kp_options.signals == KP_SIGNALS_CRASHES && signal->role > ABORT) {
+    return true;
+  }
   if (signal->earlier.sa_handler != SIG_DFL) {
     return signal->earlier.sa_handler == SIG_IGN || signal->role >= MESSAGE;
   }
@@ -300,12 +320,12 @@ static bool is_left_alone(const caught_signal *signal, bool for_trace, bool for_
 
 // While the trace goes to stderr, the handler also guards its writes.
 static bool install(unsigned index) {
-  if (!kp_options.signals) {
+  if (kp_options.signals == KP_SIGNALS_OFF) {
     return false;
   }
   own_index = index;
   bool for_trace = kp_sink_is_stderr();
-  bool for_python = python_is_yet_to_start();
+  bool for_python = kp_options.signals != KP_SIGNALS_ALL && python_is_yet_to_start();
   int for_overflow = program_has_signal_stack() ? 0 : SA_ONSTACK;
   for (caught_signal *signal = caught; signal < caught + KP_COUNT(caught); signal++) {
     signal->earlier = disposition(signal->number);

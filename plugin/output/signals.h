@@ -5,6 +5,6 @@
 // Puts back each earlier disposition, unless the program has set another since.
 void kp_signals_remove(void);
 
-// As the process exits: waits for a signal that is ending it on another thread, and gives the other
-// ranks time if the launcher has just signalled them all.
+// From the library's destructor. The exit then waits for a signal that is ending it on another
+// thread, and gives the other ranks time if the launcher has just signalled them all.
 void kp_signals_delay_exit(void);

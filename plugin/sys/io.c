@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -135,13 +136,17 @@ int kp_io_make_folders(const char *path) {
 }
 
 size_t kp_io_read_file(const char *path, char *buffer, size_t capacity) {
+  return kp_io_read_file_from(path, 0, buffer, capacity);
+}
+
+size_t kp_io_read_file_from(const char *path, off_t offset, char *buffer, size_t capacity) {
   size_t used = 0;
   int descriptor = kp_io_open(path, O_RDONLY);
   if (descriptor >= 0) {
     visit v = arrive();
     ssize_t got;
-    while (used + 1 < capacity &&
-           (got = read(descriptor, buffer + used, capacity - 1 - used)) > 0) {
+    while (used + 1 < capacity && (got = pread(descriptor, buffer + used, capacity - 1 - used,
+                                               offset + (off_t)used)) > 0) {
       used += (size_t)got;
     }
     close(descriptor);
@@ -149,6 +154,23 @@ size_t kp_io_read_file(const char *path, char *buffer, size_t capacity) {
   }
   buffer[used] = '\0';
   return used;
+}
+
+void kp_io_lock(int descriptor) {
+  visit v = arrive();
+  flock(descriptor, LOCK_EX | LOCK_NB);
+  leave(v);
+}
+
+bool kp_io_is_locked(const char *path) {
+  visit v = arrive();
+  int descriptor = kp_io_open(path, O_RDONLY);
+  bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+  if (descriptor >= 0) {
+    close(descriptor);
+  }
+  leave(v);
+  return is_locked;
 }
 
 const char *kp_io_error_text(int error) {

@@ -4,6 +4,8 @@
 
 #include "common/base/compiler.h"
 
+#include <sys/types.h>
+
 // A descriptor, or minus the error number.
 int kp_io_open(const char *path, int flags);
 // These return 0 or the error number.
@@ -20,6 +22,13 @@ bool kp_io_becomes_writable(int descriptor, int patience_ms);
 
 // Reads as much as fits, and terminates it. An unreadable file gives 0 bytes.
 size_t kp_io_read_file(const char *path, char *buffer, size_t capacity);
+
+// The same from `offset` on.
+size_t kp_io_read_file_from(const char *path, off_t offset, char *buffer, size_t capacity);
+
+// A file that is being added to is locked, where the file system allows. Neither call waits.
+void kp_io_lock(int descriptor);
+bool kp_io_is_locked(const char *path);
 
 // Like strerror, but in English and without malloc.
 const char *kp_io_error_text(int error);

@@ -37,7 +37,7 @@ static void read_parent(const char *text) {
 
 void kp_parent_init(void) {
   struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
+  clock_gettime(CLOCK_REALTIME_COARSE, &now); // The clock that files are stamped with.
   const char *launch = kp_process.launch;
   own.pid = (uint64_t)kp_process.pid;
   own.start_ns = (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;

@@ -16,7 +16,9 @@ int kp_stream_open(kp_stream *stream) {
   if (stream->descriptor < 0) {
     return -stream->descriptor;
   }
-  fstat(stream->descriptor, &stream->identity);
+  if (!fstat(stream->descriptor, &stream->identity) && S_ISREG(stream->identity.st_mode)) {
+    kp_io_lock(stream->descriptor);
+  }
   return 0;
 }
 

@@ -34,7 +34,7 @@ static void long_run(void) {
 TEST(after_a_second_then_a_tenth_of_the_run_or_ten_minutes) {
   assert_int_equal(occurrences(play(long_run, NULL).err, "\n"), 1);
   play(long_run, WITH("KP_INTERVAL=Auto", "PMI_RANK=0", "PMI_SIZE=50"));
-  play(long_run, WITH("KP_INTERVAL=on"));
+  play(long_run, WITH("KP_INTERVAL=on", "KP_FILTER=nothing"));
 }
 
 // A save is two writes.

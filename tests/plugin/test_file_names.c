@@ -101,12 +101,19 @@ TEST(also_empty_ones_links_and_notes_that_quote_a_summary) {
       ": >out.txt; " CHILD "second; test ! -s out.txt",
       "mkdir out.json; " CHILD "second",
       "KP_OUTPUT=old " CHILD "first; ln -s old.txt out.txt; " CHILD "second; test -L out.txt",
+      CHILD "first; echo energy 42 >>out.txt; " CHILD "second; grep -q energy out.txt",
       "KP_OUTPUT=old " CHILD "first; (echo Notes; cat old.txt) >out.txt; " CHILD "second",
   };
   for (size_t i = 0; i < KP_COUNT(scripts); i++) {
     shell(scripts[i], WITH("KP_LOG=off"));
     file_with("out-*.txt", "second");
   }
+}
+
+TEST(and_a_log_that_merely_starts_with_a_trace) {
+  shell(CHILD "k 'echo energy 42' >log 2>&1; KP_LOG=log " CHILD "second", NULL);
+  assert_true(kp_starts_with(run_file("log"), BEGIN_LINE END_LINE "energy 42\n"));
+  file_with("log-*", "second");
 }
 
 TEST(an_earlier_run_s_files_are_replaced) {
@@ -166,6 +173,14 @@ TEST(a_program_that_another_starts_has_its_own_files_and_is_no_rank) {
   }
 }
 
+// As from Python's os.environ, which was copied before the tool was loaded.
+TEST(so_has_one_that_is_not_told_if_its_parent_is_adding_to_a_file) {
+  drive("unset KPTOOL_PARENT; " CHILD "child_1", WITH(EVERY_FILE));
+  assert_int_equal(occurrences(run_file("trace"), "\n"), 4);
+  assert_has_own_files("outer_kernel");
+  assert_has_own_files("child_1");
+}
+
 TEST(a_name_that_the_child_was_given_is_kept) {
   drive("mkdir a; (cd a; " CHILD "child_1); export KP_OUTPUT=b; " CHILD "child_2; " CHILD "child_3",
         NULL);
@@ -192,7 +207,9 @@ TEST(the_ranks_of_a_launcher_that_it_starts_stay_ranks) {
   assert_field(run_of("child_2"), "rank", 1);
 }
 
-RUN_TESTS(T(a_trace_to_the_job_s_log_is_appended), T(in_order_with_what_the_program_has_printed),
+RUN_TESTS(T(and_a_log_that_merely_starts_with_a_trace),
+          T(so_has_one_that_is_not_told_if_its_parent_is_adding_to_a_file),
+          T(a_trace_to_the_job_s_log_is_appended), T(in_order_with_what_the_program_has_printed),
           T(the_user_s_files_stay), T(also_empty_ones_links_and_notes_that_quote_a_summary),
           T(an_earlier_run_s_files_are_replaced),
           T(a_file_that_the_program_writes_to_after_a_save_becomes_its_own),

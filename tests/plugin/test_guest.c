@@ -247,7 +247,7 @@ TEST(nor_to_one_that_takes_the_trace_s) {
   assert_int_equal(occurrences(run_file("trace"), "\n"), 4);
 }
 
-#define EARLIER_SUMMARY "app    finalized\nWall 1.00 s\n"
+#define EARLIER_SUMMARY "app    finalized\nWall 1.00 s\n  k\n"
 
 // The file size limit stands in for a full disk, and raises a fatal signal besides.
 static void disk_fills_up(void) {

@@ -268,6 +268,24 @@ TEST(a_python_that_has_not_started_finds_the_defaults) {
   outcome o = run_to_any_end(start_python_late, NULL);
   assert_killed_by(o, SIGTERM);
   assert_field(o.run, "signal", SIGTERM);
+  o = run_to_any_end(start_python_late, WITH("KP_SIGNALS=all"));
+  assert_contains(o.err, "in the child: signal(SIGINT");
+}
+
+static void look_for_defaults_then_abort(void) {
+  start();
+  kernel("k", 1);
+  static const int numbers[] = {SIGTERM, SIGINT, SIGUSR1, SIGALRM, SIGPIPE};
+  for (size_t i = 0; i < KP_COUNT(numbers); i++) {
+    require(signal(numbers[i], count_signal) == SIG_DFL);
+  }
+  abort();
+}
+
+TEST(so_does_any_runtime_if_only_crashes_are_handled) {
+  outcome o = run_to_any_end(look_for_defaults_then_abort, WITH("KP_SIGNALS=crashes"));
+  assert_killed_by(o, SIGABRT);
+  assert_field(o.run, "signal", SIGABRT);
 }
 
 static void crash_during_the_report(void) {
@@ -282,7 +300,8 @@ TEST(a_report_that_crashes_leaves_the_status_as_it_was) {
   assert_killed_by(o, SIGTERM);
 }
 
-RUN_TESTS(T(a_program_that_carries_on_ends_with_a_complete_profile),
+RUN_TESTS(T(so_does_any_runtime_if_only_crashes_are_handled),
+          T(a_program_that_carries_on_ends_with_a_complete_profile),
           T(ignored_signals_stay_ignored), T(a_handler_that_reports_the_crash_still_runs),
           T(a_handler_that_exits_keeps_its_status_and_has_room),
           T(a_handler_is_not_moved_to_the_program_s_own_signal_stack),

@@ -3,7 +3,9 @@
 #include "tests/support/scenario.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define AS_RANK WITH("PMI_RANK=1", "PMI_SIZE=2", "KP_LOG=off")
@@ -23,6 +25,7 @@ static void checkpoint(int number) {
   write_file("checkpoint", is_first ? "first" : "second");
   handled = 1;
   if (way == EXITS) {
+    (void)fputs("buffered", fopen("unclosed", "we"));
     exit(3);
   }
   if (way == RAISES_AGAIN) {
@@ -47,13 +50,19 @@ static void wait_for_the_launcher(void) {
 
 static double lifetime_ns; // From the signal on.
 
-static outcome signalled(int number, const char *const *environment) {
+// Returns when it sent the signal.
+static double signal_when_ready(int number, const char *const *environment) {
   run_start(wait_for_the_launcher, environment);
   while (!run_file("ready")) {
     usleep(1000);
   }
   double start_ns = now_ns();
   kill(run_pid(), number);
+  return start_ns;
+}
+
+static outcome signalled(int number, const char *const *environment) {
+  double start_ns = signal_when_ready(number, environment);
   outcome o = run_wait();
   lifetime_ns = now_ns() - start_ns;
   return o;
@@ -80,6 +89,21 @@ TEST(the_tool_saves_when_the_handler_returns_exits_or_raises_again) {
   assert_true(lifetime_ns > 5e8);
 }
 
+TEST(what_the_program_has_buffered_is_written_before_the_wait) {
+  way = EXITS;
+  signal_when_ready(SIGTERM, AS_RANK);
+  for (struct stat status = {0}; !status.st_size; usleep(1000)) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/cwd/unclosed", run_pid());
+    assert_int_equal(waitpid(run_pid(), NULL, WNOHANG), 0);
+    stat(path, &status);
+  }
+  kill(run_pid(), SIGKILL); // As the launcher does when another rank ends.
+  outcome o = run_wait();
+  assert_killed_by(o, SIGKILL);
+  assert_string_equal(run_file("unclosed"), "buffered");
+}
+
 TEST(the_tool_goes_first_alone_and_where_it_would_get_no_turn) {
   way = RAISES_AGAIN;
   outcome o = signalled(SIGTERM, NULL);
@@ -103,6 +127,7 @@ TEST(a_rank_without_a_handler_waits_for_the_others) {
   }
 }
 
-RUN_TESTS(T(the_tool_saves_when_the_handler_returns_exits_or_raises_again),
+RUN_TESTS(T(what_the_program_has_buffered_is_written_before_the_wait),
+          T(the_tool_saves_when_the_handler_returns_exits_or_raises_again),
           T(the_tool_goes_first_alone_and_where_it_would_get_no_turn),
           T(a_rank_without_a_handler_waits_for_the_others))
