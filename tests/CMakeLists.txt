@@ -81,6 +81,12 @@ foreach(file IN LISTS cli_tests)
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})
 endforeach()
 
+# What kp 0.1.0 printed for the fixtures.
+foreach(name csv diff export merge report)
+  add_test(NAME cli.transcript_${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/replay-transcript"
+    $<TARGET_FILE:kp> "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/transcripts/${name}.txt" --check)
+endforeach()
+
 # The longest start first, so that no core waits for one of them at the end.
 set_tests_properties(plugin.random plugin.limits plugin.interval plugin.sampling PROPERTIES COST 10)
 
