@@ -15,7 +15,7 @@ add_custom_command(OUTPUT "${template}"
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
 add_library(kp_cli STATIC ${sources} "${template}")
-target_link_libraries(kp_cli PUBLIC kp_common kp_jansson Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(kp_cli PUBLIC kp_common kp_jansson ${CMAKE_DL_LIBS})
 file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 target_compile_definitions(kp_cli PUBLIC "KP_LIBRARY_FOLDER_FROM_COMMAND=\"${library_folder}\"")
 

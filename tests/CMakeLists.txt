@@ -75,7 +75,7 @@ file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli"
 foreach(file IN LISTS cli_tests)
   string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name "${file}")
   set(labels "")
-  if(name MATCHES "^(reader|timeline)$")
+  if(name STREQUAL timeline)
     set(labels threads)
   endif()
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})

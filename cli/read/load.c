@@ -8,7 +8,6 @@
 #include "common/model/merge.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 typedef enum {
@@ -31,16 +30,20 @@ static bool is_of_job(const kp_run *run, const char *job) {
   return !job || (run->job && !strcmp(run->job, job)) || (run->launch && !strcmp(run->launch, job));
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, kp_contents *contents,
-                         const char *job) {
-  int error = kp_contents_read(contents, input.path, KP_LARGEST_PROFILE_BYTES);
-  if (error) {
-    kp_say("%s: %s", input.path,
-           error == EFBIG ? "it is larger than the 2,000 MiB that kp reads" : strerror(error));
-    return FAILED;
+static bool read_path(kp_profile *profile, const char *path, kp_problem *problem) {
+  FILE *file = fopen(path, "re");
+  if (!file) {
+    kp_problem_set(problem, "%s", strerror(errno));
+    return false;
   }
-  kp_problem problem;
-  if (kp_profile_read(profile, contents->data, contents->bytes, &problem)) {
+  bool done = kp_profile_read(profile, file, problem);
+  (void)fclose(file);
+  return done;
+}
+
+static outcome read_file(kp_profile *profile, kp_input input, const char *job) {
+  kp_problem problem = {0};
+  if (read_path(profile, input.path, &problem)) {
     return is_of_job(&profile->run, job) ? READ : SKIPPED;
   }
   if (problem.foreign && input.from_folder) {
@@ -52,12 +55,12 @@ static outcome read_file(kp_profile *profile, kp_input input, kp_contents *conte
 }
 
 // A merge may replace an earlier merge. Any other profile would be lost.
-static bool may_be_replaced(const char *path, kp_contents *contents, bool by_merge) {
+static bool may_be_replaced(const char *path, bool by_merge) {
   kp_loaded present;
   prepare(&present);
   kp_problem problem;
-  bool is_profile = !kp_contents_read(contents, path, KP_LARGEST_PROFILE_BYTES) &&
-                    kp_profile_read(&present.profile, contents->data, contents->bytes, &problem);
+  bool is_profile = read_path(&present.profile, path, &problem) ||
+                    strcmp(problem.text, KP_NO_MEMORY_TO_READ) == 0;
   bool allowed = !is_profile || (by_merge && present.profile.run.merged);
   kp_unload(&present);
   if (!allowed) {
@@ -66,7 +69,7 @@ static bool may_be_replaced(const char *path, kp_contents *contents, bool by_mer
   return allowed;
 }
 
-static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_options options) {
+static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
   struct stat output;
   if (!options.excluded || stat(options.excluded, &output)) {
     return true;
@@ -77,7 +80,7 @@ static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_opt
     struct stat status;
     bool is_output = input.from_folder && !stat(input.path, &status) &&
                      status.st_dev == output.st_dev && status.st_ino == output.st_ino;
-    if (is_output && !may_be_replaced(input.path, contents, options.merge_one)) {
+    if (is_output && !may_be_replaced(input.path, options.merge_one)) {
       return false;
     }
     if (!is_output || inputs->count == 1) {
@@ -89,17 +92,15 @@ static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_opt
 }
 
 // Whoever names a job or a folder means all of its ranks, though there may be just one file.
-static outcome read_only_file(kp_profile *profile, kp_input input, kp_contents *contents,
-                              const char *job) {
-  outcome result = read_file(profile, input, contents, job);
+static outcome read_only_file(kp_profile *profile, kp_input input, const char *job) {
+  outcome result = read_file(profile, input, job);
   if (result == READ && (job || input.from_folder)) {
     kp_roll_call_finish(&(kp_roll_call){0}, profile);
   }
   return result;
 }
 
-static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_contents *contents,
-                           const char *job) {
+static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job) {
   kp_profile *merged = &loaded->profile;
   kp_roll_call roll = {.arena = merged->arena};
   outcome last = READ;
@@ -107,7 +108,7 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_contents *con
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
     prepare(&one);
-    last = read_file(&one.profile, inputs.files[i], contents, job);
+    last = read_file(&one.profile, inputs.files[i], job);
     if (last == READ && kp_roll_call_add(&roll, &one.profile, inputs.files[i].path)) {
       kp_profile_merge(merged, &one.profile);
     } else if (last == READ) {
@@ -135,14 +136,12 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   if (!kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
     return false;
   }
-  kp_contents contents = {0};
   outcome result = FAILED;
-  if (exclude_output(&inputs, &contents, options)) {
+  if (exclude_output(&inputs, options)) {
     result = inputs.count == 1 && !options.merge_one
-                 ? read_only_file(&loaded->profile, inputs.files[0], &contents, options.job)
-                 : merge_files(loaded, inputs, &contents, options.job);
+                 ? read_only_file(&loaded->profile, inputs.files[0], options.job)
+                 : merge_files(loaded, inputs, options.job);
   }
-  free(contents.data);
   if (result == READ && options.pool_devices) {
     kp_devices_pool(&loaded->profile);
   } else if (result == SKIPPED && options.job) {

@@ -1,19 +1,20 @@
 #include "cli/read/reader.h"
 
 #include "cli/read/values.h"
+#include "common/base/scratch.h"
 #include "common/json/profile_json.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-static void say(kp_problem *problem, const char *text) {
-  (void)snprintf(problem->text, sizeof problem->text, "%s", text);
-}
+enum {
+  MOST_SPACES = 10000
+};
 
 static void check_format(kp_reader *reader, const json_t *document) {
   const char *format = json_string_value(json_object_get(document, "format"));
   if (!format || strcmp(format, KP_PROFILE_FORMAT) != 0) {
-    say(reader->problem, "it is not a kp profile: it lacks \"format\": \"" KP_PROFILE_FORMAT "\"");
+    kp_problem_set(reader->problem,
+                   "it is not a kp profile: it lacks \"format\": \"" KP_PROFILE_FORMAT "\"");
     reader->problem->foreign = true;
   }
   double version = kp_read_number(reader, document, "version", true);
@@ -114,9 +115,9 @@ static void read_holders(kp_reader *reader, const json_t *space, const kp_name *
 
 static void read_spaces(kp_reader *reader, const json_t *document) {
   const json_t *table = kp_read_table(reader, document, "spaces", false);
-  if (json_array_size(table) > KP_MOST_SPACES) {
+  if (json_array_size(table) > MOST_SPACES) {
     reader->row = SIZE_MAX;
-    kp_reader_fail(reader, NULL, "has more than %d rows", KP_MOST_SPACES);
+    kp_reader_fail(reader, NULL, "has more than %d rows", MOST_SPACES);
   }
   const json_t *object;
   for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
@@ -165,32 +166,35 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
   }
 }
 
-bool kp_profile_read(kp_profile *profile, const char *text, size_t bytes, kp_problem *problem) {
-  *problem = (kp_problem){0};
-  kp_document parsed;
-  if (!kp_document_open(&parsed, text, bytes, problem)) {
-    kp_document_close(&parsed);
-    return false;
-  }
-  const json_t *document = parsed.root;
-  kp_reader reader = {.profile = profile, .problem = problem, .document = &parsed};
-  check_format(&reader, document);
-  read_run(&reader, document);
-  kp_read_rows(&reader, document);
-  read_spaces(&reader, document);
-  read_list(&reader, document, "live", &kp_site_layout, &profile->live);
-  read_growth(&reader, document);
-  read_series(&reader, document);
+static void read_profile(kp_reader *reader, const json_t *document) {
+  kp_profile *profile = reader->profile;
+  check_format(reader, document);
+  read_run(reader, document);
+  kp_read_rows(reader, document);
+  read_spaces(reader, document);
+  read_list(reader, document, "live", &kp_site_layout, &profile->live);
+  read_growth(reader, document);
+  read_series(reader, document);
   for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    read_list(&reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
+    read_list(reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
   }
-  read_ranks(&reader, document);
-  kp_document_close(&parsed);
+  read_ranks(reader, document);
+}
+
+bool kp_profile_read(kp_profile *profile, FILE *file, kp_problem *problem) {
+  *problem = (kp_problem){0};
+  kp_scratch values;
+  kp_scratch_init(&values);
+  const json_t *document = kp_parse_json(file, &values.arena, problem);
+  if (document) {
+    read_profile(&(kp_reader){.profile = profile, .problem = problem}, document);
+  }
+  kp_scratch_release(&values);
   if (profile->arena->failed) {
-    say(problem, "there is not enough memory to read it");
+    kp_problem_set(problem, KP_NO_MEMORY_TO_READ);
   }
-  if (!kp_reader_failed(&reader)) {
+  if (!*problem->text) {
     kp_profile_order(profile);
   }
-  return !kp_reader_failed(&reader);
+  return !*problem->text;
 }

@@ -114,15 +114,11 @@ static kp_row *read_parent(kp_reader *reader, const json_t *object, kp_list *num
   return parent->row;
 }
 
-// Returns the rows in the file's order; NULL if two of the file's rows have become one.
-static kp_row **read_tree(kp_reader *reader, const json_t *document) {
+static void read_tree(kp_reader *reader, const json_t *document) {
   const json_t *table = kp_read_table(reader, document, "tree", true);
-  kp_row **in_order = kp_arena_alloc(
-      reader->profile->arena, kp_document_count_rows(reader->document, "tree") * sizeof(kp_row *));
-  size_t count = 0;
   kp_list numbered = {0};
   const json_t *object;
-  while (in_order && (object = kp_read_row(reader, table, count))) {
+  for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
     size_t id = kp_read_index(reader, kp_read_member(reader, object, "id", JSON_REAL, true), "id",
                               LARGEST_ID);
     kp_row *parent = read_parent(reader, object, &numbered);
@@ -133,70 +129,22 @@ static kp_row **read_tree(kp_reader *reader, const json_t *document) {
     } else if (entry) {
       entry->row = row;
     }
-    in_order[count++] = row;
-  }
-  return count == kp_packed_rows(&reader->profile->rows.packed) ? in_order : NULL;
-}
-
-// Leaves the twins out of the table if every one of them can be had from the tree.
-static kp_twins choose_twins(kp_reader *reader, kp_row *const *tree) {
-  if (!tree || kp_reader_failed(reader)) {
-    return (kp_twins){0};
-  }
-  kp_twins twins = kp_document_find_twins(reader->document);
-  for (size_t i = 0; i < twins.count; i++) {
-    size_t position = twins.in_tree[i];
-    if (position != KP_NO_TWIN && !(tree[position] && kp_kind_is_kernel(tree[position]->kind))) {
-      return (kp_twins){0};
-    }
-  }
-  if (twins.count) {
-    kp_document_leave_out(reader->document, &twins);
-  }
-  return twins;
-}
-
-static void copy_kernel(kp_rows *rows, const kp_row *twin) {
-  kp_row *row = kp_rows_find(rows, NULL, twin->kind, twin->name, twin->device);
-  if (row) {
-    kp_rows_merge(rows, row, twin->metrics, &twin->histogram);
   }
 }
 
-static void read_kernels(kp_reader *reader, const json_t *document, kp_row *const *tree) {
-  kp_twins twins = choose_twins(reader, tree);
-  const json_t *table = kp_read_table(reader, document, "kernels", true);
-  for (size_t i = 0, parsed = 0;; i++) {
-    if (i < twins.count && twins.in_tree[i] != KP_NO_TWIN) {
-      copy_kernel(&reader->profile->rows, tree[twins.in_tree[i]]);
-      continue;
-    }
-    const json_t *object = kp_read_row(reader, table, parsed++);
-    if (!object) {
-      return;
-    }
-    reader->row = i;
-    read_row(reader, object, NULL, read_kind(reader, object, KP_REGION));
+static void read_table(kp_reader *reader, const json_t *document, const char *key, kp_kind kind) {
+  bool of_kernels = kp_kind_is_kernel(kind);
+  const json_t *table = kp_read_table(reader, document, key, of_kernels);
+  const json_t *object;
+  for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
+    read_row(reader, object, NULL, of_kernels ? read_kind(reader, object, KP_REGION) : kind);
   }
 }
 
 void kp_read_rows(kp_reader *reader, const json_t *document) {
-  static const struct {
-    const char *key;
-    kp_kind kind;
-  } tables[] = {{"regions", KP_REGION}, {"fences", KP_FENCE}, {"sections", KP_SECTION}};
-  size_t count = kp_document_count_rows(reader->document, "tree") +
-                 kp_document_count_rows(reader->document, "kernels");
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    count += kp_document_count_rows(reader->document, tables[i].key);
-  }
-  kp_rows_reserve(&reader->profile->rows, count);
-  read_kernels(reader, document, read_tree(reader, document));
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    const json_t *table = kp_read_table(reader, document, tables[i].key, false);
-    const json_t *object;
-    for (size_t k = 0; (object = kp_read_row(reader, table, k)); k++) {
-      read_row(reader, object, NULL, tables[i].kind);
-    }
-  }
+  read_tree(reader, document);
+  read_table(reader, document, "kernels", KP_FOR);
+  read_table(reader, document, "regions", KP_REGION);
+  read_table(reader, document, "fences", KP_FENCE);
+  read_table(reader, document, "sections", KP_SECTION);
 }

@@ -38,8 +38,7 @@ static const char *type_words(json_type type) {
 }
 
 static bool has_type(kp_reader *reader, const json_t *value, const char *key, json_type type) {
-  bool right = json_typeof(value) == type || (type == JSON_REAL && json_is_number(value)) ||
-               (type == JSON_TRUE && json_is_boolean(value));
+  bool right = json_typeof(value) == type || (type == JSON_TRUE && json_is_boolean(value));
   if (!right) {
     kp_reader_fail(reader, key, "is %s, but must be %s",
                    json_is_boolean(value) ? "a boolean" : type_words(json_typeof(value)),
@@ -105,8 +104,7 @@ const json_t *kp_read_table(kp_reader *reader, const json_t *object, const char 
 }
 
 const json_t *kp_read_row(kp_reader *reader, const json_t *table, size_t index) {
-  const json_t *row =
-      kp_reader_failed(reader) ? NULL : kp_document_row(reader->document, table, index);
+  const json_t *row = kp_reader_failed(reader) ? NULL : json_array_get(table, index);
   reader->row = index;
   return row && has_type(reader, row, NULL, JSON_OBJECT) ? row : NULL;
 }

@@ -2,14 +2,13 @@
 // caller need not check each one.
 #pragma once
 
-#include "cli/read/document.h"
+#include "cli/read/parse.h"
 #include "common/json/members.h"
 #include "common/model/layout.h"
 
 typedef struct {
   kp_profile *profile;
   kp_problem *problem;
-  kp_document *document;
   // Where it is reading, for the message.
   const char *table;
   size_t row;         // SIZE_MAX if the table is no list.

@@ -34,9 +34,11 @@ static void random_events(void) {
 static void read_into(kp_profile *profile, const char *text) {
   kp_problem problem;
   kp_profile_init(profile, &memory.arena);
-  if (!kp_profile_read(profile, text, strlen(text), &problem)) {
+  FILE *file = fmemopen((char *)text, strlen(text), "r");
+  if (!kp_profile_read(profile, file, &problem)) {
     fail_msg("%s", problem.text);
   }
+  (void)fclose(file);
 }
 
 static void record_ranks(uint64_t first_seed) {

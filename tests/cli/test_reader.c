@@ -124,7 +124,7 @@ TEST(nesting_has_limits) {
   assert_input_refused("nest more than 2,048 deep");
 }
 
-// Long enough for many slices, with names that look like the ends of rows.
+// With names that look like the ends of rows.
 static void write_long_table(const char *last_row) {
   FILE *file = begin_text();
   (void)fputs(HEAD "'tree':[],'kernels':[", file);
@@ -169,11 +169,10 @@ static void many_kernels(void) {
   }
 }
 
-TEST(kernels_taken_from_the_tree_equal_those_that_are_parsed) {
+TEST(the_order_of_keys_makes_no_difference_to_many_kernels) {
   for (int round = 0; round < 2; round++) {
     collide = round;
     play(many_kernels, WITH(output_to("in")));
-    // With sorted keys no row has a twin.
     assert_int_equal(json_dump_file(run_json(in_workspace("in.json")), in_workspace("sorted.json"),
                                     JSON_SORT_KEYS),
                      0);
@@ -207,6 +206,51 @@ TEST(other_spellings_of_a_profile_read_the_same) {
   json_decref(profile);
   write_input(KERNEL("'calls':2.0,'total_ns':1e3,'m2':200000000000000000000"));
   assert_contains(KP("export", "in.json", "-f", "csv").out, "\nk,for,,2,1000,");
+}
+
+TEST(a_cut_at_the_end_of_a_line_names_that_line) {
+  assert_refused(HEAD "\n'tree':[],\r\n\n", "breaks off at line 2");
+}
+
+TEST(text_that_would_swell_in_memory_is_refused) {
+  FILE *file = begin_text();
+  for (int i = 0; i < 1000000; i++) {
+    (void)fputs(i ? ",{}" : "[{}", file);
+  }
+  end_text(file);
+  assert_input_refused("over 40 times its size in memory");
+}
+
+static outcome report_within(size_t kib) {
+  char script[96];
+  (void)snprintf(script, sizeof script, "ulimit -v %zu; exec \"$0\" report \"$1\"", kib);
+  return run_program(WITH("sh", "-c", script, KP_COMMAND, in_workspace("in.json")), NULL);
+}
+
+TEST(a_memory_cap_gives_the_report_or_says_so) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  skip(); // A sanitizer maps terabytes.
+#endif
+  play(many_kernels, WITH(output_to("in")));
+  struct stat status;
+  assert_int_equal(stat(in_workspace("in.json"), &status), 0);
+  size_t promised_kib = (16 << 10) + 16 * (size_t)status.st_size / 1024;
+  outcome o = report_within(promised_kib);
+  assert_exited_with(o, 0);
+  char *whole = strdup(o.out);
+  size_t refusals = 0;
+  for (size_t kib = 8 << 10; kib < promised_kib; kib += 700) {
+    o = report_within(kib);
+    if (o.status) {
+      assert_exited_with(o, 2);
+      assert_contains(o.err, "there is not enough memory");
+      refusals++;
+    } else {
+      assert_string_equal(o.out, whole);
+    }
+  }
+  free(whole);
+  assert_true(refusals >= 5);
 }
 
 TEST(a_folder_may_hold_other_files_and_a_pipe_serves_as_one) {
@@ -245,7 +289,10 @@ TEST(an_output_keeps_its_link_and_mode_and_survives_a_failed_write) {
 RUN_TESTS(T(a_file_that_is_no_profile_is_named_with_the_cause), T(a_cut_is_told_wherever_it_falls),
           T(a_wrong_value_is_named_with_its_place), T(a_tree_must_be_a_tree), T(nesting_has_limits),
           T(a_long_table_is_read_in_order_to_its_end),
-          T(kernels_taken_from_the_tree_equal_those_that_are_parsed),
+          T(the_order_of_keys_makes_no_difference_to_many_kernels),
           T(other_spellings_of_a_profile_read_the_same),
+          T(a_cut_at_the_end_of_a_line_names_that_line),
+          T(text_that_would_swell_in_memory_is_refused),
+          T(a_memory_cap_gives_the_report_or_says_so),
           T(a_folder_may_hold_other_files_and_a_pipe_serves_as_one),
           T(an_output_keeps_its_link_and_mode_and_survives_a_failed_write))

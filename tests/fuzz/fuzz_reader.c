@@ -29,6 +29,16 @@ static void fail(const char *what, const char *cause) {
   abort();
 }
 
+static bool read_text(kp_profile *profile, const void *data, size_t bytes, kp_problem *problem) {
+  FILE *file = fmemopen((void *)data, bytes, "r");
+  if (!file) {
+    fail("fmemopen", "failed");
+  }
+  bool done = kp_profile_read(profile, file, problem);
+  (void)fclose(file);
+  return done;
+}
+
 static void export_as(const kp_export_format *format, const kp_profile *profile) {
   kp_out out = kp_out_over(text, sizeof text);
   format->write(&out, profile, (kp_export_options){0});
@@ -62,7 +72,7 @@ static void write_and_read(const kp_profile *profile) {
   kp_profile_write_json(&out, profile);
   kp_loaded again;
   kp_problem problem;
-  if (!kp_profile_read(prepare(&again), text, out.used, &problem) && !out.cut &&
+  if (!read_text(prepare(&again), text, out.used, &problem) && !out.cut &&
       !strstr(problem.text, "too large") && !strstr(problem.text, "whole number")) {
     fail("its own output", problem.text);
   }
@@ -72,7 +82,7 @@ static void write_and_read(const kp_profile *profile) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   kp_loaded one;
   kp_problem problem;
-  if (kp_profile_read(prepare(&one), (const char *)bytes, count, &problem)) {
+  if (read_text(prepare(&one), bytes, count, &problem)) {
     use(&one.profile);
     kp_loaded merged;
     kp_profile_merge(prepare(&merged), &one.profile);
