@@ -133,8 +133,7 @@ static void put_row(sheet *s, const kp_row *row, bool in_tree) {
 }
 
 static void put_rows(sheet *s, kp_chain rows, bool in_tree) {
-  double no_metrics[KP_METRIC_COUNT] = {0};
-  put_row(s, &(kp_row){.metrics = no_metrics}, in_tree);
+  put_row(s, &(kp_row){0}, in_tree);
   for (const kp_row *row = (const kp_row *)rows.first; row;
        row = in_tree ? kp_tree_next(row) : (const kp_row *)row->entry.next) {
     put_row(s, row, in_tree);

@@ -111,7 +111,7 @@ const kp_view kp_tree_view = {"tree", "Nothing was timed.", {tree_keys}, write_t
 // A callee's children are the places that it was called from; their `flat` is the tree's row.
 typedef struct {
   const kp_profile *profile;
-  kp_row callees;
+  kp_rows callees;
 } bottom_up_view;
 
 static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
@@ -161,7 +161,7 @@ static void fill_bottom_up(kp_table *table, const void *context) {
   const bottom_up_view *view = context;
   size_t most = kp_table_most_rows(table, SIZE_MAX);
   size_t count = 0;
-  KP_EACH (const kp_row, callee, view->callees.children) {
+  KP_EACH (const kp_row, callee, view->callees.root.children) {
     if (count++ < most) {
       put_callee(table, view->profile, callee);
     }
@@ -171,50 +171,31 @@ static void fill_bottom_up(kp_table *table, const void *context) {
   }
 }
 
-static kp_row *add_copy_of(kp_row *parent, const kp_row *row, kp_arena *arena) {
-  kp_row *copy = kp_arena_alloc(arena, sizeof *copy);
-  if (copy) {
-    *copy = (kp_row){.name = row->name, .kind = row->kind, .metrics = row->metrics};
-    kp_chain_append(&parent->children, &copy->entry);
+static void add_place(kp_rows *callees, kp_row *node) {
+  kp_row *callee = kp_rows_find(callees, &callees->root, node->kind, node->name, node->device);
+  kp_row *place = callee ? kp_arena_alloc(callees->arena, sizeof *place) : NULL;
+  if (!place) {
+    return;
   }
-  return copy;
-}
-
-typedef struct {
-  kp_entry entry;
-  struct {
-    const kp_name *name, *device;
-    size_t kind;
-  } key;
-  kp_row *row;
-  double metrics[KP_METRIC_COUNT]; // For a copy, which has no flat row.
-} callee_entry;
-
-static void add_place(bottom_up_view *view, kp_list *known, kp_row *node, kp_arena *arena) {
-  callee_entry *callee =
-      KP_LIST_ROW(callee_entry, known, arena, node->name, node->device, node->kind);
-  if (callee && !callee->row) {
-    kp_metrics_clear(callee->metrics);
-    callee->row = add_copy_of(&view->callees, node, arena);
-  }
-  kp_row *place = callee && callee->row ? add_copy_of(callee->row, node, arena) : NULL;
-  if (place) {
-    place->flat = node;
-    place->name = node->parent->name ? node->parent->name : node->name;
+  *place = *node;
+  place->flat = node;
+  place->name = node->parent->name ? node->parent->name : node->name;
+  kp_chain_append(&callee->children, &place->entry);
+  if (node->flat) {
+    memcpy(callee->metrics, node->flat->metrics, sizeof callee->metrics);
+  } else { // A copy has no flat row.
     kp_metrics_merge(callee->metrics, node->metrics);
-    callee->row->metrics = node->flat ? node->flat->metrics : callee->metrics;
   }
 }
 
 static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  bottom_up_view view = {.profile = profile};
-  kp_list known = {0};
+  bottom_up_view view = {profile, {.arena = profile->arena}};
   for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
-    add_place(&view, &known, node, profile->arena);
+    add_place(&view.callees, node);
   }
   kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
-  kp_select_rows(&view.callees.children, profile->arena, &chosen, tree_keys);
-  KP_EACH (kp_row, callee, view.callees.children) {
+  kp_select_rows(&view.callees.root.children, profile->arena, &chosen, tree_keys);
+  KP_EACH (kp_row, callee, view.callees.root.children) {
     kp_sort(&callee->children, kp_sort_key_named(tree_keys, chosen.sort), profile->arena);
   }
   const kp_column columns[] = {

@@ -1,6 +1,7 @@
 #include "common/model/devices.h"
 
 #include "common/base/out.h"
+#include "common/model/merge.h"
 
 enum {
   LONGEST_DEVICE = 64,
@@ -68,9 +69,9 @@ static bool numbers_differ(const kp_profile *profile) {
   return false;
 }
 
-static kp_name *without_number(kp_profile *profile, kp_name *device) {
+static kp_name *without_number(kp_profile *profile, const kp_name *device) {
   if (!is_numbered(device)) {
-    return device;
+    return kp_profile_import_name(profile, device);
   }
   const char *colon = strchr(device->text, ':');
   KP_LOCAL_OUT(name, 2 * LONGEST_DEVICE);
@@ -82,15 +83,7 @@ static kp_name *without_number(kp_profile *profile, kp_name *device) {
 static void pool(kp_profile *profile) {
   kp_rows *rows = &profile->rows;
   kp_rows pooled = {.arena = profile->arena, .devices_are_pooled = true};
-  kp_row *last = &pooled.root;
-  for (const kp_row *row = kp_rows_next(rows, &rows->root); row && last;
-       row = kp_rows_next(rows, row)) {
-    last = kp_rows_find(&pooled, kp_rows_parent_after(last, row->depth), row->kind, row->name,
-                        without_number(profile, row->device));
-    if (last) {
-      kp_rows_merge(&pooled, last, row->metrics, &row->histogram);
-    }
-  }
+  kp_merge_rows(profile, &pooled, rows, without_number);
   if (profile->arena->failed) {
     return;
   }

@@ -1,5 +1,5 @@
 // The fields of a profile's records, described once. Merging, the JSON writer, the reader and the
-// messages between ranks all work from these tables. Timed rows have the packed matrix instead.
+// messages between ranks all work from these tables. Timed rows have metrics instead.
 #pragma once
 
 #include "common/model/operator.h"

@@ -4,15 +4,16 @@
 
 #include <signal.h>
 
-void kp_profile_merge_rows(kp_profile *into, const kp_profile *from, bool with_figures) {
-  kp_row *last = &into->rows.root;
-  for (const kp_row *row = kp_rows_next(&from->rows, &from->rows.root); row && last;
-       row = kp_rows_next(&from->rows, row)) {
-    last = kp_rows_find(&into->rows, kp_rows_parent_after(last, row->depth), row->kind,
-                        kp_profile_import_name(into, row->name),
-                        kp_profile_import_name(into, row->device));
-    if (last && with_figures) {
-      kp_rows_merge(&into->rows, last, row->metrics, &row->histogram);
+void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
+                   kp_name *(*device_in)(kp_profile *profile, const kp_name *device)) {
+  kp_row *last = &into->root;
+  for (const kp_row *row = kp_rows_next(from, &from->root); row && last;
+       row = kp_rows_next(from, row)) {
+    last =
+        kp_rows_find(into, kp_rows_parent_after(last, row->depth), row->kind,
+                     kp_profile_import_name(profile, row->name), device_in(profile, row->device));
+    if (last) {
+      kp_rows_merge(into, last, row->metrics, &row->histogram);
     }
   }
 }
@@ -157,7 +158,8 @@ static void merge_run(kp_profile *into, const kp_profile *from) {
   run->merged = true;
 }
 
-void kp_profile_merge_records(kp_profile *into, const kp_profile *from) {
+void kp_profile_merge(kp_profile *into, const kp_profile *from) {
+  kp_merge_rows(into, &into->rows, &from->rows, kp_profile_import_name);
   merge_run(into, from);
   add_all(into, &into->ranks, &kp_rank_layout, &from->ranks);
   KP_EACH (const kp_space, space, from->spaces.rows) {
@@ -167,9 +169,4 @@ void kp_profile_merge_records(kp_profile *into, const kp_profile *from) {
   for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
     add_all(into, kp_plain_list_in(into, plain), plain->layout, kp_plain_list_in(from, plain));
   }
-}
-
-void kp_profile_merge(kp_profile *into, const kp_profile *from) {
-  kp_profile_merge_rows(into, from, true);
-  kp_profile_merge_records(into, from);
 }

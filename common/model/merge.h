@@ -7,8 +7,6 @@
 // `into` starts as kp_profile_init leaves it.
 void kp_profile_merge(kp_profile *into, const kp_profile *from);
 
-// Its parts, for ranks that agree on their rows before they send any figures.
-// Adds the rows of `from` that `into` lacks, and with `with_figures` merges them all.
-void kp_profile_merge_rows(kp_profile *into, const kp_profile *from, bool with_figures);
-// Everything but the timed rows.
-void kp_profile_merge_records(kp_profile *into, const kp_profile *from);
+// Merges timed rows into some of `profile`'s. `device_in` gives a device its name there.
+void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
+                   kp_name *(*device_in)(kp_profile *profile, const kp_name *device));

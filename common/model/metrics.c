@@ -1,7 +1,5 @@
 #include "common/model/metrics.h"
 
-#include "common/base/hash.h"
-
 #include <math.h>
 
 static const kp_operator operators[KP_SPREAD] = {
@@ -52,37 +50,4 @@ void kp_metrics_derive(double *metrics, const kp_histogram *histogram) {
     metrics[KP_P50_NS] = quantile_ns(metrics, histogram, 0.5);
     metrics[KP_P99_NS] = quantile_ns(metrics, histogram, 0.99);
   }
-}
-
-static size_t bytes_of(size_t rows) {
-  return (KP_PACKED_HEADER + rows * KP_METRIC_COUNT) * sizeof(double);
-}
-
-bool kp_packed_reserve(kp_packed *packed, kp_arena *arena, size_t capacity_rows) {
-  double *slots = kp_arena_alloc(arena, bytes_of(capacity_rows));
-  if (!slots) {
-    return false;
-  }
-  if (packed->slots) {
-    memcpy(slots, packed->slots, bytes_of(kp_packed_rows(packed)));
-  }
-  packed->slots = slots;
-  packed->capacity_rows = capacity_rows;
-  packed->slots[KP_PACKED_FIRST_METRIC] = KP_CALLS;
-  packed->slots[KP_PACKED_END_METRIC] = KP_METRIC_COUNT;
-  return true;
-}
-
-double *kp_packed_add_row(kp_packed *packed, uint64_t key_hash) {
-  double *header = packed->slots;
-  if (!header || header[KP_PACKED_ROWS] >= (double)packed->capacity_rows) {
-    return NULL;
-  }
-  double *metrics = header + KP_PACKED_HEADER + (size_t)header[KP_PACKED_ROWS] * KP_METRIC_COUNT;
-  header[KP_PACKED_ROWS]++;
-  // 53 bits, so that a double holds the hash exactly.
-  header[KP_PACKED_ROW_HASH] =
-      (double)(kp_hash_mix((uint64_t)header[KP_PACKED_ROW_HASH], key_hash) >> 11);
-  kp_metrics_clear(metrics);
-  return metrics;
 }

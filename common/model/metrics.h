@@ -1,4 +1,4 @@
-// The figures of a timed row, and the dense matrix that holds them for a whole profile.
+// The figures of a timed row.
 // NaN means "not measured". Doubles count nanoseconds exactly up to 104 days.
 #pragma once
 
@@ -78,27 +78,3 @@ static inline double kp_metrics_weight(const double *metrics) {
   const double *spread = metrics + KP_SPREAD;
   return spread[KP_SPREAD_RANKS] > 1 ? spread[KP_SPREAD_MAX] : metrics[KP_TOTAL_NS];
 }
-
-typedef enum {
-  KP_PACKED_ROWS,
-  KP_PACKED_FIRST_METRIC,
-  KP_PACKED_END_METRIC,
-  KP_PACKED_ROW_HASH, // Of the rows' keys in order: equal dimensions do not prove equal rows.
-  KP_PACKED_HEADER,
-} kp_packed_slot;
-
-// One array of doubles: the header, then rows x KP_METRIC_COUNT.
-typedef struct {
-  double *slots;
-  size_t capacity_rows;
-} kp_packed;
-
-// Makes room for this many rows. The rows that it has already move.
-bool kp_packed_reserve(kp_packed *packed, kp_arena *arena, size_t capacity_rows);
-
-static inline size_t kp_packed_rows(const kp_packed *packed) {
-  return packed->slots ? (size_t)packed->slots[KP_PACKED_ROWS] : 0;
-}
-
-// A new, cleared row; NULL when the matrix is full.
-double *kp_packed_add_row(kp_packed *packed, uint64_t key_hash);

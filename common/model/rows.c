@@ -4,35 +4,16 @@
 
 #include <math.h>
 
-enum {
-  FIRST_ROWS = 64
-};
+const char *const kp_flat_table_keys[KP_FLAT_TABLES] = {"kernels", "regions", "sections", "fences"};
 
-bool kp_rows_reserve(kp_rows *rows, size_t count) {
-  const double *old_slots = rows->packed.slots;
-  if (count <= rows->packed.capacity_rows) {
-    return true;
-  }
-  if (!kp_packed_reserve(&rows->packed, rows->arena, count)) {
-    return false;
-  }
-  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
-    row->metrics = rows->packed.slots + (row->metrics - old_slots);
-  }
-  return true;
+kp_chain *kp_rows_table(const kp_rows *rows, size_t table) {
+  const kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences};
+  return (kp_chain *)tables[table];
 }
 
-static kp_chain *flat_table(kp_rows *rows, kp_kind kind) {
-  switch (kind) {
-  case KP_REGION:
-    return &rows->regions;
-  case KP_FENCE:
-    return &rows->fences;
-  case KP_SECTION:
-    return &rows->sections;
-  default:
-    return &rows->kernels;
-  }
+static size_t table_of(kp_kind kind) {
+  static const size_t tables[KP_KIND_COUNT] = {[KP_REGION] = 1, [KP_SECTION] = 2, [KP_FENCE] = 3};
+  return tables[kind];
 }
 
 static uint64_t hash_of(const kp_row *parent, kp_kind kind, const kp_name *name,
@@ -58,23 +39,16 @@ kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
   if (known) {
     return known;
   }
-  size_t count = kp_packed_rows(&rows->packed);
-  if (count == rows->packed.capacity_rows) {
-    kp_rows_reserve(rows, KP_MAX(2 * count, FIRST_ROWS));
-  }
-  uint64_t hash = hash_of(parent, kind, name, device);
   kp_row *row = kp_arena_alloc(rows->arena, sizeof *row);
-  double *metrics = row ? kp_packed_add_row(&rows->packed, hash) : NULL;
-  if (!metrics) {
-    rows->arena->failed = true;
+  if (!row) {
     return NULL;
   }
   *row = (kp_row){.parent = parent, .name = name, .device = device, .kind = kind};
-  row->metrics = metrics;
+  kp_metrics_clear(row->metrics);
   row->depth = parent ? parent->depth + 1 : 0;
   name->of_row = true;
-  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash);
-  kp_chain_append(parent ? &parent->children : flat_table(rows, kind), &row->entry);
+  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash_of(parent, kind, name, device));
+  kp_chain_append(parent ? &parent->children : kp_rows_table(rows, table_of(kind)), &row->entry);
   return row;
 }
 
@@ -105,11 +79,8 @@ kp_row *kp_tree_next(const kp_row *row) {
 kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row) {
   bool in_tree = row->parent || row == &rows->root;
   kp_row *next = in_tree ? kp_tree_next(row) : (kp_row *)row->entry.next;
-  const kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
-  bool passed = in_tree;
-  for (size_t i = 0; !next && i < KP_COUNT(tables); i++) {
-    next = passed ? (kp_row *)tables[i]->first : NULL;
-    passed |= tables[i]->last == &row->entry;
+  for (size_t i = in_tree ? 0 : table_of(row->kind) + 1; !next && i < KP_FLAT_TABLES; i++) {
+    next = (kp_row *)kp_rows_table(rows, i)->first;
   }
   return next;
 }
@@ -191,10 +162,9 @@ static void complete_tree(kp_rows *rows) {
 }
 
 void kp_rows_order(kp_rows *rows) {
-  kp_chain *tables[] = {&rows->root.children, &rows->kernels, &rows->regions, &rows->fences,
-                        &rows->sections};
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    kp_chain_sort(tables[i], weight_of);
+  kp_chain_sort(&rows->root.children, weight_of);
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    kp_chain_sort(kp_rows_table(rows, i), weight_of);
   }
   uint32_t id = 0;
   for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
@@ -212,9 +182,8 @@ void kp_rows_complete(kp_rows *rows) {
   KP_EACH (kp_row, section, rows->sections) {
     section->metrics[KP_SELF_NS] = total_of(section);
   }
-  const kp_chain tables[] = {rows->kernels, rows->regions, rows->fences};
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    KP_EACH (kp_row, row, tables[i]) {
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    KP_EACH (kp_row, row, *kp_rows_table(rows, i)) {
       // A call that began inside another of its row may have outlasted it.
       row->metrics[KP_TOTAL_NS] = fmax(total_of(row), row->metrics[KP_SELF_NS]);
     }

@@ -16,25 +16,28 @@ typedef struct kp_row {
   uint32_t open_count; // In a flat table: scratch for the walk that fills it.
   struct kp_row *flat; // In the tree: the flat row that this one adds to. Copies have none.
   kp_chain children;
-  double *metrics; // A row of the packed matrix.
+  double metrics[KP_METRIC_COUNT];
   kp_histogram histogram;
 } kp_row;
 
 typedef struct {
   kp_arena *arena;
-  kp_packed packed;
-  kp_index index;
-  kp_row root; // Has children and nothing else.
+  kp_index index; // Of all rows.
+  kp_row root;    // Has children and nothing else.
   kp_chain kernels, regions, fences, sections;
   bool still_changing;     // Read from running threads, so a parent may lag behind its children.
   bool devices_are_pooled; // By kp_devices_pool.
 } kp_rows;
 
-// Makes room for this many rows in all, so that none has to move.
-bool kp_rows_reserve(kp_rows *rows, size_t count);
+// The flat tables, in the order of a profile's file.
+enum {
+  KP_FLAT_TABLES = 4
+};
+
+extern const char *const kp_flat_table_keys[KP_FLAT_TABLES];
+kp_chain *kp_rows_table(const kp_rows *rows, size_t table);
 
 // The row with this key, added if new; NULL without memory. A NULL parent means a flat table.
-// Adding a row may move the metrics of all the others.
 kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);
 
 // Adds calls to a tree row. Their KP_SELF_NS is a correction only: kp_rows_complete works out

@@ -1,5 +1,5 @@
 // How one figure is spread over the ranks that have it. A spread is KP_SPREAD_COUNT doubles, so
-// that it can lie in the packed matrix. It is empty unless its count of ranks is above 0.
+// that it can lie among a row's metrics. It is empty unless its count of ranks is above 0.
 #pragma once
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "common/model/merge.h"
 #include "common/reduce/wire.h"
 
-// Goes ahead of each parcel. The receiver answers whether it has room.
+// Goes ahead of each message. The receiver answers whether it has room.
 typedef struct {
   kp_verdict verdict;
   uint64_t bytes;
@@ -13,8 +13,8 @@ typedef struct {
 typedef struct {
   const kp_network *network;
   kp_verdict verdict;
-  kp_scratch memory; // Of `total`.
-  kp_scratch mail;   // Of one parcel at a time.
+  kp_scratch memory;  // Of `total`.
+  kp_scratch passing; // Of one message at a time.
   kp_profile total;
 } reduction;
 
@@ -29,7 +29,7 @@ static void require(reduction *r, bool condition, kp_reduction_result otherwise)
 }
 
 static void check_memory(reduction *r) {
-  require(r, !r->memory.arena.failed && !r->mail.arena.failed, KP_NO_MEMORY);
+  require(r, !r->memory.arena.failed && !r->passing.arena.failed, KP_NO_MEMORY);
 }
 
 static bool send_bytes(reduction *r, size_t peer, const void *data, size_t bytes) {
@@ -45,50 +45,39 @@ static bool receive_bytes(reduction *r, size_t peer, void *data, size_t bytes) {
 }
 
 // After a failure only the verdict goes.
-static void send_parcel(reduction *r, size_t peer, kp_parcel parcel) {
+static void send_message(reduction *r, size_t peer, kp_message message) {
   check_memory(r);
-  envelope ahead = {r->verdict, is_well(r) ? parcel.bytes : 0};
+  envelope ahead = {r->verdict, is_well(r) ? message.bytes : 0};
   char has_room = 0;
   if (!send_bytes(r, peer, &ahead, sizeof ahead) || !ahead.bytes ||
       !receive_bytes(r, peer, &has_room, 1)) {
     return;
   }
-  for (size_t at = 0; has_room && at < parcel.bytes; at += KP_LARGEST_MESSAGE_BYTES) {
-    send_bytes(r, peer, parcel.data + at, KP_MIN(parcel.bytes - at, KP_LARGEST_MESSAGE_BYTES));
+  for (size_t at = 0; has_room && at < message.bytes; at += KP_LARGEST_MESSAGE_BYTES) {
+    send_bytes(r, peer, message.data + at, KP_MIN(message.bytes - at, KP_LARGEST_MESSAGE_BYTES));
   }
 }
 
-// The parcel lasts until the mail is next emptied. It is of use only if all is still well.
-static kp_parcel receive_parcel(reduction *r, size_t peer) {
+// The message lies in `passing`. It is of use only if all is still well.
+static kp_message receive_message(reduction *r, size_t peer) {
   envelope ahead = {0};
-  kp_parcel parcel = {0};
+  kp_message message = {0};
   if (!receive_bytes(r, peer, &ahead, sizeof ahead)) {
-    return parcel;
+    return message;
   }
   r->verdict = is_well(r) ? ahead.verdict : r->verdict;
   if (!ahead.bytes) {
-    return parcel;
+    return message;
   }
-  parcel =
-      (kp_parcel){is_well(r) ? kp_arena_alloc(&r->mail.arena, ahead.bytes) : NULL, ahead.bytes};
+  message =
+      (kp_message){is_well(r) ? kp_arena_alloc(&r->passing.arena, ahead.bytes) : NULL, ahead.bytes};
   check_memory(r);
-  char has_room = (char)(parcel.data != NULL);
+  char has_room = (char)(message.data != NULL);
   send_bytes(r, peer, &has_room, 1);
-  for (size_t at = 0; has_room && at < parcel.bytes; at += KP_LARGEST_MESSAGE_BYTES) {
-    receive_bytes(r, peer, parcel.data + at, KP_MIN(parcel.bytes - at, KP_LARGEST_MESSAGE_BYTES));
+  for (size_t at = 0; has_room && at < message.bytes; at += KP_LARGEST_MESSAGE_BYTES) {
+    receive_bytes(r, peer, message.data + at, KP_MIN(message.bytes - at, KP_LARGEST_MESSAGE_BYTES));
   }
-  return parcel;
-}
-
-static void empty_mail(reduction *r) {
-  check_memory(r);
-  kp_scratch_release(&r->mail);
-}
-
-static void start_afresh(reduction *r) {
-  check_memory(r);
-  kp_scratch_release(&r->memory);
-  kp_profile_init(&r->total, &r->memory.arena);
+  return message;
 }
 
 // A rank's children lie 1, 2, 4, ... above it, up to but not including its lowest set bit.
@@ -100,86 +89,52 @@ static size_t parent_of(const kp_network *network) {
   return network->rank & (network->rank - 1);
 }
 
-// The farthest child goes first: it has the most ranks below it.
-static kp_parcel pass_down(reduction *r, kp_parcel parcel) {
-  const kp_network *network = r->network;
-  if (network->rank) {
-    parcel = receive_parcel(r, parent_of(network));
-  }
-  size_t distance = 1;
-  while (has_child(network, distance)) {
-    distance *= 2;
-  }
-  while (distance /= 2) {
-    send_parcel(r, network->rank + distance, parcel);
-  }
-  return parcel;
-}
-
-static kp_parcel pack_if_well(reduction *r, kp_parcel (*pack)(kp_arena *, const kp_profile *)) {
+static void merge_child(reduction *r, size_t child) {
+  kp_message message = receive_message(r, child);
+  kp_profile other;
+  kp_profile_init(&other, &r->passing.arena);
+  bool understood = is_well(r) && kp_wire_unpack(&other, message);
   check_memory(r);
-  kp_parcel parcel = is_well(r) ? pack(&r->mail.arena, &r->total) : (kp_parcel){0};
+  require(r, understood, KP_BAD_MESSAGE);
+  if (is_well(r)) {
+    kp_profile_merge(&r->total, &other);
+  }
   check_memory(r);
-  return parcel;
-}
-
-static void agree_on_rows(reduction *r, const kp_profile *own) {
-  const kp_network *network = r->network;
-  if (is_well(r)) {
-    kp_profile_merge_rows(&r->total, own, false);
-  }
-  for (size_t distance = 1; has_child(network, distance); distance *= 2) {
-    kp_parcel rows = receive_parcel(r, network->rank + distance);
-    require(r, !is_well(r) || kp_wire_add_rows(&r->total, rows), KP_BAD_MESSAGE);
-    empty_mail(r);
-  }
-  kp_parcel rows = pack_if_well(r, kp_wire_pack_rows);
-  start_afresh(r);
-  if (network->rank) {
-    send_parcel(r, parent_of(network), rows);
-    empty_mail(r);
-  }
-  rows = pass_down(r, rows);
-  require(r, !is_well(r) || kp_wire_add_rows(&r->total, rows), KP_BAD_MESSAGE);
-  empty_mail(r);
-}
-
-static void gather_figures(reduction *r, const kp_profile *own) {
-  const kp_network *network = r->network;
-  if (is_well(r)) {
-    kp_profile_merge(&r->total, own);
-  }
-  for (size_t distance = 1; has_child(network, distance); distance *= 2) {
-    check_memory(r);
-    kp_parcel figures = receive_parcel(r, network->rank + distance);
-    require(r, !is_well(r) || kp_wire_merge_figures(&r->total, figures, &r->mail.arena),
-            KP_BAD_MESSAGE);
-    empty_mail(r);
-  }
-  if (network->rank) {
-    send_parcel(r, parent_of(network), pack_if_well(r, kp_wire_pack_figures));
-  }
-  empty_mail(r);
+  kp_scratch_release(&r->passing);
 }
 
 kp_verdict kp_reduce(const kp_network *network, const kp_profile *own, kp_publisher *publish,
                      void *context) {
   reduction r = {.network = network};
   kp_scratch_init(&r.memory);
-  kp_scratch_init(&r.mail);
+  kp_scratch_init(&r.passing);
   kp_profile_init(&r.total, &r.memory.arena);
   require(&r, own, KP_NO_PROFILE);
-  agree_on_rows(&r, own);
-  gather_figures(&r, own);
-  if (!network->rank && is_well(&r)) {
+  if (own) {
+    kp_profile_merge(&r.total, own);
+  }
+  check_memory(&r);
+  size_t distance = 1;
+  for (; has_child(network, distance); distance *= 2) {
+    merge_child(&r, network->rank + distance);
+  }
+  if (network->rank) {
+    send_message(&r, parent_of(network),
+                 is_well(&r) ? kp_wire_pack(&r.passing.arena, &r.total) : (kp_message){0});
+  } else if (is_well(&r)) {
     kp_profile_order(&r.total);
     require(&r, publish(&r.total, context), KP_NOT_PUBLISHED);
   }
   kp_scratch_release(&r.memory);
+  kp_scratch_release(&r.passing);
   if (network->rank) {
     r.verdict = (kp_verdict){KP_REDUCED, 0}; // Rank 0 has heard of every failure, and decides.
+    receive_message(&r, parent_of(network));
   }
-  pass_down(&r, (kp_parcel){0});
+  // The farthest child goes first: it has the most ranks below it.
+  while (distance /= 2) {
+    send_message(&r, network->rank + distance, (kp_message){0});
+  }
   return r.verdict;
 }
 

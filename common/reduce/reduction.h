@@ -1,5 +1,5 @@
-// The ranks' profiles into one, up a binomial tree: the union of the rows goes up and comes down,
-// the figures go up, and the verdict comes down. Every rank passes on a message at every step,
+// The ranks' profiles into one, up a binomial tree: each rank merges its children's into its own
+// and sends that up, and the verdict comes down. Every rank passes on a message at every step,
 // whatever has gone wrong, so none is left waiting and all return the same verdict.
 #pragma once
 

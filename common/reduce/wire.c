@@ -1,11 +1,10 @@
 #include "common/reduce/wire.h"
 
 #include "common/model/layout.h"
-#include "common/model/merge.h"
 
 // One set of functions both packs and unpacks, so that the two cannot disagree.
 typedef struct {
-  kp_parcel parcel; // Without data, packing only measures.
+  kp_message message; // Without data, packing only measures.
   size_t at;
   kp_profile *into; // NULL while packing.
   bool bad;
@@ -13,14 +12,14 @@ typedef struct {
 
 static void pass_bytes(wire *w, void *value, size_t bytes) {
   if (w->into) {
-    w->bad |= bytes > w->parcel.bytes - w->at;
+    w->bad |= bytes > w->message.bytes - w->at;
     if (w->bad) {
       memset(value, 0, bytes);
       return;
     }
-    memcpy(value, w->parcel.data + w->at, bytes);
-  } else if (w->parcel.data && bytes) {
-    memcpy(w->parcel.data + w->at, value, bytes);
+    memcpy(value, w->message.data + w->at, bytes);
+  } else if (w->message.data && bytes) {
+    memcpy(w->message.data + w->at, value, bytes);
   }
   w->at += bytes;
 }
@@ -34,22 +33,22 @@ static size_t pass_count(wire *w, size_t count, size_t most) {
 
 // Whatever is counted takes at least a byte.
 static size_t pass_length(wire *w, size_t count) {
-  return pass_count(w, count, w->parcel.bytes - w->at);
+  return pass_count(w, count, w->message.bytes - w->at);
 }
 
-// An unpacked text lies in the parcel.
+// An unpacked text lies in the message.
 static const char *pass_text(wire *w, const char *text) {
   size_t bytes = pass_length(w, text ? strlen(text) + 1 : 0);
   if (!w->into) {
     pass_bytes(w, (char *)text, bytes);
     return text;
   }
-  w->bad |= bytes > w->parcel.bytes - w->at || (bytes && w->parcel.data[w->at + bytes - 1]);
+  w->bad |= bytes > w->message.bytes - w->at || (bytes && w->message.data[w->at + bytes - 1]);
   if (!bytes || w->bad) {
     return NULL;
   }
   w->at += bytes;
-  return w->parcel.data + w->at - bytes;
+  return w->message.data + w->at - bytes;
 }
 
 static const kp_name *pass_name(wire *w, const kp_name *name) {
@@ -131,116 +130,61 @@ static void pass_records(wire *w, kp_profile *profile) {
   }
 }
 
-static kp_parcel pack(kp_arena *arena, const kp_profile *profile,
-                      void (*put)(wire *, const kp_profile *)) {
+// Returns the row: when unpacking, the one that it has added after `row`, or NULL.
+static kp_row *pass_row(wire *w, kp_rows *rows, kp_row *row) {
+  bool in_tree = row->parent || row == &rows->root;
+  uint32_t depth = (uint32_t)pass_count(w, row->depth, in_tree ? row->depth + 1 : 0);
+  kp_kind kind = (kp_kind)pass_count(w, row->kind, KP_KIND_COUNT - 1);
+  kp_name *name = (kp_name *)pass_name(w, row->name);
+  kp_name *device = (kp_name *)pass_name(w, row->device);
+  if (w->into) {
+    w->bad |= !name;
+    row = w->bad ? NULL : kp_rows_find(rows, kp_rows_parent_after(row, depth), kind, name, device);
+  }
+  return row;
+}
+
+static void pass_figures(wire *w, kp_row *row) {
+  pass_bytes(w, row->metrics, sizeof row->metrics);
+  kp_histogram *histogram = &row->histogram;
+  size_t count = histogram->used;
+  histogram->bins = pass_array(w, histogram->bins, &count, sizeof(kp_bin));
+  histogram->used = (uint32_t)count;
+  if (count) {
+    pass_bytes(w, histogram->bins, count * sizeof(kp_bin));
+  }
+}
+
+static void pass_profile(wire *w, kp_profile *profile) {
+  const char *version = pass_text(w, KP_VERSION);
+  w->bad |= !version || strcmp(version, KP_VERSION) != 0;
+  size_t metric_count = pass_count(w, KP_METRIC_COUNT, KP_METRIC_COUNT);
+  w->bad |= metric_count != KP_METRIC_COUNT;
+  kp_rows *rows = &profile->rows;
+  kp_row *row = &rows->root;
+  for (size_t count = pass_length(w, rows->index.count); count && row; count--) {
+    row = pass_row(w, rows, w->into ? row : kp_rows_next(rows, row));
+    if (row) {
+      pass_figures(w, row);
+    }
+  }
+  if (row) {
+    pass_records(w, profile);
+  }
+}
+
+kp_message kp_wire_pack(kp_arena *arena, kp_profile *profile) {
   wire w = {0};
-  put(&w, profile);
-  w = (wire){.parcel = {kp_arena_alloc(arena, w.at), w.at}};
-  if (w.parcel.data) {
-    put(&w, profile);
+  pass_profile(&w, profile);
+  w = (wire){.message = {kp_arena_alloc(arena, w.at), w.at}};
+  if (w.message.data) {
+    pass_profile(&w, profile);
   }
-  return w.parcel;
+  return w.message;
 }
 
-static void put_rows(wire *w, const kp_profile *profile) {
-  const kp_rows *rows = &profile->rows;
-  pass_text(w, KP_VERSION);
-  pass_length(w, kp_packed_rows(&rows->packed));
-  for (const kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
-    pass_count(w, row->depth, 0);
-    pass_count(w, row->kind, 0);
-    pass_name(w, row->name);
-    pass_name(w, row->device);
-  }
-}
-
-kp_parcel kp_wire_pack_rows(kp_arena *arena, const kp_profile *profile) {
-  return pack(arena, profile, put_rows);
-}
-
-bool kp_wire_add_rows(kp_profile *into, kp_parcel parcel) {
-  wire w = {.parcel = parcel, .into = into};
-  const char *version = pass_text(&w, NULL);
-  w.bad |= !version || strcmp(version, KP_VERSION) != 0;
-  size_t count = pass_length(&w, 0);
-  kp_rows_reserve(&into->rows, count);
-  for (kp_row *last = &into->rows.root; count && last && !w.bad; count--) {
-    bool in_tree = last->parent || last == &into->rows.root;
-    uint32_t depth = (uint32_t)pass_count(&w, 0, in_tree ? last->depth + 1 : 0);
-    kp_kind kind = (kp_kind)pass_count(&w, 0, KP_KIND_COUNT - 1);
-    kp_name *name = (kp_name *)pass_name(&w, NULL);
-    kp_name *device = (kp_name *)pass_name(&w, NULL);
-    w.bad |= !name;
-    last = w.bad ? NULL
-                 : kp_rows_find(&into->rows, kp_rows_parent_after(last, depth), kind, name, device);
-  }
-  return !w.bad;
-}
-
-static void get_header(const kp_packed *packed, double *header) {
-  for (size_t i = 0; i < KP_PACKED_HEADER; i++) {
-    header[i] = packed->slots ? packed->slots[i] : 0;
-  }
-}
-
-static size_t matrix_bytes(const kp_packed *packed) {
-  return kp_packed_rows(packed) * KP_METRIC_COUNT * sizeof(double);
-}
-
-static void put_figures(wire *w, const kp_profile *profile) {
-  const kp_rows *rows = &profile->rows;
-  double header[KP_PACKED_HEADER];
-  get_header(&rows->packed, header);
-  pass_bytes(w, header, sizeof header);
-  if (rows->packed.slots) {
-    pass_bytes(w, rows->packed.slots + KP_PACKED_HEADER, matrix_bytes(&rows->packed));
-  }
-  for (const kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
-    pass_length(w, row->histogram.used);
-    pass_bytes(w, row->histogram.bins, row->histogram.used * sizeof(kp_bin));
-  }
-  pass_records(w, (kp_profile *)profile);
-}
-
-kp_parcel kp_wire_pack_figures(kp_arena *arena, const kp_profile *profile) {
-  return pack(arena, profile, put_figures);
-}
-
-static void merge_matrix(wire *w, kp_rows *rows, kp_bin *bins) {
-  const char *matrix = w->parcel.data + w->at;
-  w->at += matrix_bytes(&rows->packed);
-  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
-    double metrics[KP_METRIC_COUNT];
-    memcpy(metrics, matrix, sizeof metrics);
-    matrix += sizeof metrics;
-    kp_histogram histogram = {.bins = bins,
-                              .used = (uint32_t)pass_count(w, 0, KP_HISTOGRAM_BUCKETS)};
-    pass_bytes(w, bins, histogram.used * sizeof *bins);
-    kp_rows_merge(rows, row, metrics, &histogram);
-  }
-}
-
-bool kp_wire_merge_figures(kp_profile *into, kp_parcel parcel, kp_arena *scratch) {
-  kp_profile other;
-  kp_profile_init(&other, scratch);
-  wire w = {.parcel = parcel, .into = &other};
-  double header[KP_PACKED_HEADER];
-  double own_header[KP_PACKED_HEADER];
-  pass_bytes(&w, header, sizeof header);
-  get_header(&into->rows.packed, own_header);
-  for (size_t i = 0; i < KP_PACKED_HEADER; i++) {
-    w.bad |= header[i] != own_header[i];
-  }
-  if (w.bad || matrix_bytes(&into->rows.packed) > parcel.bytes - w.at) {
-    return false;
-  }
-  kp_bin *bins = kp_arena_alloc(scratch, KP_HISTOGRAM_BUCKETS * sizeof *bins);
-  if (bins) {
-    merge_matrix(&w, &into->rows, bins);
-    pass_records(&w, &other);
-  }
-  if (!w.bad && !scratch->failed) {
-    kp_profile_merge_records(into, &other);
-  }
+bool kp_wire_unpack(kp_profile *profile, kp_message message) {
+  wire w = {.message = message, .into = profile};
+  pass_profile(&w, profile);
   return !w.bad;
 }

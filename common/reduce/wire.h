@@ -1,5 +1,4 @@
-// Profiles as the messages that ranks exchange. Ranks agree on their rows first, so that figures
-// can travel as the dense matrix, without any names.
+// A profile as the message that one rank sends to another.
 #pragma once
 
 #include "common/model/profile.h"
@@ -7,16 +6,11 @@
 typedef struct {
   char *data; // NULL if there was no memory for it.
   size_t bytes;
-} kp_parcel;
+} kp_message;
 
-// The keys of the timed rows, in the order of kp_rows_next.
-kp_parcel kp_wire_pack_rows(kp_arena *arena, const kp_profile *profile);
-// Adds the rows that `into` lacks. Profiles that start empty and get the same parcel have the same
-// matrix. False if the parcel is not one that this version packs.
-bool kp_wire_add_rows(kp_profile *into, kp_parcel parcel);
+// It stores what it reads back into the profile, so no other thread may be using that.
+kp_message kp_wire_pack(kp_arena *arena, kp_profile *profile);
 
-// The matrix, the histograms and all records, of a profile whose rows came from one parcel.
-kp_parcel kp_wire_pack_figures(kp_arena *arena, const kp_profile *profile);
-// False, with `into` unchanged, unless the matrix has the header of its own. `scratch` is needed
-// only for the call.
-bool kp_wire_merge_figures(kp_profile *into, kp_parcel parcel, kp_arena *scratch);
+// Fills a profile that kp_profile_init has prepared, and that is of use while the message lasts.
+// False if this version of kp would not have packed the message.
+bool kp_wire_unpack(kp_profile *profile, kp_message message);

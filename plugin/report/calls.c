@@ -294,7 +294,6 @@ void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
   c.profile = profile;
   c.threads = NULL;
   c.ns_per_tick = ns_per_tick;
-  size_t node_count = KP_SECTION;
   size_t call_count = 0;
   thread_view **end = &c.threads;
   for (kp_recorder *recorder = kp_threads_first(); recorder; recorder = KP_PEEK(recorder->next)) {
@@ -302,7 +301,6 @@ void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
     if (view) {
       view->recorder = recorder;
       view_thread(&c, view);
-      node_count += view->node_count;
       call_count += view->call_count;
       end = &view->next;
     }
@@ -310,7 +308,6 @@ void kp_collect_calls(kp_profile *profile, double ns_per_tick, bool thorough) {
   c.now = kp_clock_ticks();
   kp_snapshot_collect_process(profile, c.now, ns_per_tick, thorough);
   size_t section_count = kp_sections_count();
-  kp_rows_reserve(&profile->rows, 2 * node_count + section_count);
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
   for (const thread_view *view = c.threads; view; view = view->next) {
     collect_thread(&c, view);

@@ -32,8 +32,7 @@ static const kp_profile *profile_of(size_t rank, void *unused) {
 }
 
 static bool check(kp_profile *merged, void *size) {
-  return kp_profile_rank_count(merged) == *(size_t *)size &&
-         kp_packed_rows(&merged->rows.packed) == ROWS;
+  return kp_profile_rank_count(merged) == *(size_t *)size && merged->rows.index.count == ROWS;
 }
 
 static void reduce(size_t size) {

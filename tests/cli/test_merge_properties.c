@@ -213,23 +213,18 @@ TEST(all_hear_of_any_mapping_that_fails) {
   assert_in_range(failures, 20, count);
 }
 
-static size_t tampered_slot;
+static size_t tampered_byte;
 
-// Of what rank 3 sends, only the figures have KP_METRIC_COUNT as their third double.
+// A profile starts with the version's length, the version and the count of metrics.
 static void change_header(size_t from, char *data, size_t bytes) {
-  double header[KP_PACKED_HEADER];
-  if (from != 3 || bytes < sizeof header) {
-    return;
-  }
-  memcpy(header, data, sizeof header);
-  if (header[KP_PACKED_END_METRIC] == KP_METRIC_COUNT) {
-    header[tampered_slot]++;
-    memcpy(data, header, sizeof header);
+  if (from == 3 && bytes > 100) {
+    data[tampered_byte] ^= 0x40;
   }
 }
 
-TEST(a_matrix_with_another_header_is_refused) {
-  for (tampered_slot = 0; tampered_slot < KP_PACKED_HEADER; tampered_slot++) {
+TEST(a_profile_with_another_header_is_refused) {
+  for (tampered_byte = 0; tampered_byte < 2 * sizeof(uint32_t) + sizeof KP_VERSION;
+       tampered_byte++) {
     kp_verdict verdict = reduce((simulated_job){.size = 5, .tamper = change_header});
     assert_int_equal(verdict.result, KP_BAD_MESSAGE);
     assert_int_equal(verdict.rank, 2);
@@ -247,4 +242,4 @@ TEST(all_hear_that_rank_0_could_not_write) {
 
 RUN_TESTS(T(order_grouping_and_place_make_no_difference), T(a_profile_reads_back_as_it_was_written),
           T(all_hear_of_a_rank_without_a_profile), T(all_hear_of_any_mapping_that_fails),
-          T(a_matrix_with_another_header_is_refused), T(all_hear_that_rank_0_could_not_write))
+          T(a_profile_with_another_header_is_refused), T(all_hear_that_rank_0_could_not_write))

@@ -83,25 +83,5 @@ TEST(a_row_without_calls_has_no_statistics) {
   assert_true(isnan(metrics[KP_MIN_NS]) && isnan(metrics[KP_MEAN_NS]) && isnan(metrics[KP_P50_NS]));
 }
 
-static const double *pack_two(kp_arena *arena, uint64_t first_key, uint64_t second_key) {
-  kp_packed packed = {0};
-  assert_true(kp_packed_reserve(&packed, arena, 2));
-  assert_ptr_equal(kp_packed_add_row(&packed, first_key), packed.slots + KP_PACKED_HEADER);
-  assert_ptr_equal(kp_packed_add_row(&packed, second_key),
-                   packed.slots + KP_PACKED_HEADER + KP_METRIC_COUNT);
-  assert_null(kp_packed_add_row(&packed, 3));
-  return packed.slots;
-}
-
-TEST(the_packed_header_tells_equal_rows_from_equal_sizes) {
-  kp_arena *arena = fresh_arena();
-  const double *header = pack_two(arena, 1, 2);
-  assert_exactly(header[KP_PACKED_ROWS], 2);
-  assert_exactly(header[KP_PACKED_END_METRIC] - header[KP_PACKED_FIRST_METRIC], KP_METRIC_COUNT);
-  assert_true(header[KP_PACKED_ROW_HASH] == pack_two(arena, 1, 2)[KP_PACKED_ROW_HASH]);
-  assert_true(header[KP_PACKED_ROW_HASH] != pack_two(arena, 2, 1)[KP_PACKED_ROW_HASH]);
-}
-
 RUN_TESTS(T(buckets_start_where_the_format_says), T(merged_statistics_agree_with_the_samples),
-          T(a_row_without_calls_has_no_statistics),
-          T(the_packed_header_tells_equal_rows_from_equal_sizes))
+          T(a_row_without_calls_has_no_statistics))
