@@ -1,10 +1,11 @@
 #include "cli/command.h"
 
 #include "cli/io/message.h"
+#include "common/base/figure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 enum {
   MOST_OPTIONS = 48
@@ -43,4 +44,38 @@ int kp_next_option(const kp_command *command, int argc, char **argv, const char 
                       command->name));
   }
   return option;
+}
+
+bool kp_is_choice(const char *wanted, const char *choice, kp_out *others) {
+  bool is_it = wanted && strcasecmp(wanted, choice) == 0;
+  if (!is_it && others) {
+    KP_LOCAL_OUT(listed, 512);
+    kp_out_format(&listed, " %s,", kp_out_string(others));
+    if (!strstr(kp_out_string(&listed), kp_figure_joined(" ", choice, ",").text)) {
+      kp_out_format(others, "%s%s", others->used ? ", " : "", choice);
+    }
+  }
+  return is_it;
+}
+
+size_t kp_parse_top(const kp_command *command, const char *text) {
+  char *end;
+  size_t count = strtoul(text, &end, 10);
+  if (!kp_is_digit(*text) || *end || !count) {
+    exit(kp_bad_usage(command, "--top needs a whole number above 0, not '%s'", text));
+  }
+  return count;
+}
+
+int kp_load_and_write(int argc, char **argv, kp_load_options options, kp_profile_writer writer) {
+  kp_loaded loaded;
+  kp_output output;
+  bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind), options) &&
+              kp_output_open(&output, options.output_path);
+  if (done) {
+    writer.write(&output, &loaded.profile, writer.context);
+    done = kp_output_finish(&output, !loaded.memory.arena.failed, writer.purpose);
+  }
+  kp_unload(&loaded);
+  return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
 }

@@ -1,8 +1,10 @@
 // What a command of kp is, and how it takes its arguments.
 #pragma once
 
+#include "cli/io/output.h"
+#include "cli/read/load.h"
+
 #include <getopt.h>
-#include <stdbool.h>
 
 enum {
   KP_EXIT_DONE = 0,
@@ -31,5 +33,22 @@ int kp_next_option(const kp_command *command, int argc, char **argv, const char 
                    const struct option *long_options);
 
 // Prints the problem and where to find help, and returns KP_EXIT_TROUBLE.
-int kp_bad_usage(const kp_command *command, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+int kp_bad_usage(const kp_command *command, const char *format, ...) KP_PRINTF(2, 3);
+
+// Whether `choice` is the one `wanted`, ignoring case. If not, it joins the list in `others`, for
+// the message. Both of those may be NULL.
+bool kp_is_choice(const char *wanted, const char *choice, kp_out *others);
+
+// The value of --top. Exits unless it is a whole number above 0.
+size_t kp_parse_top(const kp_command *command, const char *text);
+
+// What a command makes of one profile.
+typedef struct {
+  void (*write)(kp_output *output, kp_profile *profile, const void *context);
+  const void *context;
+  const char *purpose; // As for kp_output_finish.
+} kp_profile_writer;
+
+// Loads the operands from argv[optind] on, and writes to the options' `output_path`. Returns the
+// exit status.
+int kp_load_and_write(int argc, char **argv, kp_load_options options, kp_profile_writer writer);

@@ -2,63 +2,41 @@
 #include "cli/diff/gate.h"
 #include "cli/diff/tables.h"
 #include "cli/io/message.h"
-#include "cli/io/output.h"
 #include "cli/io/terminal.h"
-#include "cli/read/load.h"
 #include "common/model/devices.h"
 #include "common/naming/shorten.h"
 
 #include <stdlib.h>
 
 enum {
-  FEWEST_NAME_COLUMNS = 24,
-  MOST_NAME_COLUMNS = 200,
-  MOST_PERCENT = 1000000000,
+  MOST_PERCENT = 1000000000
 };
 
 typedef struct {
-  const kp_sort_key *sort;
+  const char *sort;
   size_t most_rows;
   kp_gate_rules rules; // The limit is NaN without a gate.
   const char *path;
 } request;
 
-static bool parse_percent(const char *option, const char *text, double *fraction) {
+// As a fraction.
+static double parse_percent(const char *option, const char *text) {
   char *end;
   double percent = strtod(text, &end);
   if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= MOST_PERCENT)) {
-    kp_bad_usage(&kp_diff_command, "%s needs a percentage of 0 or more, not '%s'", option, text);
-    return false;
+    exit(kp_bad_usage(&kp_diff_command, "%s needs a percentage of 0 or more, not '%s'", option,
+                      text));
   }
-  *fraction = percent / 100;
-  return true;
+  return percent / 100;
 }
 
-static bool take_option(request *wanted, int option) {
+static const char *column_named(const char *name) {
   KP_LOCAL_OUT(names, 256);
-  switch (option) {
-  case 's':
-    wanted->sort = kp_sort_key_named(kp_pair_sort_keys, optarg);
-    if (!wanted->sort) {
-      kp_sort_keys_list(&names, kp_pair_sort_keys);
-      kp_bad_usage(&kp_diff_command, "a diff cannot be sorted by '%s'. Its columns are: %s", optarg,
-                   kp_out_string(&names));
-    }
-    return wanted->sort;
-  case 'n':
-    if (!kp_parse_row_count(optarg, &wanted->most_rows)) {
-      kp_bad_usage(&kp_diff_command, "--top needs a whole number above 0, not '%s'", optarg);
-      return false;
-    }
-    return true;
-  case 'F':
-    return parse_percent("--fail-above", optarg, &wanted->rules.limit);
-  case 'M':
-    return parse_percent("--min-share", optarg, &wanted->rules.least_share);
-  default:
-    wanted->path = optarg;
-    return true;
+  if (!kp_sort_key_named(kp_pair_sort_keys, name, &names).name) {
+    exit(kp_bad_usage(&kp_diff_command, "a diff cannot be sorted by '%s'. Its columns are: %s",
+                      name, kp_out_string(&names)));
   }
+  return name;
 }
 
 static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
@@ -77,10 +55,9 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   kp_page page = kp_terminal_page(output.descriptor);
   page.most_rows = wanted->most_rows;
   output.out.page = &page;
-  size_t columns = KP_MIN(page.columns * 2 / 5, MOST_NAME_COLUMNS);
-  kp_shorten_names(&newer->names, newer->arena, KP_MAX(columns, FEWEST_NAME_COLUMNS));
-  kp_sort(&both.kernels, wanted->sort, newer->arena);
-  kp_sort(&both.regions, wanted->sort, newer->arena);
+  kp_shorten_names(&newer->names, newer->arena, kp_text_fair_name_columns(&output.out));
+  kp_sort(&both.kernels, kp_pair_sort_keys, wanted->sort);
+  kp_sort(&both.regions, kp_pair_sort_keys, wanted->sort);
   kp_diff_write_runs(&output.out, &both, paths);
   kp_diff_write_tables(&output.out, &both);
   kp_diff_write_settings(&output.out, &both);
@@ -89,12 +66,8 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
     gate = kp_gate_judge(&both, wanted->rules);
     kp_gate_write(&output.out, &both, &gate);
   }
-  if (older->arena->failed || newer->arena->failed) {
-    kp_say("there is not enough memory to compare the profiles");
-    kp_output_discard(&output);
-    return KP_EXIT_TROUBLE;
-  }
-  if (!kp_output_commit(&output)) {
+  bool had_memory = !older->arena->failed && !newer->arena->failed;
+  if (!kp_output_finish(&output, had_memory, "to compare the profiles")) {
     return KP_EXIT_TROUBLE;
   }
   return gate.failures ? KP_EXIT_REGRESSION : KP_EXIT_DONE;
@@ -118,11 +91,19 @@ static int run(int argc, char **argv) {
       {"fail-above", required_argument, NULL, 'F'}, {"min-share", required_argument, NULL, 'M'},
       {"output", required_argument, NULL, 'o'},     {0},
   };
-  request wanted = {.sort = kp_pair_sort_keys, .rules = {.limit = NAN, .least_share = 0.01}};
+  request wanted = {.sort = kp_pair_sort_keys->name, .rules = {.limit = NAN, .least_share = 0.01}};
   for (int option;
        (option = kp_next_option(&kp_diff_command, argc, argv, "s:n:o:", options)) != -1;) {
-    if (!take_option(&wanted, option)) {
-      return KP_EXIT_TROUBLE;
+    if (option == 's') {
+      wanted.sort = column_named(optarg);
+    } else if (option == 'n') {
+      wanted.most_rows = kp_parse_top(&kp_diff_command, optarg);
+    } else if (option == 'F') {
+      wanted.rules.limit = parse_percent("--fail-above", optarg);
+    } else if (option == 'M') {
+      wanted.rules.least_share = parse_percent("--min-share", optarg);
+    } else {
+      wanted.path = optarg;
     }
   }
   if (argc - optind != 2) {

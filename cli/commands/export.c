@@ -1,72 +1,56 @@
 #include "cli/export/export.h"
 #include "cli/command.h"
 #include "cli/io/message.h"
-#include "cli/io/output.h"
-#include "cli/read/load.h"
 
-#include <strings.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-// Says what there is, if `name` is NULL or none of them.
+typedef struct {
+  const kp_export_format *format;
+  const char *table;
+} request;
+
+// Exits, with what there is, if `name` is NULL or none of them.
 static const kp_export_format *format_named(const char *name) {
   KP_LOCAL_OUT(known, 256);
   for (const kp_export_format *format = kp_export_formats; format->name; format++) {
-    if (name && strcasecmp(name, format->name) == 0) {
+    if (kp_is_choice(name, format->name, &known)) {
       return format;
     }
-    kp_out_format(&known, "%s%s", known.used ? ", " : "", format->name);
   }
-  if (name) {
-    kp_bad_usage(&kp_export_command, "'%s' is not a format. There are %s", name,
-                 kp_out_string(&known));
-  } else {
-    kp_bad_usage(&kp_export_command, "choose a --format: %s", kp_out_string(&known));
-  }
-  return NULL;
+  const char *all = kp_out_string(&known);
+  exit(name ? kp_bad_usage(&kp_export_command, "'%s' is not a format. There are %s", name, all)
+            : kp_bad_usage(&kp_export_command, "choose a --format: %s", all));
 }
 
 static const char *table_named(const char *name) {
   KP_LOCAL_OUT(known, 256);
   for (const char *const *table = kp_csv_tables; *table; table++) {
-    if (strcasecmp(name, *table) == 0) {
+    if (kp_is_choice(name, *table, &known)) {
       return *table;
     }
-    kp_out_format(&known, "%s%s", known.used ? ", " : "", *table);
   }
-  kp_bad_usage(&kp_export_command, "'%s' is not a table. There are %s", name,
-               kp_out_string(&known));
-  return NULL;
+  exit(kp_bad_usage(&kp_export_command, "'%s' is not a table. There are %s", name,
+                    kp_out_string(&known)));
 }
 
-static bool write_profile(kp_output *output, const kp_export_format *format, const char *table,
-                          const char *job, char *const *operands, size_t count) {
-  kp_loaded loaded;
-  bool done =
-      kp_load(&loaded, operands, count, (kp_load_options){.excluded = output->path, .job = job});
-  if (done) {
-    if (!format->marks_estimates && kp_export_has_estimates(&loaded.profile)) {
-      kp_say_warning("some times are estimates from sampling, which the %s format cannot mark",
-                     format->name);
-    }
-    format->write(&output->out, &loaded.profile,
-                  (kp_export_options){table, isatty(output->descriptor)});
-    if (loaded.memory.arena.failed) {
-      kp_say("there is not enough memory to export the profile");
-      done = false;
-    }
+static void write_profile(kp_output *output, kp_profile *profile, const void *context) {
+  const request *wanted = context;
+  if (!wanted->format->marks_estimates && kp_export_has_estimates(profile)) {
+    kp_say_warning("some times are estimates from sampling, which the %s format cannot mark",
+                   wanted->format->name);
   }
-  kp_unload(&loaded);
-  return done;
+  wanted->format->write(&output->out, profile,
+                        (kp_export_options){wanted->table, isatty(output->descriptor)});
 }
 
-static int export_to(const char *path, const kp_export_format *format, const char *table,
-                     const char *job, char *const *operands, size_t count) {
+static int convert(const kp_export_format *format, char *const *operands, size_t count,
+                   const char *path) {
   kp_output output;
   if (kp_output_would_replace(path, operands, count) || !kp_output_open(&output, path)) {
     return KP_EXIT_TROUBLE;
   }
-  if (format->convert ? format->convert(&output.out, operands, count)
-                      : write_profile(&output, format, table, job, operands, count)) {
+  if (format->convert(&output.out, operands, count)) {
     return kp_output_commit(&output) ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
   }
   kp_output_discard(&output);
@@ -81,37 +65,33 @@ static int run(int argc, char **argv) {
                                           {0}};
   const char *format_name = NULL;
   const char *table = NULL;
-  const char *path = NULL;
-  const char *job = NULL;
+  kp_load_options load = {0};
   for (int option;
        (option = kp_next_option(&kp_export_command, argc, argv, "f:o:", options)) != -1;) {
     if (option == 'f') {
       format_name = optarg;
-    } else if (option == 'o') {
-      path = optarg;
-    } else if (option == 'j') {
-      job = optarg;
-    } else {
+    } else if (option == 't') {
       table = table_named(optarg);
-      if (!table) {
-        return KP_EXIT_TROUBLE;
-      }
+    } else {
+      *(option == 'o' ? &load.output_path : &load.job) = optarg;
     }
   }
   const kp_export_format *format = format_named(format_name);
-  if (!format) {
-    return KP_EXIT_TROUBLE;
-  }
   if (table && format->write != kp_export_csv) {
     return kp_bad_usage(&kp_export_command, "--table goes with --format csv only");
   }
-  if (job && format->convert) {
+  if (load.job && format->convert) {
     return kp_bad_usage(&kp_export_command, "--job picks among profiles, not timelines");
   }
   if (optind == argc) {
     return kp_bad_usage(&kp_export_command, "name the files to export, or a folder of them");
   }
-  return export_to(path, format, table, job, argv + optind, (size_t)(argc - optind));
+  if (format->convert) {
+    return convert(format, argv + optind, (size_t)(argc - optind), load.output_path);
+  }
+  return kp_load_and_write(
+      argc, argv, load,
+      (kp_profile_writer){write_profile, &(request){format, table}, "to export the profile"});
 }
 
 const kp_command kp_export_command = {

@@ -1,42 +1,23 @@
 #include "cli/command.h"
 #include "cli/html/page.h"
-#include "cli/io/message.h"
-#include "cli/io/output.h"
-#include "cli/read/load.h"
 
-static bool write_page(kp_profile *profile, const char *path) {
-  kp_output output;
-  if (!kp_output_open(&output, path)) {
-    return false;
-  }
-  if (!kp_page_write(&output.out, profile)) {
-    kp_output_discard(&output);
-    kp_say("there is not enough memory to make the page");
-    return false;
-  }
-  return kp_output_commit(&output);
+static void write_page(kp_output *output, kp_profile *profile, const void *unused) {
+  (void)unused;
+  kp_page_write(&output->out, profile);
 }
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
       {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'}, {0}};
-  const char *path = NULL;
-  const char *job = NULL;
+  kp_load_options load = {.pool_devices = true};
   for (int option; (option = kp_next_option(&kp_html_command, argc, argv, "o:", options)) != -1;) {
-    *(option == 'o' ? &path : &job) = optarg;
+    *(option == 'o' ? &load.output_path : &load.job) = optarg;
   }
   if (optind == argc) {
     return kp_bad_usage(&kp_html_command, "name a profile, or a folder of them");
   }
-  if (kp_output_would_replace(path, argv + optind, (size_t)(argc - optind))) {
-    return KP_EXIT_TROUBLE;
-  }
-  kp_loaded loaded;
-  bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
-                      (kp_load_options){.pool_devices = true, .excluded = path, .job = job}) &&
-              write_page(&loaded.profile, path);
-  kp_unload(&loaded);
-  return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
+  return kp_load_and_write(argc, argv, load,
+                           (kp_profile_writer){write_page, NULL, "to make the page"});
 }
 
 const kp_command kp_html_command = {

@@ -1,30 +1,23 @@
 #include "cli/command.h"
-#include "cli/io/output.h"
-#include "cli/read/load.h"
 #include "common/json/profile_json.h"
+
+static void write_json(kp_output *output, kp_profile *profile, const void *unused) {
+  (void)unused;
+  kp_profile_write_json(&output->out, profile);
+}
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
       {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'}, {0}};
-  const char *path = NULL;
-  const char *job = NULL;
+  kp_load_options load = {.merge_one = true};
   for (int option; (option = kp_next_option(&kp_merge_command, argc, argv, "o:", options)) != -1;) {
-    *(option == 'o' ? &path : &job) = optarg;
+    *(option == 'o' ? &load.output_path : &load.job) = optarg;
   }
   if (optind == argc) {
     return kp_bad_usage(&kp_merge_command, "name the profiles, or a folder of them");
   }
-  kp_loaded loaded;
-  kp_output output;
-  bool done = kp_load(&loaded, argv + optind, (size_t)(argc - optind),
-                      (kp_load_options){.merge_one = true, .excluded = path, .job = job}) &&
-              kp_output_open(&output, path);
-  if (done) {
-    kp_profile_write_json(&output.out, &loaded.profile);
-    done = kp_output_commit(&output);
-  }
-  kp_unload(&loaded);
-  return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
+  return kp_load_and_write(argc, argv, load,
+                           (kp_profile_writer){write_json, NULL, "to merge the profiles"});
 }
 
 const kp_command kp_merge_command = {

@@ -37,12 +37,6 @@ double kp_gate_kernel_ns(const kp_profile *profile) {
   return most_ns;
 }
 
-// What turns a sum over ranks into the slowest rank's part of it.
-static double slowest_part(const kp_row *row) {
-  double total_ns = row->metrics[KP_TOTAL_NS];
-  return total_ns > 0 ? kp_metrics_weight(row->metrics) / total_ns : 1;
-}
-
 static double fewer_calls(const kp_pair *pair) {
   return pair->older && pair->newer
              ? fmin(pair->older->metrics[KP_TIMED_CALLS], pair->newer->metrics[KP_TIMED_CALLS])
@@ -50,12 +44,12 @@ static double fewer_calls(const kp_pair *pair) {
 }
 
 static double margin_ns(const kp_row *row) {
-  return kp_metrics_margin_ns(row->metrics) * slowest_part(row);
+  return kp_metrics_margin_ns(row->metrics) * kp_metrics_slowest_part(row->metrics);
 }
 
 // Of the total, if calls are independent. Each rank has its part of the calls.
 static double standard_error_ns(const kp_row *row) {
-  return sqrt(fmax(row->metrics[KP_M2], 0) * slowest_part(row));
+  return sqrt(fmax(row->metrics[KP_M2], 0) * kp_metrics_slowest_part(row->metrics));
 }
 
 static double quantile_ns(const kp_row *row, double fraction) {
@@ -65,7 +59,8 @@ static double quantile_ns(const kp_row *row, double fraction) {
 
 // The total, had every call taken as long as this quantile.
 static double total_at_ns(const kp_row *row, double fraction) {
-  return quantile_ns(row, fraction) * row->metrics[KP_CALLS] * slowest_part(row);
+  return quantile_ns(row, fraction) * row->metrics[KP_CALLS] *
+         kp_metrics_slowest_part(row->metrics);
 }
 
 // The least factor by which the fast and the middling calls both rose. Preemption
@@ -92,7 +87,7 @@ static double drift_between(const kp_pair *pair) {
 }
 
 static double total_at_fastest_ns(const kp_row *row) {
-  return row->metrics[KP_MIN_NS] * row->metrics[KP_CALLS] * slowest_part(row);
+  return row->metrics[KP_MIN_NS] * row->metrics[KP_CALLS] * kp_metrics_slowest_part(row->metrics);
 }
 
 static double fastest_factor(const kp_pair *pair) {

@@ -7,6 +7,11 @@ enum {
   NEW
 };
 
+enum {
+  TIME_COLUMNS = 7, // Of a table of pairs, before those of the metrics.
+  MOST_METRICS = (KP_TABLE_MAX_COLUMNS - TIME_COLUMNS - 1) / 2,
+};
+
 static const double NOTABLE_CHANGE = 0.05; // Smaller ones get no colour.
 
 static const kp_row *side_of(const kp_pair *pair, size_t side) {
@@ -32,33 +37,24 @@ static kp_sort_value by_ratio(const void *pair, size_t side) {
                                    kp_compared_ns(side_of(pair, NEW - side))};
 }
 
-static kp_sort_value by_calls(const void *row, size_t unused) {
-  (void)unused;
-  return kp_by_metric(((const kp_pair *)row)->latest, KP_CALLS);
+static kp_sort_value by_metric(const void *pair, size_t metric) {
+  return kp_by_metric(((const kp_pair *)pair)->latest, metric);
 }
 
 const kp_sort_key kp_pair_sort_keys[] = {
-    {"change", by_change, 0},
-    {"old", by_time, OLD},
-    {"new", by_time, NEW},
-    {"total", by_time, NEW},
-    {"speed-up", by_ratio, OLD},
-    {"speedup", by_ratio, OLD},
-    {"slowdown", by_ratio, NEW},
-    {"calls", by_calls, 0},
-    {"name", kp_by_name_at, offsetof(kp_pair, name)},
-    {0},
+    {"change", by_change, 0},      {"old", by_time, OLD},
+    {"new", by_time, NEW},         {"total", by_time, NEW},
+    {"speed-up", by_ratio, OLD},   {"speedup", by_ratio, OLD},
+    {"slowdown", by_ratio, NEW},   {"name", kp_by_name_at, offsetof(kp_pair, name)},
+    {NULL, by_metric, KP_TO_DIFF},
 };
 
 kp_figure kp_diff_percent(double older, double newer) {
-  kp_figure figure;
-  kp_out out = kp_out_over(figure.text, sizeof figure.text);
-  if (older > 0 && !isnan(newer)) {
-    kp_out_format(&out, "%s%s%%", newer > older ? "+" : "",
-                  kp_figure_percent(newer - older, older).text);
+  if (!(older > 0) || isnan(newer)) {
+    return (kp_figure){""};
   }
-  kp_out_string(&out);
-  return figure;
+  return kp_figure_joined(newer > older ? "+" : "", kp_figure_percent(newer - older, older).text,
+                          "%");
 }
 
 static void put_percent(kp_table *table, double older, double newer) {
@@ -68,11 +64,8 @@ static void put_percent(kp_table *table, double older, double newer) {
 }
 
 static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
-  KP_LOCAL_OUT(text, 40);
-  if (old_ns > 0 && new_ns > 0) {
-    kp_out_format(&text, "%sx", kp_figure_fixed(old_ns / new_ns, 2).text);
-  }
-  kp_table_cell(table, kp_out_string(&text));
+  kp_table_figure_if(table, old_ns > 0 && new_ns > 0,
+                     kp_figure_joined("", kp_figure_fixed(old_ns / new_ns, 2).text, "x"));
 }
 
 typedef struct {
@@ -156,7 +149,13 @@ static const char *note_on(const kp_pair *pair) {
   return kp_pair_is_renamed(pair) ? "renamed" : "";
 }
 
-static void put_pair(kp_table *table, const kp_pair *pair) {
+typedef struct {
+  kp_chain pairs;
+  kp_metric metrics[MOST_METRICS];
+  size_t metric_count;
+} pairs_view;
+
+static void put_pair(kp_table *table, const pairs_view *view, const kp_pair *pair) {
   bool estimated = (pair->older && kp_metrics_are_estimated(pair->older->metrics)) ||
                    (pair->newer && kp_metrics_are_estimated(pair->newer->metrics));
   const kp_row *row = pair->latest;
@@ -170,9 +169,9 @@ static void put_pair(kp_table *table, const kp_pair *pair) {
                   kp_figure_about(kp_figure_change(kp_figure_ns, change_ns(pair)), estimated));
   put_percent(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
   put_speed_up(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
-  for (size_t side = OLD; side <= NEW; side++) {
-    row = side_of(pair, side);
-    kp_table_cell(table, row ? kp_figure_count(row->metrics[KP_CALLS]).text : "-");
+  for (size_t i = 0; i < 2 * view->metric_count; i++) {
+    row = side_of(pair, i % 2);
+    kp_table_cell(table, row ? kp_text_metric(row->metrics, view->metrics[i / 2]).text : "-");
   }
   kp_table_cell(table, note_on(pair));
 }
@@ -180,9 +179,10 @@ static void put_pair(kp_table *table, const kp_pair *pair) {
 static void fill_pairs(kp_table *table, const void *context) {
   size_t most = kp_table_most_rows(table, SIZE_MAX);
   size_t count = 0;
-  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
+  const pairs_view *view = context;
+  KP_EACH (const kp_pair, pair, view->pairs) {
     if (count++ < most) {
-      put_pair(table, pair);
+      put_pair(table, view, pair);
     }
   }
   if (count > most) {
@@ -190,7 +190,7 @@ static void fill_pairs(kp_table *table, const void *context) {
   }
 }
 
-static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
+static void write_pairs(kp_out *out, const kp_comparison *both, const char *title, kp_chain pairs) {
   bool notes = false;
   bool namesakes = false;
   KP_EACH (const kp_pair, pair, pairs) {
@@ -201,7 +201,7 @@ static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
   KP_EACH (const kp_pair, pair, pairs) {
     pair->name->seen = false;
   }
-  const kp_column columns[] = {
+  kp_column columns[KP_TABLE_MAX_COLUMNS + 1] = {
       {title, KP_WORDS},
       {"kind", namesakes ? KP_WORDS : KP_HIDDEN},
       {"old", KP_FIGURES},
@@ -209,12 +209,23 @@ static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
       {"change", KP_SPARE_FIGURES},
       {"%", KP_SPARE_FIGURES},
       {"speed-up", KP_FIGURES},
-      {"old calls", KP_SPARE_FIGURES},
-      {"new calls", KP_SPARE_FIGURES},
-      {"note", notes ? KP_WORDS : KP_HIDDEN},
-      {0},
   };
-  kp_table_print(out, columns, fill_pairs, &pairs);
+  kp_column *next = &columns[TIME_COLUMNS];
+  kp_figure titles[MOST_METRICS][2];
+  pairs_view view = {.pairs = pairs};
+  for (kp_metric i = 0; i < KP_SPREAD && view.metric_count < MOST_METRICS; i++) {
+    if (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
+        kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF)) {
+      for (size_t side = OLD; side <= NEW; side++) {
+        kp_figure *words = &titles[view.metric_count][side];
+        *words = kp_figure_joined(side == OLD ? "old " : "new ", kp_metrics[i].title, "");
+        *next++ = (kp_column){words->text, KP_SPARE_FIGURES};
+      }
+      view.metrics[view.metric_count++] = i;
+    }
+  }
+  *next = (kp_column){"note", notes ? KP_WORDS : KP_HIDDEN};
+  kp_table_print(out, columns, fill_pairs, &view);
 }
 
 static void fill_renamed(kp_table *table, const void *context) {
@@ -295,8 +306,8 @@ void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
   static const kp_column renamed_columns[] = {
       {"Renamed", KP_WORDS}, {"template values, old -> new", KP_WORDS}, {0}};
   write_amounts(out, "Totals", true, fill_totals, both);
-  write_pairs(out, "Kernels", both->kernels);
+  write_pairs(out, both, "Kernels", both->kernels);
   kp_table_print(out, renamed_columns, fill_renamed, &both->kernels);
-  write_pairs(out, "Regions", both->regions);
+  write_pairs(out, both, "Regions", both->regions);
   write_volumes(out, both);
 }

@@ -1,7 +1,6 @@
 // One table of the profile as CSV, with the profile's own keys as its header.
 #include "cli/export/export.h"
 #include "common/base/escape.h"
-#include "common/json/members.h"
 #include "common/model/layout.h"
 #include "common/text/parts.h"
 
@@ -14,6 +13,7 @@ typedef struct {
   bool to_terminal, merged;
   bool has_estimates; // Of any kernel, and so in the ranks' kernel_ns.
   bool in_header, in_line;
+  bool shows[KP_SPREAD]; // For each metric.
 } sheet;
 
 // Whether the value is wanted.
@@ -87,23 +87,13 @@ static void put_path(sheet *s, const char *key, const kp_path *path) {
   kp_out_char(s->out, '"');
 }
 
-static void put_spread(sheet *s, const double *spread, const kp_spread_keys *keys) {
-  put_number(s, "ranks_", "present", spread[KP_SPREAD_RANKS]);
-  put_number(s, "ranks_", keys->min, spread[KP_SPREAD_MIN]);
-  put_number(s, "ranks_", keys->mean, kp_spread_mean(spread));
-  put_number(s, "ranks_", keys->max, spread[KP_SPREAD_MAX]);
-  put_number(s, "ranks_", keys->stddev, kp_spread_stddev(spread));
-  put_number(s, "ranks_", "min_rank", spread[KP_SPREAD_MIN_RANK]);
-  put_number(s, "ranks_", "max_rank", spread[KP_SPREAD_MAX_RANK]);
+static void put_spread(sheet *s, const double *spread, const char *const *keys) {
+  for (kp_spread_field i = 0; i < KP_SPREAD_COUNT; i++) {
+    put_number(s, "ranks_", keys[i], kp_spread_value(spread, i));
+  }
 }
 
 static void put_row(sheet *s, const kp_row *row, bool in_tree) {
-  static const kp_metric_key times[] = {
-      {"total_ns", KP_TOTAL_NS}, {"self_ns", KP_SELF_NS}, {"mean_ns", KP_MEAN_NS},
-      {"min_ns", KP_MIN_NS},     {"max_ns", KP_MAX_NS},   {"stddev_ns", KP_STDDEV_NS},
-      {"p50_ns", KP_P50_NS},     {"p99_ns", KP_P99_NS},   {"first_ns", KP_FIRST_NS},
-      {"last_ns", KP_LAST_NS},
-  };
   const double *metrics = row->metrics;
   if (in_tree) {
     put_number(s, "", "id", row->id);
@@ -113,21 +103,16 @@ static void put_row(sheet *s, const kp_row *row, bool in_tree) {
   put_text(s, "name", kp_name_text(row->name));
   put_text(s, "kind", kp_kind_name(row->kind));
   put_text(s, "device", kp_name_text(row->device));
-  put_number(s, "", "calls", metrics[KP_CALLS]);
-  for (size_t i = 0; i < KP_COUNT(times); i++) {
-    put_number(s, "", times[i].key, kp_metrics_have_time(metrics) ? metrics[times[i].metric] : NAN);
-  }
-  bool estimated = kp_metrics_are_estimated(metrics);
-  put_flag(s, "estimated", estimated);
-  put_number(s, "", "margin_ns", estimated ? kp_metrics_margin_ns(metrics) : NAN);
-  for (const kp_metric_key *field = kp_allocation_keys; field->key; field++) {
-    put_number(s, "", field->key, metrics[field->metric]);
-  }
-  for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
-    put_number(s, "usage_", kp_usage_keys[i], metrics[KP_USAGE + i]);
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    if (i == KP_ESTIMATED_CALLS) {
+      put_flag(s, "estimated", kp_metrics_are_estimated(metrics));
+    }
+    if (s->shows[i]) {
+      put_number(s, i < KP_USAGE ? "" : "usage_", kp_metrics[i].key, kp_metrics_value(metrics, i));
+    }
   }
   if (s->merged) {
-    put_spread(s, metrics + KP_SPREAD, &kp_spread_keys_ns);
+    put_spread(s, metrics + KP_SPREAD, kp_spread_keys_ns);
   }
   end_line(s);
 }
@@ -144,29 +129,24 @@ static void put_field(sheet *s, const kp_field *field, const void *record) {
   switch (field->type) {
   case KP_AS_NUMBER:
   case KP_AS_SIGNED:
-    put_number(s, "", field->key, KP_FIELD(double, record, field));
+  case KP_AS_LINE:
+    put_number(s, "", field->key, kp_field_number(field, record));
+    break;
+  case KP_AS_STATUS:
+  case KP_AS_TEXT:
+  case KP_AS_NAME:
+    put_text(s, field->key, kp_field_text(field, record));
     break;
   case KP_AS_FLAG:
     put_flag(s, field->key, KP_FIELD(bool, record, field));
-    break;
-  case KP_AS_LINE: {
-    size_t line = KP_FIELD(size_t, record, field);
-    put_number(s, "", field->key, line ? (double)line : NAN);
-    break;
-  }
-  case KP_AS_STATUS:
-    put_text(s, field->key, kp_status_name(KP_FIELD(kp_status, record, field)));
-    break;
-  case KP_AS_NAME:
-    put_text(s, field->key, kp_name_text(KP_FIELD(const kp_name *, record, field)));
     break;
   case KP_AS_PATH:
     put_path(s, field->key, KP_FIELD(const kp_path *, record, field));
     break;
   case KP_AS_SPREAD:
-    put_spread(s, &KP_FIELD(double, record, field), &kp_spread_keys_bytes);
+    put_spread(s, &KP_FIELD(double, record, field), kp_spread_keys_bytes);
     break;
-  default: // None of these tables has another type.
+  case KP_AS_USAGE: // None of these tables has it.
     break;
   }
 }
@@ -183,47 +163,36 @@ static void put_record(sheet *s, const kp_layout *layout, const void *record) {
   end_line(s);
 }
 
-static void put_records(sheet *s, const kp_layout *layout, const kp_list *list) {
-  static const kp_record blank;
-  put_record(s, layout, &blank);
+static void put_records(sheet *s, kp_profile *profile, const kp_layout *layout,
+                        const kp_list *list) {
+  const void *blank = kp_record_blank(profile, layout);
+  if (blank) {
+    put_record(s, layout, blank);
+  }
   for (const kp_entry *entry = list->rows.first; entry; entry = entry->next) {
     put_record(s, layout, entry);
   }
 }
 
-void kp_export_csv(kp_out *out, const kp_profile *profile, kp_export_options options) {
+void kp_export_csv(kp_out *out, kp_profile *profile, kp_export_options options) {
   const kp_rows *rows = &profile->rows;
-  const struct {
-    const char *key;
-    const kp_chain *rows;
-    const kp_layout *layout;
-    const kp_list *records;
-  } tables[] = {
-      {"kernels", .rows = &rows->kernels},
-      {"regions", .rows = &rows->regions},
-      {"sections", .rows = &rows->sections},
-      {"fences", .rows = &rows->fences},
-      {"tree", .rows = &rows->root.children},
-      {"spaces", .layout = &kp_space_layout, &profile->spaces},
-      {"live", .layout = &kp_site_layout, &profile->live},
-      {"ranks", .layout = &kp_rank_layout, &profile->ranks},
-  };
   const char *wanted = options.table ? options.table : "kernels";
   sheet s = {out, options.to_terminal, profile->run.merged,
              kp_text_has_estimates(profile->rows.kernels), .in_header = true};
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    if (strcmp(tables[i].key, wanted) != 0) {
-      continue;
-    }
-    if (tables[i].rows) {
-      put_rows(&s, *tables[i].rows, tables[i].rows == &rows->root.children);
-    } else {
-      put_records(&s, tables[i].layout, tables[i].records);
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    s.shows[i] = kp_rows_show_metric(rows, i, KP_TO_CSV);
+  }
+  if (strcmp(wanted, "tree") == 0) {
+    put_rows(&s, rows->root.children, true);
+  }
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    if (strcmp(wanted, kp_flat_table_keys[i]) == 0) {
+      put_rows(&s, *kp_rows_table(rows, i), false);
     }
   }
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    if (strcmp(plain->key, wanted) == 0) {
-      put_records(&s, plain->layout, kp_plain_list_in(profile, plain));
+  for (const kp_profile_list *list = kp_profile_lists; list->key; list++) {
+    if (strcmp(wanted, list->key) == 0) {
+      put_records(&s, profile, list->layout, kp_list_in(profile, list));
     }
   }
 }

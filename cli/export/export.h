@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
   const char *name; // NULL ends kp_export_formats.
   // If the profile's arena has failed afterwards, the output is incomplete.
-  void (*write)(kp_out *out, const kp_profile *profile, kp_export_options options);
+  void (*write)(kp_out *out, kp_profile *profile, kp_export_options options);
   // For a format that is not made from a profile: takes the command's operands as they are, and
   // says why if it fails.
   bool (*convert)(kp_out *out, char *const *operands, size_t count);
@@ -26,11 +26,11 @@ typedef struct {
 
 extern const kp_export_format kp_export_formats[];
 
-void kp_export_csv(kp_out *out, const kp_profile *profile, kp_export_options options);
-void kp_export_kokkos_json(kp_out *out, const kp_profile *profile, kp_export_options options);
-void kp_export_kp_reader(kp_out *out, const kp_profile *profile, kp_export_options options);
-void kp_export_hatchet(kp_out *out, const kp_profile *profile, kp_export_options options);
-void kp_export_folded(kp_out *out, const kp_profile *profile, kp_export_options options);
+void kp_export_csv(kp_out *out, kp_profile *profile, kp_export_options options);
+void kp_export_kokkos_json(kp_out *out, kp_profile *profile, kp_export_options options);
+void kp_export_kp_reader(kp_out *out, kp_profile *profile, kp_export_options options);
+void kp_export_hatchet(kp_out *out, kp_profile *profile, kp_export_options options);
+void kp_export_folded(kp_out *out, kp_profile *profile, kp_export_options options);
 bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count);
 
 // NULL ends the list.

@@ -41,7 +41,7 @@ static size_t *make_room(const kp_profile *profile, kp_out *stack) {
   return stack->data ? ends : NULL;
 }
 
-void kp_export_folded(kp_out *out, const kp_profile *profile, kp_export_options options) {
+void kp_export_folded(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
   kp_out stack = {0};
   size_t *ends = make_room(profile, &stack);

@@ -30,7 +30,7 @@ static void close_nodes(kp_json *json, uint32_t count) {
   }
 }
 
-void kp_export_hatchet(kp_out *out, const kp_profile *profile, kp_export_options options) {
+void kp_export_hatchet(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
   bool with_margin = kp_export_has_estimates(profile);
   kp_json json = {.out = out};

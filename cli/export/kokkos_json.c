@@ -61,7 +61,7 @@ static void put_members(kp_json *json, const dialect *words, const kp_timer_view
   put_entries(json, words, words->kernels, view->kernels.rows);
 }
 
-void kp_export_kokkos_json(kp_out *out, const kp_profile *profile, kp_export_options options) {
+void kp_export_kokkos_json(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
   kp_timer_view view = kp_timer_view_of(profile);
   kp_json json = {.out = out};

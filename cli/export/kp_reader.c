@@ -42,7 +42,7 @@ static void put_total(kp_out *out, const char *title, double value, int decimals
   kp_out_text(out, line);
 }
 
-void kp_export_kp_reader(kp_out *out, const kp_profile *profile, kp_export_options options) {
+void kp_export_kp_reader(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
   kp_timer_view view = kp_timer_view_of(profile);
   kp_out_text(out, "Regions: \n\n");

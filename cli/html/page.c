@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
   kp_json json;
   kp_arena *arena;
-  kp_list names; // Of numbered_name.
+  kp_list names;         // Of numbered_name.
+  bool shows[KP_SPREAD]; // For each metric.
 } page_writer;
 
 static void put_name_number(page_writer *page, const kp_name *name) {
@@ -64,7 +65,7 @@ static void open_row(page_writer *page, const kp_row *row) {
   kp_json_string(json, NULL, kp_kind_name(row->kind));
   put_whole(json, metrics[KP_CALLS]);
   put_whole(json, kp_metrics_total_ns(metrics));
-  put_whole(json, kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN);
+  put_whole(json, kp_metrics_value(metrics, KP_SELF_NS));
   put_whole(json, kp_metrics_have_time(metrics) ? kp_metrics_weight(metrics) : NAN);
   if (kp_metrics_are_estimated(metrics)) {
     kp_json_open(json, NULL, '[');
@@ -76,50 +77,61 @@ static void open_row(page_writer *page, const kp_row *row) {
   }
 }
 
-static void put_spread(kp_json *json, const double *spread) {
-  static const kp_spread_field fields[] = {KP_SPREAD_RANKS, KP_SPREAD_MIN, KP_SPREAD_MAX,
-                                           KP_SPREAD_MIN_RANK, KP_SPREAD_MAX_RANK};
-  kp_json_open(json, NULL, '[');
-  for (size_t i = 0; i < KP_COUNT(fields); i++) {
-    put_whole(json, spread[fields[i]]);
+static void put_metrics(page_writer *page, const kp_rows *rows) {
+  static const char *const units[] = {[KP_UNIT_NONE] = "count",
+                                      [KP_UNIT_NS] = "ns",
+                                      [KP_UNIT_BYTES] = "bytes",
+                                      [KP_UNIT_NS_SQUARED] = "ns"};
+  kp_json *json = &page->json;
+  kp_json_open(json, "metrics", '[');
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    page->shows[i] = kp_rows_show_metric(rows, i, KP_TO_PAGE);
+    if (page->shows[i]) {
+      kp_json_open(json, NULL, '{');
+      kp_json_string(json, "key", kp_metrics[i].key);
+      kp_json_string(json, "title", kp_metrics[i].title);
+      kp_json_string(json, "unit", units[kp_metrics[i].unit]);
+      kp_json_close(json, '}');
+    }
   }
-  put_whole(json, kp_spread_mean(spread));
   kp_json_close(json, ']');
 }
 
-static void put_table(page_writer *page, const char *key, kp_chain rows, bool with_spread) {
-  static const kp_metric statistics[] = {KP_MEAN_NS, KP_STDDEV_NS, KP_MIN_NS,
-                                         KP_P50_NS,  KP_P99_NS,    KP_MAX_NS};
+static void put_flat_row(page_writer *page, const kp_row *row, bool with_spread) {
   kp_json *json = &page->json;
-  kp_json_open(json, key, '[');
-  KP_EACH (const kp_row, row, rows) {
-    bool timed = kp_metrics_have_time(row->metrics);
-    open_row(page, row);
-    put_name_number(page, row->device);
-    for (size_t i = 0; i < KP_COUNT(statistics); i++) {
-      put_whole(json, timed ? row->metrics[statistics[i]] : NAN);
+  const double *spread = row->metrics + KP_SPREAD;
+  open_row(page, row);
+  put_name_number(page, row->device);
+  kp_json_open(json, NULL, '[');
+  for (uint32_t i = 0; i < row->histogram.used; i++) {
+    put_whole(json, (double)row->histogram.bins[i].bucket);
+    put_whole(json, (double)row->histogram.bins[i].count);
+  }
+  kp_json_close(json, ']');
+  with_spread &= kp_metrics_have_time(row->metrics) && spread[KP_SPREAD_RANKS] > 0;
+  kp_json_open(json, NULL, '[');
+  for (kp_spread_field i = 0; with_spread && i < KP_SPREAD_COUNT; i++) {
+    put_whole(json, kp_spread_value(spread, i));
+  }
+  kp_json_close(json, ']');
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    if (page->shows[i]) {
+      put_whole(json, kp_metrics_value(row->metrics, i));
     }
-    kp_json_open(json, NULL, '[');
-    for (uint32_t i = 0; i < row->histogram.used; i++) {
-      put_whole(json, (double)row->histogram.bins[i].bucket);
-      put_whole(json, (double)row->histogram.bins[i].count);
-    }
-    kp_json_close(json, ']');
-    if (with_spread && timed && row->metrics[KP_SPREAD + KP_SPREAD_RANKS] > 0) {
-      put_spread(json, row->metrics + KP_SPREAD);
-    }
-    kp_json_close(json, ']');
   }
   kp_json_close(json, ']');
 }
 
 static void put_rows(page_writer *page, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
-  bool with_spread = kp_profile_rank_count(profile) > 1;
-  put_table(page, "kernels", rows->kernels, with_spread);
-  put_table(page, "regions", rows->regions, with_spread);
-  put_table(page, "sections", rows->sections, with_spread);
-  put_table(page, "fences", rows->fences, with_spread);
+  put_metrics(page, rows);
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    kp_json_open(&page->json, kp_flat_table_keys[i], '[');
+    KP_EACH (const kp_row, row, *kp_rows_table(rows, i)) {
+      put_flat_row(page, row, kp_profile_rank_count(profile) > 1);
+    }
+    kp_json_close(&page->json, ']');
+  }
   kp_json_open(&page->json, "tree", '[');
   for (const kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
     open_row(page, row);
@@ -211,7 +223,7 @@ static void drain_without_markup(kp_out *data) {
   }
 }
 
-bool kp_page_write(kp_out *out, kp_profile *profile) {
+void kp_page_write(kp_out *out, kp_profile *profile) {
   kp_shorten_names(&profile->names, profile->arena, NAME_COLUMNS);
   kp_out_text(out, (const char *)kp_template_head);
   KP_LOCAL_OUT(data, 4096);
@@ -220,5 +232,4 @@ bool kp_page_write(kp_out *out, kp_profile *profile) {
   put_data(&data, profile);
   kp_out_flush(&data);
   kp_out_text(out, (const char *)kp_template_tail);
-  return !profile->arena->failed;
 }

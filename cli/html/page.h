@@ -4,5 +4,5 @@
 #include "common/base/out.h"
 #include "common/model/profile.h"
 
-// Shortens the profile's names. False without memory; what was written is then of no use.
-bool kp_page_write(kp_out *out, kp_profile *profile);
+// Shortens the profile's names. If its arena has failed afterwards, the page is of no use.
+void kp_page_write(kp_out *out, kp_profile *profile);

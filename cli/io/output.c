@@ -111,6 +111,14 @@ void kp_output_discard(kp_output *output) {
   }
 }
 
+bool kp_output_finish(kp_output *output, bool had_memory, const char *purpose) {
+  if (!had_memory) {
+    kp_say("there is not enough memory %s", purpose);
+    kp_output_discard(output);
+  }
+  return had_memory && kp_output_commit(output);
+}
+
 bool kp_output_would_replace(const char *path, char *const *operands, size_t count) {
   struct stat target;
   if (!path || stat(path, &target) || !S_ISREG(target.st_mode)) {

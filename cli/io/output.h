@@ -19,6 +19,9 @@ bool kp_output_open(kp_output *output, const char *path);
 bool kp_output_commit(kp_output *output);
 // Leaves an existing file as it was.
 void kp_output_discard(kp_output *output);
+// Commits; or without `had_memory` discards, and says that there was not enough for the `purpose`,
+// as in "to make the page".
+bool kp_output_finish(kp_output *output, bool had_memory, const char *purpose);
 
 // Whether `path` is one of the files that are to be read, and says so if it is.
 bool kp_output_would_replace(const char *path, char *const *operands, size_t count);

@@ -2,6 +2,7 @@
 
 #include "cli/io/inputs.h"
 #include "cli/io/message.h"
+#include "cli/io/output.h"
 #include "cli/read/reader.h"
 #include "cli/read/roll_call.h"
 #include "common/model/devices.h"
@@ -71,7 +72,7 @@ static bool may_be_replaced(const char *path, bool by_merge) {
 
 static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
   struct stat output;
-  if (!options.excluded || stat(options.excluded, &output)) {
+  if (!options.output_path || stat(options.output_path, &output)) {
     return true;
   }
   size_t kept = 0;
@@ -133,7 +134,8 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job)
 bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_options options) {
   prepare(loaded);
   kp_inputs inputs;
-  if (!kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
+  if ((!options.merge_one && kp_output_would_replace(options.output_path, operands, count)) ||
+      !kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
     return false;
   }
   outcome result = FAILED;

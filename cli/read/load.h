@@ -12,10 +12,11 @@ typedef struct {
 } kp_loaded;
 
 typedef struct {
-  bool merge_one;       // A single file becomes a merged profile too.
-  bool pool_devices;    // For display: see kp_devices_pool.
-  const char *excluded; // A file that folders do not count: the command's own output. May be NULL.
-  const char *job;      // Only the files of this job or launch count. May be NULL.
+  bool merge_one;    // A single file becomes a merged profile too.
+  bool pool_devices; // For display: see kp_devices_pool.
+  // The command's own, or NULL. Folders do not count it, and only a merge may name it as an input.
+  const char *output_path;
+  const char *job; // Only the files of this job or launch count. May be NULL.
 } kp_load_options;
 
 // Reads profiles and folders of them, one file at a time, and merges them if there are several.

@@ -55,10 +55,10 @@ static void read_settings(kp_reader *reader, const json_t *run, const char *key,
   }
   qsort(keys, count, sizeof *keys, compare_keys);
   for (size_t i = 0; i < count; i++) {
-    kp_record record = {.setting.value = kp_read_name(reader, object, keys[i], false)};
-    record.setting.key.name = kp_profile_copy_name(reader->profile, keys[i]);
-    if (record.setting.value) {
-      kp_record_add(reader->profile, settings, &kp_setting_layout, &record);
+    kp_setting setting = {.value = kp_read_name(reader, object, keys[i], false)};
+    setting.key.name = kp_profile_copy_name(reader->profile, keys[i]);
+    if (setting.value) {
+      kp_record_add(reader->profile, settings, &kp_setting_layout, &setting);
     }
   }
 }
@@ -82,10 +82,11 @@ static void read_run(kp_reader *reader, const json_t *document) {
 
 static void *add_record(kp_reader *reader, const json_t *object, const kp_layout *layout,
                         kp_list *list) {
-  kp_record record;
-  memset(&record, 0, layout->record_bytes);
-  kp_read_record(reader, object, layout, &record, NULL);
-  return kp_reader_failed(reader) ? NULL : kp_record_add(reader->profile, list, layout, &record);
+  void *record = kp_record_blank(reader->profile, layout);
+  if (record) {
+    kp_read_record(reader, object, layout, record, NULL);
+  }
+  return kp_reader_failed(reader) ? NULL : kp_record_add(reader->profile, list, layout, record);
 }
 
 static void read_list(kp_reader *reader, const json_t *parent, const char *key,
@@ -104,10 +105,10 @@ static void read_holders(kp_reader *reader, const json_t *space, const kp_name *
   reader->table = place;
   const json_t *object;
   for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
-    kp_record record = {.site.key.space = name};
-    kp_read_record(reader, object, &kp_site_layout, &record, "space");
+    kp_site site = {.key.space = name};
+    kp_read_record(reader, object, &kp_site_layout, &site, "space");
     if (!kp_reader_failed(reader)) {
-      kp_record_add(reader->profile, &reader->profile->holders, &kp_site_layout, &record);
+      kp_record_add(reader->profile, &reader->profile->holders, &kp_site_layout, &site);
     }
   }
   reader->table = "spaces";
@@ -175,8 +176,8 @@ static void read_profile(kp_reader *reader, const json_t *document) {
   read_list(reader, document, "live", &kp_site_layout, &profile->live);
   read_growth(reader, document);
   read_series(reader, document);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    read_list(reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
+  for (const kp_profile_list *plain = kp_plain_lists; plain->key; plain++) {
+    read_list(reader, document, plain->key, plain->layout, kp_list_in(profile, plain));
   }
   read_ranks(reader, document);
 }

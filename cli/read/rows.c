@@ -39,30 +39,25 @@ static void set_if_missing(double *metric, double value) {
 // A profile that a script has made may have the statistics without what they were derived from.
 static void fill_in(double *metrics) {
   set_if_missing(&metrics[KP_TIMED_CALLS], isnan(metrics[KP_TOTAL_NS]) ? 0 : metrics[KP_CALLS]);
-  set_if_missing(&metrics[KP_SUM_NS], metrics[KP_TOTAL_NS]);
+  set_if_missing(&metrics[KP_SUM_NS], fmax(metrics[KP_TOTAL_NS], 0));
   set_if_missing(&metrics[KP_M2],
                  metrics[KP_STDDEV_NS] * metrics[KP_STDDEV_NS] * metrics[KP_TIMED_CALLS]);
-  for (size_t i = 0; i <= KP_ALLOCATED_BYTES; i++) {
-    set_if_missing(&metrics[i], 0);
-  }
 }
 
 static void read_metrics(kp_reader *reader, const json_t *object, double *metrics) {
   kp_metrics_clear(metrics);
-  for (const kp_metric_key *field = kp_timing_keys; field->key; field++) {
-    metrics[field->metric] = kp_read_number(reader, object, field->key, field->metric == KP_CALLS);
+  for (size_t i = 0; i < KP_USAGE; i++) {
+    const kp_metric_info *info = &kp_metrics[i];
+    if (info->outputs & KP_TO_JSON) {
+      double value = kp_read_number(reader, object, info->key, i == KP_CALLS);
+      metrics[i] = info->unit == KP_UNIT_NS_SQUARED ? value * value : value;
+    }
   }
-  for (const kp_metric_key *field = kp_allocation_keys; field->key; field++) {
-    metrics[field->metric] = kp_read_number(reader, object, field->key, false);
-  }
-  metrics[KP_ESTIMATED_CALLS] = kp_read_number(reader, object, "estimated_calls", false);
-  double margin_ns = kp_read_number(reader, object, "margin_ns", false);
-  metrics[KP_MARGIN_SQUARED] = margin_ns * margin_ns;
   fill_in(metrics);
   kp_read_usage(reader, object, metrics + KP_USAGE);
   if (reader->profile->run.merged) {
-    kp_read_spread(reader, object, &kp_spread_keys_ns, metrics + KP_SPREAD);
-    metrics[KP_SPREAD + KP_SPREAD_SUM] = metrics[KP_TOTAL_NS];
+    kp_read_spread(reader, object, kp_spread_keys_ns, metrics + KP_SPREAD);
+    metrics[KP_SPREAD + KP_SPREAD_SUM] = fmax(metrics[KP_TOTAL_NS], 0);
   }
 }
 

@@ -145,28 +145,24 @@ void kp_read_usage(kp_reader *reader, const json_t *object, double *usage) {
   const json_t *sums = kp_read_member(reader, object, "usage", JSON_OBJECT, false);
   reader->within = "usage";
   for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
-    usage[i] = sums ? read_signed(reader, sums, kp_usage_keys[i], false) : NAN;
+    usage[i] = sums ? read_signed(reader, sums, kp_metrics[KP_USAGE + i].key, false) : NAN;
   }
   reader->within = NULL;
 }
 
-void kp_read_spread(kp_reader *reader, const json_t *object, const kp_spread_keys *keys,
+void kp_read_spread(kp_reader *reader, const json_t *object, const char *const *keys,
                     double *spread) {
   const json_t *ranks = kp_read_member(reader, object, "ranks", JSON_OBJECT, true);
   reader->within = "ranks";
-  double count = kp_read_number(reader, ranks, "present", true);
-  if (count < 1) {
-    kp_reader_fail(reader, "present", "is %g, but some rank must have the row", count);
+  for (size_t i = 0; i < KP_SPREAD_COUNT; i++) {
+    spread[i] = kp_read_number(reader, ranks, keys[i], true);
+    if (i == KP_SPREAD_RANKS && spread[i] < 1) {
+      kp_reader_fail(reader, keys[i], "is %g, but some rank must have the row", spread[i]);
+    }
   }
-  double stddev = kp_read_number(reader, ranks, keys->stddev, true);
-  spread[KP_SPREAD_RANKS] = count;
   // The figures are whole numbers, so rounding undoes that of the mean.
-  spread[KP_SPREAD_SUM] = round(count * kp_read_number(reader, ranks, keys->mean, true));
-  spread[KP_SPREAD_M2] = count * stddev * stddev;
-  spread[KP_SPREAD_MIN] = kp_read_number(reader, ranks, keys->min, true);
-  spread[KP_SPREAD_MAX] = kp_read_number(reader, ranks, keys->max, true);
-  spread[KP_SPREAD_MIN_RANK] = kp_read_number(reader, ranks, "min_rank", true);
-  spread[KP_SPREAD_MAX_RANK] = kp_read_number(reader, ranks, "max_rank", true);
+  spread[KP_SPREAD_SUM] = round(spread[KP_SPREAD_RANKS] * spread[KP_SPREAD_SUM]);
+  spread[KP_SPREAD_M2] *= spread[KP_SPREAD_RANKS] * spread[KP_SPREAD_M2];
   reader->within = NULL;
 }
 
@@ -208,7 +204,7 @@ static void read_field(kp_reader *reader, const json_t *object, const kp_field *
     break;
   case KP_AS_SPREAD:
     if (reader->profile->run.merged) {
-      kp_read_spread(reader, object, &kp_spread_keys_bytes, &KP_FIELD(double, record, field));
+      kp_read_spread(reader, object, kp_spread_keys_bytes, &KP_FIELD(double, record, field));
     }
     break;
   }

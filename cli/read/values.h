@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/read/parse.h"
-#include "common/json/members.h"
 #include "common/model/layout.h"
 
 typedef struct {
@@ -38,7 +37,7 @@ const json_t *kp_read_row(kp_reader *reader, const json_t *table, size_t index);
 // The strings of a list, into room for as many as it has.
 void kp_read_names(kp_reader *reader, const json_t *list, const char *key, const kp_name **names);
 void kp_read_usage(kp_reader *reader, const json_t *object, double *usage);
-void kp_read_spread(kp_reader *reader, const json_t *object, const kp_spread_keys *keys,
+void kp_read_spread(kp_reader *reader, const json_t *object, const char *const *keys,
                     double *spread);
 // `object` may be NULL, and then all is missing. The field with the key `skipped` is left alone.
 void kp_read_record(kp_reader *reader, const json_t *object, const kp_layout *layout, void *record,

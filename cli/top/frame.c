@@ -5,8 +5,6 @@
 
 enum {
   MOST_SPACES = 4,
-  FEWEST_NAME_COLUMNS = 24,
-  MOST_NAME_COLUMNS = 200,
   KERNEL_TABLE_TRIM = 3, // The blank line, the titles, and the row for the rest.
 };
 
@@ -72,9 +70,9 @@ static void put_kernel(kp_table *table, const kp_frame *frame, const activity *k
   }
   kp_table_figure(table, kp_figure_count(kernel->recent_calls / recent_s));
   kp_text_put_total(table, metrics);
-  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns, estimated);
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_MEAN_NS]));
+  kp_text_put_share(table, profile, metrics);
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_MEAN_NS);
 }
 
 static void fill_kernels(kp_table *table, const void *context) {
@@ -195,8 +193,7 @@ void kp_frame_write(kp_out *out, kp_frame *frame, size_t lines) {
     kp_sentence(out, 0, "A run writes one every N seconds with KP_INTERVAL=N. q quits.");
     return;
   }
-  size_t columns = KP_MIN(kp_page_columns(out) * 2 / 5, MOST_NAME_COLUMNS);
-  columns = KP_MAX(columns, FEWEST_NAME_COLUMNS);
+  size_t columns = kp_text_fair_name_columns(out);
   if (columns != frame->name_columns) {
     KP_EACH (kp_name, name, profile->names.rows) {
       name->brief = name->text;

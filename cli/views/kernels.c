@@ -1,7 +1,19 @@
 // Every kernel on a line of its own, with all that the page has room for.
 #include "cli/views/view.h"
 
-static void put_figures(kp_table *table, const kp_profile *profile, const kp_group *group) {
+static const kp_sort_key keys[] = {
+    {"total", kp_by_weight, 0},
+    {"%wall", kp_by_metric, KP_TOTAL_NS},
+    {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {NULL, kp_by_metric, KP_TO_REPORT},
+};
+
+typedef struct {
+  const kp_profile *profile;
+  kp_metric extra; // The one that it is sorted by, if that has no column otherwise.
+} kernels_view;
+
+static void put_figures(kp_table *table, const kernels_view *view, const kp_group *group) {
   static const kp_metric per_call[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
   const double *metrics = group->metrics;
   const double *spread = metrics + KP_SPREAD;
@@ -9,45 +21,42 @@ static void put_figures(kp_table *table, const kp_profile *profile, const kp_gro
   kp_table_cell(table, single ? kp_kind_name(group->first->kind) : "");
   kp_table_cell(table, single && group->first->device ? group->first->device->text : "");
   kp_text_put_total(table, metrics);
-  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
-                 kp_metrics_are_estimated(metrics));
+  kp_text_put_share(table, view->profile, metrics);
   kp_table_figure_if(table, single, kp_text_time(metrics, spread[KP_SPREAD_MAX]));
   kp_table_figure_if(table, single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_MEAN_NS]));
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_MEAN_NS);
   for (size_t i = 0; single && i < KP_COUNT(per_call); i++) {
-    kp_table_figure(table, kp_figure_ns(metrics[per_call[i]]));
+    kp_text_put_metric(table, metrics, per_call[i]);
   }
-  kp_table_figure_if(table, single, kp_text_time(metrics, metrics[KP_SELF_NS]));
+  kp_table_figure_if(table, single, kp_text_metric(metrics, view->extra));
 }
 
 static void fill(kp_table *table, const void *context) {
-  const kp_profile *profile = context;
+  const kernels_view *view = context;
   size_t room = kp_table_most_rows(table, SIZE_MAX);
   kp_group rest = {0};
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
+  KP_EACH (const kp_row, row, view->profile->rows.kernels) {
     kp_group one = kp_group_of(row);
     if (room) {
       room--;
       kp_table_row(table, 0, row->name->brief);
-      put_figures(table, profile, &one);
+      put_figures(table, view, &one);
     } else {
       kp_group_merge(&rest, &one);
     }
   }
   if (rest.members) {
     kp_table_rest_row(table, 0, rest.members, rest.members == 1 ? "other kernel" : "other kernels");
-    put_figures(table, profile, &rest);
+    put_figures(table, view, &rest);
   }
 }
 
 static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   bool ranks = kp_text_has_ranks(profile);
   bool devices = kp_text_has_devices(profile);
-  bool by_self = kp_sort_key_named(kp_timing_sort_keys, "self") ==
-                 kp_sort_key_named(kp_timing_sort_keys, selection->sort);
-  kp_select_rows(&profile->rows.kernels, profile->arena, selection, kp_timing_sort_keys);
-  const kp_column columns[] = {
+  kp_select_rows(&profile->rows.kernels, selection, keys);
+  kp_column columns[] = {
       {ranks ? "Kernels, summed over ranks" : "Kernels", KP_WORDS},
       {"kind", KP_SPARE_WORDS},
       {"device", devices ? KP_WORDS : KP_HIDDEN},
@@ -63,11 +72,22 @@ static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *
       {"p99", KP_SPARE_FIGURES},
       {"max", KP_SPARE_FIGURES},
       {"min", KP_SPARE_FIGURES},
-      {"self", by_self ? KP_FIGURES : KP_HIDDEN},
+      {0},
       {0},
   };
-  return kp_table_print(out, columns, fill, profile);
+  kernels_view view = {profile, KP_CALLS};
+  kp_sort_key key = kp_sort_key_named(keys, selection->sort, NULL);
+  if (key.value == kp_by_metric) {
+    kp_column *column = columns;
+    while (column->title && strcmp(column->title, key.name) != 0) {
+      column++;
+    }
+    if (!column->title) {
+      *column = (kp_column){key.name, KP_FIGURES};
+      view.extra = (kp_metric)key.detail;
+    }
+  }
+  return kp_table_print(out, columns, fill, &view);
 }
 
-const kp_view kp_kernels_view = {
-    "kernels", "No kernel was launched.", {kp_timing_sort_keys}, write_kernels};
+const kp_view kp_kernels_view = {"kernels", "No kernel was launched.", {keys}, write_kernels};

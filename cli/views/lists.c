@@ -13,7 +13,7 @@ static const kp_sort_key gap_keys[] = {
 };
 
 static bool write_gaps(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  kp_select(&profile->gaps.rows, profile->arena, selection,
+  kp_select(&profile->gaps.rows, selection,
             NAMES_AT(offsetof(kp_gap, key.after), offsetof(kp_gap, key.before)), gap_keys);
   return kp_text_gaps(out, profile);
 }
@@ -43,16 +43,15 @@ static const kp_sort_key region_memory_keys[] = {
 };
 
 static bool write_memory(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  kp_arena *arena = profile->arena;
   const size_t *site_names = NAMES_AT(offsetof(kp_site, key.label), offsetof(kp_site, key.space));
-  kp_select(&profile->holders.rows, arena, selection, site_names, site_keys);
-  kp_select(&profile->live.rows, arena, selection, site_names, site_keys);
-  kp_select(&profile->churn.rows, arena, selection,
+  kp_select(&profile->holders.rows, selection, site_names, site_keys);
+  kp_select(&profile->live.rows, selection, site_names, site_keys);
+  kp_select(&profile->churn.rows, selection,
             NAMES_AT(offsetof(kp_churn, key.label), offsetof(kp_churn, key.space)), churn_keys);
-  kp_select(&profile->growth.labels.rows, arena, selection,
+  kp_select(&profile->growth.labels.rows, selection,
             NAMES_AT(offsetof(kp_grower, key.label), offsetof(kp_grower, key.space)),
             (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_grower, key.label)}, {0}});
-  kp_select_rows(&profile->rows.regions, arena, selection, region_memory_keys);
+  kp_select_rows(&profile->rows.regions, selection, region_memory_keys);
   kp_text_memory(out, profile);
   kp_text_memory_details(out, profile);
   return profile->spaces.rows.first;
@@ -78,12 +77,11 @@ static const kp_sort_key copy_keys[] = {
 };
 
 static bool write_copies(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  kp_select(&profile->copies.rows, profile->arena, selection,
+  kp_select(&profile->copies.rows, selection,
             NAMES_AT(offsetof(kp_copy, key.destination), offsetof(kp_copy, key.source),
                      offsetof(kp_copy, key.to), offsetof(kp_copy, key.from)),
             copy_keys);
-  kp_select(&profile->dual_views.rows, profile->arena, selection,
-            NAMES_AT(offsetof(kp_dual_view, key.label)),
+  kp_select(&profile->dual_views.rows, selection, NAMES_AT(offsetof(kp_dual_view, key.label)),
             (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_dual_view, key.label)}, {0}});
   return kp_text_transfers(out, profile);
 }
@@ -137,10 +135,10 @@ static const kp_sort_key spread_keys[] = {
 static bool write_ranks(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_rows *rows = &profile->rows;
   size_t most = kp_page_most_rows(out, SIZE_MAX);
-  kp_sort(&profile->ranks.rows, kp_sort_key_named(rank_keys, selection->sort), profile->arena);
+  kp_sort(&profile->ranks.rows, rank_keys, selection->sort);
   kp_text_ranks(out, profile, most);
-  kp_select_rows(&rows->kernels, profile->arena, selection, spread_keys);
-  kp_select_rows(&rows->regions, profile->arena, selection, spread_keys);
+  kp_select_rows(&rows->kernels, selection, spread_keys);
+  kp_select_rows(&rows->regions, selection, spread_keys);
   size_t lines = kp_text_row_spreads(out, "Kernels, time per rank", rows->kernels, most);
   lines += kp_text_row_spreads(out, "Regions, time per rank", rows->regions, most);
   kp_text_peak_spreads(out, profile);

@@ -10,8 +10,10 @@ typedef struct {
   double figure;
 } kp_sort_value;
 
+// A list of keys ends with one without a name. If its `detail` is an output, such as KP_TO_DIFF,
+// the metrics of that output are keys too: its `value` then gets the metric.
 typedef struct {
-  const char *name; // NULL ends a list of keys.
+  const char *name;
   kp_sort_value (*value)(const void *row, size_t detail);
   size_t detail;
 } kp_sort_key;
@@ -23,13 +25,8 @@ kp_sort_value kp_by_name_at(const void *row, size_t offset);
 kp_sort_value kp_by_metric(const void *row, size_t metric);
 kp_sort_value kp_by_weight(const void *row, size_t unused);
 
-// Ignores case. NULL if there is no such key, or `name` is NULL.
-const kp_sort_key *kp_sort_key_named(const kp_sort_key *keys, const char *name);
-// Adds the names to a list with commas, leaving out those that it has.
-void kp_sort_keys_list(kp_out *list, const kp_sort_key *keys);
+// One without a name if there is no such key. `name` and `others` are as for kp_is_choice.
+kp_sort_key kp_sort_key_named(const kp_sort_key *keys, const char *name, kp_out *others);
 
-// Stable. Does nothing if `key` is NULL. Without memory it leaves the order, and the arena failed.
-void kp_sort(kp_chain *rows, const kp_sort_key *key, kp_arena *arena);
-
-// Reads the value of --top: a whole number above 0.
-bool kp_parse_row_count(const char *text, size_t *count);
+// Stable. Does nothing unless `name` is among `keys`.
+void kp_sort(kp_chain *rows, const kp_sort_key *keys, const char *name);

@@ -9,9 +9,7 @@ enum {
 static kp_sort_value by_self(const void *row, size_t unused) {
   (void)unused;
   const double *metrics = ((const kp_row *)row)->metrics;
-  // Self time has no spread of its own, so the slowest rank's is taken to be in proportion.
-  double slowest = metrics[KP_TOTAL_NS] > 0 ? kp_metrics_weight(metrics) / metrics[KP_TOTAL_NS] : 1;
-  return (kp_sort_value){.figure = metrics[KP_SELF_NS] * slowest};
+  return (kp_sort_value){.figure = metrics[KP_SELF_NS] * kp_metrics_slowest_part(metrics)};
 }
 
 static const kp_sort_key tree_keys[] = {
@@ -95,7 +93,7 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
   kp_row *root = &profile->rows.root;
   mark_matches(root, selection);
   for (kp_row *row = root; row; row = kp_tree_next(row)) {
-    kp_sort(&row->children, kp_sort_key_named(tree_keys, selection->sort), profile->arena);
+    kp_sort(&row->children, tree_keys, selection->sort);
     uint32_t place = 0; // From here on, an id is the place among the siblings that are shown.
     KP_EACH (kp_row, child, row->children) {
       child->id = place;
@@ -117,12 +115,12 @@ typedef struct {
 static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
                           const char *kind, bool self_estimated) {
   const double *metrics = row->metrics;
-  double self_ns = kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN;
+  double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
   kp_table_cell(table, kind);
   kp_table_figure(table, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
   kp_table_share(table, self_ns, profile->run.summed_wall_ns, self_estimated);
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
 }
 
 static void put_callers(kp_table *table, const kp_row *node) {
@@ -194,9 +192,9 @@ static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection
     add_place(&view.callees, node);
   }
   kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
-  kp_select_rows(&view.callees.root.children, profile->arena, &chosen, tree_keys);
+  kp_select_rows(&view.callees.root.children, &chosen, tree_keys);
   KP_EACH (kp_row, callee, view.callees.root.children) {
-    kp_sort(&callee->children, kp_sort_key_named(tree_keys, chosen.sort), profile->arena);
+    kp_sort(&callee->children, tree_keys, chosen.sort);
   }
   const kp_column columns[] = {
       {kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up", KP_WORDS},

@@ -27,16 +27,12 @@ typedef struct {
 extern const kp_view kp_kernels_view, kp_tree_view, kp_bottom_up_view, kp_gaps_view, kp_memory_view,
     kp_copies_view, kp_ranks_view;
 
-// The columns of timed rows.
-extern const kp_sort_key kp_timing_sort_keys[];
-
 // Tries the whole name and the short one. NULL matches only where there is no filter.
 bool kp_selection_matches(const kp_selection *selection, const kp_name *name);
 
 // Leaves the rows with a matching name at one of `name_offsets`, which ends with 0, and sorts
 // them if the selection's column is among `keys`.
-void kp_select(kp_chain *rows, kp_arena *arena, const kp_selection *selection,
-               const size_t *name_offsets, const kp_sort_key *keys);
+void kp_select(kp_chain *rows, const kp_selection *selection, const size_t *name_offsets,
+               const kp_sort_key *keys);
 // The same for a flat table of kp_row.
-void kp_select_rows(kp_chain *rows, kp_arena *arena, const kp_selection *selection,
-                    const kp_sort_key *keys);
+void kp_select_rows(kp_chain *rows, const kp_selection *selection, const kp_sort_key *keys);

@@ -17,6 +17,14 @@ kp_figure kp_figure_fixed(double value, unsigned decimals) {
   return figure;
 }
 
+kp_figure kp_figure_joined(const char *before, const char *text, const char *after) {
+  kp_figure figure;
+  kp_out out = kp_out_over(figure.text, sizeof figure.text);
+  kp_out_format(&out, "%s%s%s", before, text, after);
+  kp_out_string(&out);
+  return figure;
+}
+
 // Three significant digits, in the first unit that keeps the number under 1000.
 static kp_figure scaled(double value, double step, const char *const *units, size_t unit_count) {
   if (!isfinite(value)) {
@@ -30,12 +38,7 @@ static kp_figure scaled(double value, double step, const char *const *units, siz
   if (unit > 0 && fabs(value) < 99.95) {
     decimals = fabs(value) < 9.995 ? 2 : 1;
   }
-  kp_figure figure;
-  kp_out out = kp_out_over(figure.text, sizeof figure.text);
-  kp_out_fixed(&out, value, decimals);
-  kp_out_format(&out, " %s", units[unit]);
-  kp_out_string(&out);
-  return figure;
+  return kp_figure_joined(kp_figure_fixed(value, decimals).text, " ", units[unit]);
 }
 
 kp_figure kp_figure_ns(double ns) {
@@ -71,19 +74,14 @@ kp_figure kp_figure_percent(double part, double whole) {
   return whole > 0 ? kp_figure_fixed(100 * part / whole, 1) : not_measured;
 }
 
-static kp_figure after(char sign, kp_figure figure) {
-  if (strcmp(figure.text, not_measured.text) != 0) {
-    memmove(figure.text + 1, figure.text, sizeof figure.text - 2);
-    figure.text[0] = sign;
-    figure.text[sizeof figure.text - 1] = '\0';
-  }
-  return figure;
+static kp_figure marked(const char *sign, kp_figure figure) {
+  return kp_figure_joined(strcmp(figure.text, not_measured.text) != 0 ? sign : "", figure.text, "");
 }
 
 kp_figure kp_figure_about(kp_figure figure, bool estimated) {
-  return estimated ? after('~', figure) : figure;
+  return estimated ? marked("~", figure) : figure;
 }
 
 kp_figure kp_figure_change(kp_figure (*figure)(double), double change) {
-  return change > 0 ? after('+', figure(change)) : figure(change);
+  return change > 0 ? marked("+", figure(change)) : figure(change);
 }

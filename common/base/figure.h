@@ -13,6 +13,7 @@ kp_figure kp_figure_bytes(double bytes); // 19.8 MiB
 kp_figure kp_figure_count(double count); // 2,309
 kp_figure kp_figure_fixed(double value, unsigned decimals);
 kp_figure kp_figure_percent(double part, double whole); // 67.3
+kp_figure kp_figure_joined(const char *before, const char *text, const char *after);
 // Marks an estimate: ~2.04 s
 kp_figure kp_figure_about(kp_figure figure, bool estimated);
 // Gives a rise its sign: +2.04 s

@@ -36,37 +36,39 @@ void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_by
   return append(list, entry, key, key_bytes);
 }
 
-void kp_list_remove(kp_list *list, bool (*unwanted)(const void *row, const void *context),
-                    const void *context) {
-  kp_entry *entry = list->rows.first;
-  list->rows = (kp_chain){0};
+size_t kp_chain_remove(kp_chain *chain, kp_picks *unwanted, const void *context) {
+  size_t removed = 0;
+  kp_entry *entry = chain->first;
+  *chain = (kp_chain){0};
   for (kp_entry *next; entry; entry = next) {
     next = entry->next;
     entry->next = NULL;
     if (unwanted && !unwanted(entry, context)) {
-      kp_chain_append(&list->rows, entry);
+      kp_chain_append(chain, entry);
     } else {
-      list->count--;
+      removed++;
     }
   }
+  return removed;
 }
 
-static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, double (*weight)(const void *)) {
+static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, kp_precedes *precedes,
+                            const void *context) {
   kp_entry *first = NULL;
   kp_entry **tail = &first;
   while (earlier && later) {
-    kp_entry **heavier = weight(later) > weight(earlier) ? &later : &earlier;
-    *tail = *heavier;
-    tail = &(*heavier)->next;
-    *heavier = *tail;
+    kp_entry **taken = precedes(later, earlier, context) ? &later : &earlier;
+    *tail = *taken;
+    tail = &(*taken)->next;
+    *taken = *tail;
   }
   *tail = earlier ? earlier : later;
   return first;
 }
 
-void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
+void kp_chain_sort_by(kp_chain *chain, kp_precedes *precedes, const void *context) {
   const kp_entry *in_order = chain->first;
-  while (in_order && in_order->next && weight(in_order) >= weight(in_order->next)) {
+  while (in_order && in_order->next && !precedes(in_order->next, in_order, context)) {
     in_order = in_order->next;
   }
   if (in_order == chain->last) {
@@ -78,16 +80,25 @@ void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
     entry->next = NULL;
     size_t level = 0;
     for (; runs[level]; level++) {
-      entry = merge_runs(runs[level], entry, weight);
+      entry = merge_runs(runs[level], entry, precedes, context);
       runs[level] = NULL;
     }
     runs[level] = entry;
   }
   chain->first = NULL;
   for (size_t level = 0; level < KP_COUNT(runs); level++) {
-    chain->first = merge_runs(runs[level], chain->first, weight);
+    chain->first = merge_runs(runs[level], chain->first, precedes, context);
   }
   for (kp_entry *entry = chain->first; entry; entry = entry->next) {
     chain->last = entry;
   }
+}
+
+static bool is_heavier(const void *a, const void *b, const void *context) {
+  double (*const *weight)(const void *) = context;
+  return (*weight)(a) > (*weight)(b);
+}
+
+void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
+  kp_chain_sort_by(chain, is_heavier, &weight);
 }

@@ -37,11 +37,18 @@ static inline size_t kp_list_count(const kp_list *list) {
   return list->count;
 }
 
-// Removes the rows that `unwanted` picks, or all if it is NULL.
-void kp_list_remove(kp_list *list, bool (*unwanted)(const void *row, const void *context),
-                    const void *context);
-
 void kp_chain_append(kp_chain *chain, kp_entry *entry);
 
-// Sorts by falling weight. Stable, and unlike qsort it never calls malloc.
+// Removes the rows that `unwanted` picks, or all if it is NULL. Returns how many.
+typedef bool kp_picks(const void *row, const void *context);
+size_t kp_chain_remove(kp_chain *chain, kp_picks *unwanted, const void *context);
+
+static inline void kp_list_remove(kp_list *list, kp_picks *unwanted, const void *context) {
+  list->count -= kp_chain_remove(&list->rows, unwanted, context);
+}
+
+// Stable, and unlike qsort it never calls malloc.
+typedef bool kp_precedes(const void *a, const void *b, const void *context);
+void kp_chain_sort_by(kp_chain *chain, kp_precedes *precedes, const void *context);
+// The same, by falling weight.
 void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row));

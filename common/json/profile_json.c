@@ -1,6 +1,5 @@
 #include "common/json/profile_json.h"
 
-#include "common/json/members.h"
 #include "common/json/writer.h"
 #include "common/model/layout.h"
 
@@ -20,58 +19,38 @@ static void put_usage(kp_json *json, const double *usage) {
   if (usage[KP_USAGE_CALLS] > 0) {
     kp_json_open(json, "usage", '{');
     for (size_t i = 0; i < KP_USAGE_COUNT; i++) {
-      kp_json_number(json, kp_usage_keys[i], usage[i]);
+      kp_json_number(json, kp_metrics[KP_USAGE + i].key, usage[i]);
     }
     kp_json_close(json, '}');
   }
 }
 
-static void put_spread(kp_json *json, const double *spread, const kp_spread_keys *keys) {
+static void put_spread(kp_json *json, const double *spread, const char *const *keys) {
   kp_json_open(json, "ranks", '{');
-  kp_json_number(json, "present", spread[KP_SPREAD_RANKS]);
-  kp_json_number(json, keys->min, spread[KP_SPREAD_MIN]);
-  kp_json_number(json, keys->mean, kp_spread_mean(spread));
-  kp_json_number(json, keys->max, spread[KP_SPREAD_MAX]);
-  kp_json_number(json, keys->stddev, kp_spread_stddev(spread));
-  kp_json_number(json, "min_rank", spread[KP_SPREAD_MIN_RANK]);
-  kp_json_number(json, "max_rank", spread[KP_SPREAD_MAX_RANK]);
+  for (kp_spread_field i = 0; i < KP_SPREAD_COUNT; i++) {
+    kp_json_number(json, keys[i], kp_spread_value(spread, i));
+  }
   kp_json_close(json, '}');
-}
-
-static void put_number(kp_json *json, const kp_field *field, double value) {
-  if (!isnan(value) || field->presence != KP_IF_PRESENT) {
-    kp_json_number(json, field->key, value);
-  }
-}
-
-static void put_text(kp_json *json, const kp_field *field, const char *text) {
-  if (text || field->presence != KP_IF_PRESENT) {
-    kp_json_string(json, field->key, text);
-  }
 }
 
 static void put_field(kp_json *json, const kp_field *field, const void *record) {
   switch (field->type) {
   case KP_AS_NUMBER:
   case KP_AS_SIGNED:
-    put_number(json, field, KP_FIELD(double, record, field));
+  case KP_AS_LINE:
+    if (field->presence != KP_IF_PRESENT || !isnan(kp_field_number(field, record))) {
+      kp_json_number(json, field->key, kp_field_number(field, record));
+    }
+    break;
+  case KP_AS_STATUS:
+  case KP_AS_TEXT:
+  case KP_AS_NAME:
+    if (field->presence != KP_IF_PRESENT || kp_field_text(field, record)) {
+      kp_json_string(json, field->key, kp_field_text(field, record));
+    }
     break;
   case KP_AS_FLAG:
     kp_json_bool(json, field->key, KP_FIELD(bool, record, field));
-    break;
-  case KP_AS_LINE: {
-    size_t line = KP_FIELD(size_t, record, field);
-    put_number(json, field, line ? (double)line : NAN);
-    break;
-  }
-  case KP_AS_STATUS:
-    put_text(json, field, kp_status_name(KP_FIELD(kp_status, record, field)));
-    break;
-  case KP_AS_TEXT:
-    put_text(json, field, KP_FIELD(const char *, record, field));
-    break;
-  case KP_AS_NAME:
-    put_text(json, field, kp_name_text(KP_FIELD(const kp_name *, record, field)));
     break;
   case KP_AS_PATH: {
     const kp_path *path = KP_FIELD(const kp_path *, record, field);
@@ -82,7 +61,7 @@ static void put_field(kp_json *json, const kp_field *field, const void *record) 
     put_usage(json, &KP_FIELD(double, record, field));
     break;
   case KP_AS_SPREAD:
-    put_spread(json, &KP_FIELD(double, record, field), &kp_spread_keys_bytes);
+    put_spread(json, &KP_FIELD(double, record, field), kp_spread_keys_bytes);
     break;
   }
 }
@@ -130,17 +109,27 @@ static void put_run(kp_json *json, const kp_profile *profile) {
   kp_json_close(json, '}');
 }
 
-static void put_timing(kp_json *json, const kp_row *row) {
-  bool timed = kp_metrics_have_time(row->metrics);
-  for (const kp_metric_key *field = kp_timing_keys; field->key; field++) {
-    bool known = timed || field->metric == KP_CALLS || field->metric == KP_TIMED_CALLS;
-    kp_json_number(json, field->key, known ? row->metrics[field->metric] : NAN);
+static bool is_omitted(const kp_row *row, kp_metric metric) {
+  kp_metric_absence absence = kp_metrics[metric].absence;
+  if (absence == KP_OMITTED_IF_NO_ALLOCATION) {
+    return row->kind != KP_REGION && !(row->metrics[KP_ALLOCATIONS] > 0);
   }
-  if (kp_metrics_are_estimated(row->metrics)) {
-    kp_json_bool(json, "estimated", true);
-    kp_json_number(json, "estimated_calls", row->metrics[KP_ESTIMATED_CALLS]);
-    kp_json_number(json, "margin_ns", kp_metrics_margin_ns(row->metrics));
+  return (absence == KP_OMITTED_IF_EXACT || absence == KP_OMITTED_IF_UNMEASURED) &&
+         isnan(kp_metrics_value(row->metrics, metric));
+}
+
+static void put_metrics(kp_json *json, const kp_row *row, kp_metric first, kp_metric end) {
+  for (kp_metric i = first; i < end; i++) {
+    if (i == KP_ESTIMATED_CALLS && kp_metrics_are_estimated(row->metrics)) {
+      kp_json_bool(json, "estimated", true);
+    }
+    if (kp_metrics[i].outputs & KP_TO_JSON && !is_omitted(row, i)) {
+      kp_json_number(json, kp_metrics[i].key, kp_metrics_value(row->metrics, i));
+    }
   }
+}
+
+static void put_histogram(kp_json *json, const kp_row *row) {
   kp_json_open(json, "histogram", '[');
   for (uint32_t i = 0; i < row->histogram.used; i++) {
     kp_json_open(json, NULL, '[');
@@ -164,33 +153,25 @@ static void put_row(kp_json *json, const kp_profile *profile, const kp_row *row)
   if (kp_kind_is_kernel(row->kind)) {
     put_name(json, "device", row->device);
   }
-  put_timing(json, row);
+  put_metrics(json, row, KP_CALLS, KP_ALLOCATIONS);
+  put_histogram(json, row);
   put_usage(json, row->metrics + KP_USAGE);
-  if (row->kind == KP_REGION || row->metrics[KP_ALLOCATIONS] > 0) {
-    for (const kp_metric_key *field = kp_allocation_keys; field->key; field++) {
-      kp_json_number(json, field->key, row->metrics[field->metric]);
-    }
-  }
+  put_metrics(json, row, KP_ALLOCATIONS, KP_USAGE);
   if (profile->run.merged) {
-    put_spread(json, row->metrics + KP_SPREAD, &kp_spread_keys_ns);
+    put_spread(json, row->metrics + KP_SPREAD, kp_spread_keys_ns);
   }
   kp_json_close(json, '}');
 }
 
-static void put_table(kp_json *json, const kp_profile *profile, const char *key, kp_chain rows) {
-  kp_json_open(json, key, '[');
-  KP_EACH (const kp_row, row, rows) {
-    put_row(json, profile, row);
-  }
-  kp_json_close(json, ']');
-}
-
 static void put_rows(kp_json *json, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
-  put_table(json, profile, "kernels", rows->kernels);
-  put_table(json, profile, "regions", rows->regions);
-  put_table(json, profile, "sections", rows->sections);
-  put_table(json, profile, "fences", rows->fences);
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    kp_json_open(json, kp_flat_table_keys[i], '[');
+    KP_EACH (const kp_row, row, *kp_rows_table(rows, i)) {
+      put_row(json, profile, row);
+    }
+    kp_json_close(json, ']');
+  }
   kp_json_open(json, "tree", '[');
   for (const kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
     put_row(json, profile, row);
@@ -252,8 +233,8 @@ void kp_profile_write_json(kp_out *out, const kp_profile *profile) {
   put_spaces(&json, profile);
   put_live(&json, profile);
   put_growth(&json, profile);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    put_list(&json, profile, plain->key, plain->layout, kp_plain_list_in(profile, plain));
+  for (const kp_profile_list *plain = kp_plain_lists; plain->key; plain++) {
+    put_list(&json, profile, plain->key, plain->layout, kp_list_in(profile, plain));
   }
   kp_json_close(&json, '}');
   kp_out_char(out, '\n');

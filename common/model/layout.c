@@ -225,8 +225,19 @@ static const kp_field warning_fields[] = {
 static const kp_layout warning_layout = KEYED(warning_fields);
 #undef RECORD
 
-const kp_plain_list kp_plain_lists[] = {
-    {"gaps", offsetof(kp_profile, gaps), &gap_layout},
+enum {
+  FIRST_PLAIN_LIST = 7
+};
+
+const kp_profile_list kp_profile_lists[] = {
+    {"environment", offsetof(kp_profile, run.environment), &kp_setting_layout},
+    {"metadata", offsetof(kp_profile, run.metadata), &kp_setting_layout},
+    {"ranks", offsetof(kp_profile, ranks), &kp_rank_layout},
+    {"spaces", offsetof(kp_profile, spaces), &kp_space_layout},
+    {"at_peak", offsetof(kp_profile, holders), &kp_site_layout},
+    {"live", offsetof(kp_profile, live), &kp_site_layout},
+    {"labels", offsetof(kp_profile, growth.labels), &kp_grower_layout},
+    [FIRST_PLAIN_LIST] = {"gaps", offsetof(kp_profile, gaps), &gap_layout},
     {"phases", offsetof(kp_profile, phases), &phase_layout},
     {"churn", offsetof(kp_profile, churn), &churn_layout},
     {"copies", offsetof(kp_profile, copies), &copy_layout},
@@ -235,3 +246,4 @@ const kp_plain_list kp_plain_lists[] = {
     {"warnings", offsetof(kp_profile, warnings), &warning_layout},
     {0},
 };
+const kp_profile_list *const kp_plain_lists = &kp_profile_lists[FIRST_PLAIN_LIST];

@@ -39,37 +39,22 @@ typedef struct {
   size_t record_bytes, key_bytes;
 } kp_layout;
 
-// Room for a record of any list.
-typedef union {
-  kp_entry entry;
-  kp_setting setting;
-  kp_rank rank;
-  kp_space space;
-  kp_site site;
-  kp_churn churn;
-  kp_grower grower;
-  kp_gap gap;
-  kp_phase phase;
-  kp_copy copy;
-  kp_dual_view dual_view;
-  kp_mark mark;
-  kp_warning warning;
-} kp_record;
-
 extern const kp_layout kp_run_layout, kp_growth_layout, kp_fit_layout, kp_sample_layout,
     kp_setting_layout, kp_rank_layout, kp_space_layout, kp_site_layout, kp_grower_layout;
 
-// A list of the profile that is a list at the top of its JSON, and merges by key.
+// A list of keyed records in a profile.
 typedef struct {
-  const char *key; // NULL ends kp_plain_lists.
+  const char *key; // NULL ends kp_profile_lists.
   size_t offset;
   const kp_layout *layout;
-} kp_plain_list;
+} kp_profile_list;
 
-extern const kp_plain_list kp_plain_lists[];
+// The plain lists are the last of them all: each is just a list at the top of JSON, and merges by
+// key.
+extern const kp_profile_list kp_profile_lists[], *const kp_plain_lists;
 
-static inline kp_list *kp_plain_list_in(const kp_profile *profile, const kp_plain_list *plain) {
-  return (kp_list *)((const char *)profile + plain->offset);
+static inline kp_list *kp_list_in(const kp_profile *profile, const kp_profile_list *list) {
+  return (kp_list *)((const char *)profile + list->offset);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name cannot take any.
@@ -79,11 +64,17 @@ static inline kp_list *kp_plain_list_in(const kp_profile *profile, const kp_plai
 // NOLINTEND(bugprone-macro-parentheses)
 
 size_t kp_field_bytes(const kp_field *field);
+// The value of a field that files have as a number, or as a text. NaN or NULL if it is missing.
+double kp_field_number(const kp_field *field, const void *record);
+const char *kp_field_text(const kp_field *field, const void *record);
 
+// Zeroed room for a record that is known only by its layout, until the next call; NULL without
+// memory.
+void *kp_record_blank(kp_profile *profile, const kp_layout *layout);
 // Copies a record of another profile, with names and paths that are `profile`'s own.
 void kp_record_import(kp_profile *profile, const kp_layout *layout, void *to, const void *from);
 // Applies each field's operator. Both records belong to one profile.
 void kp_record_merge(const kp_layout *layout, void *into, const void *from);
 // Merges a record into the one with its key, or adds it. Returns that one; NULL without memory.
 void *kp_record_add(kp_profile *profile, kp_list *list, const kp_layout *layout,
-                    const kp_record *record);
+                    const void *record);

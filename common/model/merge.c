@@ -19,10 +19,11 @@ void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
 }
 
 static void add_record(kp_profile *into, kp_list *list, const kp_layout *layout, const void *from) {
-  kp_record record;
-  memset(&record, 0, layout->record_bytes);
-  kp_record_import(into, layout, &record, from);
-  kp_record_add(into, list, layout, &record);
+  void *record = kp_record_blank(into, layout);
+  if (record) {
+    kp_record_import(into, layout, record, from);
+    kp_record_add(into, list, layout, record);
+  }
 }
 
 static void add_all(kp_profile *into, kp_list *list, const kp_layout *layout, const kp_list *from) {
@@ -43,9 +44,7 @@ static bool is_in_space(const void *site, const void *space_name) {
 
 // A space keeps the holders of the rank with the highest peak.
 static void merge_space(kp_profile *into, const kp_profile *from, const kp_space *space) {
-  kp_record record = {.space = {.count = 0}};
-  kp_record_import(into, &kp_space_layout, &record, space);
-  const kp_name *name = record.space.key.name;
+  const kp_name *name = kp_profile_import_name(into, space->key.name);
   bool is_worst = true;
   KP_EACH (const kp_space, known, into->spaces.rows) {
     if (known->key.name == name) {
@@ -53,7 +52,7 @@ static void merge_space(kp_profile *into, const kp_profile *from, const kp_space
                              known->peaks[KP_SPREAD_MAX_RANK]);
     }
   }
-  kp_record_add(into, &into->spaces, &kp_space_layout, &record);
+  add_record(into, &into->spaces, &kp_space_layout, space);
   if (is_worst) {
     kp_list_remove(&into->holders, is_in_space, name);
     KP_EACH (const kp_site, site, from->holders.rows) {
@@ -166,7 +165,7 @@ void kp_profile_merge(kp_profile *into, const kp_profile *from) {
     merge_space(into, from, space);
   }
   add_all(into, &into->live, &kp_site_layout, &from->live);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    add_all(into, kp_plain_list_in(into, plain), plain->layout, kp_plain_list_in(from, plain));
+  for (const kp_profile_list *plain = kp_plain_lists; plain->key; plain++) {
+    add_all(into, kp_list_in(into, plain), plain->layout, kp_list_in(from, plain));
   }
 }

@@ -2,14 +2,65 @@
 
 #include <math.h>
 
-static const kp_operator operators[KP_SPREAD] = {
-    [KP_PEAK_BYTES] = KP_GREATEST, [KP_MIN_NS] = KP_LEAST,     [KP_MAX_NS] = KP_GREATEST,
-    [KP_FIRST_NS] = KP_LEAST,      [KP_LAST_NS] = KP_GREATEST,
+enum {
+  FILES = KP_TO_JSON | KP_TO_CSV,
+  SORTED = FILES | KP_TO_REPORT,
+  STATISTIC = SORTED | KP_TO_PAGE,
 };
+
+#define METRIC(key, title, unit, merge, scope, absence, outputs)                                   \
+  { key, title, KP_UNIT_##unit, KP_##merge, KP_##scope, KP_##absence, outputs }
+#define USAGE(key, unit) METRIC(key, NULL, unit, ADD, EXCLUSIVE, NULL_IN_USAGE, FILES)
+
+const kp_metric_info kp_metrics[KP_SPREAD] = {
+    [KP_CALLS] = METRIC("calls", "calls", NONE, ADD, EXCLUSIVE, ZERO_IF_NONE, SORTED | KP_TO_DIFF),
+    [KP_TOTAL_NS] = METRIC("total_ns", "total", NS, ADD, INCLUSIVE, NULL_IF_UNTIMED, SORTED),
+    [KP_SELF_NS] = METRIC("self_ns", "self", NS, ADD, EXCLUSIVE, NULL_IF_UNTIMED, SORTED),
+    [KP_MEAN_NS] =
+        METRIC("mean_ns", "mean", NS, KEEP, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC & ~KP_TO_JSON),
+    [KP_MIN_NS] = METRIC("min_ns", "min", NS, LEAST, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC),
+    [KP_MAX_NS] = METRIC("max_ns", "max", NS, GREATEST, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC),
+    [KP_STDDEV_NS] = METRIC("stddev_ns", "stddev", NS, KEEP, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC),
+    [KP_P50_NS] = METRIC("p50_ns", "p50", NS, KEEP, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC),
+    [KP_P99_NS] = METRIC("p99_ns", "p99", NS, KEEP, EXCLUSIVE, NULL_IF_UNTIMED, STATISTIC),
+    [KP_FIRST_NS] = METRIC("first_ns", NULL, NS, LEAST, EXCLUSIVE, NULL_IF_UNTIMED, FILES),
+    [KP_LAST_NS] = METRIC("last_ns", NULL, NS, GREATEST, EXCLUSIVE, NULL_IF_UNTIMED, FILES),
+    [KP_SUM_NS] = METRIC("sum_ns", NULL, NS, ADD, EXCLUSIVE, NULL_IF_UNTIMED, KP_TO_JSON),
+    [KP_M2] = METRIC("m2", NULL, NONE, ADD, EXCLUSIVE, NULL_IF_UNTIMED, KP_TO_JSON),
+    [KP_TIMED_CALLS] = METRIC("timed_calls", NULL, NONE, ADD, EXCLUSIVE, ZERO_IF_NONE, KP_TO_JSON),
+    [KP_ESTIMATED_CALLS] =
+        METRIC("estimated_calls", NULL, NONE, ADD, EXCLUSIVE, OMITTED_IF_EXACT, KP_TO_JSON),
+    [KP_MARGIN_SQUARED] =
+        METRIC("margin_ns", NULL, NS_SQUARED, ADD, INCLUSIVE, OMITTED_IF_EXACT, FILES),
+    [KP_ALLOCATIONS] =
+        METRIC("allocations", NULL, NONE, ADD, CARRIED_UP, OMITTED_IF_NO_ALLOCATION, FILES),
+    [KP_ALLOCATED_BYTES] =
+        METRIC("allocated_bytes", NULL, BYTES, ADD, CARRIED_UP, OMITTED_IF_NO_ALLOCATION, FILES),
+    [KP_PEAK_BYTES] =
+        METRIC("peak_bytes", NULL, BYTES, GREATEST, CARRIED_UP, OMITTED_IF_NO_ALLOCATION, FILES),
+    [KP_USAGE + KP_USAGE_CALLS] = USAGE("calls", NONE),
+    [KP_USAGE + KP_USAGE_WALL_NS] = USAGE("wall_ns", NS),
+    [KP_USAGE + KP_USAGE_CPU_NS] = USAGE("cpu_ns", NS),
+    [KP_USAGE + KP_USAGE_VMEM_BYTES] = USAGE("vmem_bytes", BYTES),
+    [KP_USAGE + KP_USAGE_RSS_BYTES] = USAGE("rss_bytes", BYTES),
+    [KP_USAGE + KP_USAGE_PSS_CALLS] = USAGE("pss_calls", NONE),
+    [KP_USAGE + KP_USAGE_PSS_BYTES] = USAGE("pss_bytes", BYTES),
+    [KP_USAGE + KP_USAGE_SWAP_BYTES] = USAGE("swap_bytes", BYTES),
+};
+
+double kp_metrics_value(const double *metrics, kp_metric metric) {
+  const kp_metric_info *info = &kp_metrics[metric];
+  if ((info->absence == KP_NULL_IF_UNTIMED && !kp_metrics_have_time(metrics)) ||
+      (info->absence == KP_OMITTED_IF_EXACT && !kp_metrics_are_estimated(metrics))) {
+    return NAN;
+  }
+  return info->unit == KP_UNIT_NS_SQUARED ? sqrt(metrics[metric]) : metrics[metric];
+}
 
 void kp_metrics_clear(double *metrics) {
   for (size_t i = 0; i < KP_METRIC_COUNT; i++) {
-    metrics[i] = i <= KP_ALLOCATED_BYTES ? 0 : NAN;
+    bool is_sum = i < KP_SPREAD && kp_metrics[i].merge == KP_ADD;
+    metrics[i] = is_sum && kp_metrics[i].absence < KP_NULL_IN_USAGE ? 0 : NAN;
   }
 }
 
@@ -29,7 +80,9 @@ void kp_metrics_merge(double *into, const double *from) {
     into[KP_M2] += kp_m2_between(n, into[KP_SUM_NS], m, from[KP_SUM_NS]);
   }
   for (size_t i = 0; i < KP_SPREAD; i++) {
-    into[i] = kp_operator_apply(operators[i], into[i], from[i]);
+    if (kp_metrics[i].merge != KP_KEEP) {
+      into[i] = kp_operator_apply(kp_metrics[i].merge, into[i], from[i]);
+    }
   }
   kp_spread_merge(into + KP_SPREAD, from + KP_SPREAD);
 }

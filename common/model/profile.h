@@ -200,6 +200,7 @@ typedef struct {
   kp_series memory_series; // In time.
   size_t series_capacity;  // For a merge.
   kp_growth growth;
+  kp_buffer blank_record; // For kp_record_blank.
 } kp_profile;
 
 static inline void kp_profile_init(kp_profile *profile, kp_arena *arena) {

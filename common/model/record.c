@@ -17,6 +17,26 @@ size_t kp_field_bytes(const kp_field *field) {
   return sizes[field->type];
 }
 
+double kp_field_number(const kp_field *field, const void *record) {
+  if (field->type != KP_AS_LINE) {
+    return KP_FIELD(double, record, field);
+  }
+  return KP_FIELD(size_t, record, field) ? (double)KP_FIELD(size_t, record, field) : NAN;
+}
+
+const char *kp_field_text(const kp_field *field, const void *record) {
+  if (field->type == KP_AS_STATUS) {
+    return kp_status_name(KP_FIELD(kp_status, record, field));
+  }
+  return field->type == KP_AS_TEXT ? KP_FIELD(const char *, record, field)
+                                   : kp_name_text(KP_FIELD(const kp_name *, record, field));
+}
+
+void *kp_record_blank(kp_profile *profile, const kp_layout *layout) {
+  bool fits = kp_buffer_fit(&profile->blank_record, profile->arena, layout->record_bytes);
+  return fits ? memset(profile->blank_record.data, 0, layout->record_bytes) : NULL;
+}
+
 static const kp_path *import_path(kp_profile *profile, const kp_path *path) {
   const kp_name *names[KP_LONGEST_PATH];
   for (size_t i = 0; i < kp_path_length(path); i++) {
@@ -60,7 +80,7 @@ void kp_record_merge(const kp_layout *layout, void *into, const void *from) {
 }
 
 void *kp_record_add(kp_profile *profile, kp_list *list, const kp_layout *layout,
-                    const kp_record *record) {
+                    const void *record) {
   size_t known = kp_list_count(list);
   const char *body = (const char *)record + sizeof(kp_entry);
   kp_entry *entry =

@@ -85,6 +85,14 @@ kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row) {
   return next;
 }
 
+bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output) {
+  bool measured = kp_metrics[metric].absence != KP_OMITTED_IF_UNMEASURED;
+  for (const kp_row *row = &rows->root; !measured && (row = kp_rows_next(rows, row));) {
+    measured = !isnan(row->metrics[metric]);
+  }
+  return measured && kp_metrics[metric].outputs & output;
+}
+
 kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth) {
   while (depth && last->depth >= depth) {
     last = last->parent;
@@ -127,19 +135,20 @@ static void enter(kp_rows *rows, kp_row *row) {
 
 static void leave(kp_rows *rows, kp_row *row) {
   settle_self_time(rows, row);
-  KP_EACH (const kp_row, child, row->children) {
-    kp_row_add_allocations(row, child->metrics[KP_ALLOCATIONS], child->metrics[KP_ALLOCATED_BYTES],
-                           child->metrics[KP_PEAK_BYTES]);
+  bool is_nested = row->flat && --row->flat->open_count;
+  double for_flat[KP_METRIC_COUNT];
+  memcpy(for_flat, row->metrics, sizeof for_flat);
+  for (size_t i = 0; i < KP_SPREAD; i++) {
+    if (kp_metrics[i].scope == KP_CARRIED_UP && row->depth > 1) {
+      double *above = &row->parent->metrics[i];
+      *above = kp_operator_apply(kp_metrics[i].merge, *above, row->metrics[i]);
+    }
+    if (kp_metrics[i].scope != KP_EXCLUSIVE && is_nested) {
+      for_flat[i] = NAN; // The enclosing call of the same row covers it.
+    }
   }
   if (row->flat) {
-    double metrics[KP_METRIC_COUNT];
-    memcpy(metrics, row->metrics, sizeof metrics);
-    if (--row->flat->open_count) {
-      // The enclosing call of the same row already covers these.
-      metrics[KP_TOTAL_NS] = metrics[KP_MARGIN_SQUARED] = 0;
-      metrics[KP_ALLOCATIONS] = metrics[KP_ALLOCATED_BYTES] = 0;
-    }
-    kp_rows_merge(rows, row->flat, metrics, &row->histogram);
+    kp_rows_merge(rows, row->flat, for_flat, &row->histogram);
   }
 }
 

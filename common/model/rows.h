@@ -57,6 +57,9 @@ void kp_rows_order(kp_rows *rows);
 // Walks the tree, and then the flat tables. Start from the root; NULL at the end.
 kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row);
 
+// Whether a table of these rows has a column for the metric, in an output such as KP_TO_CSV.
+bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output);
+
 // The parent in `rows` for a row of this depth that comes after `last` in a walk of other rows.
 // `last` is the row found before, or the root. Depth 0 is that of a flat table.
 kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth);

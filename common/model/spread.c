@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+const char *const kp_spread_keys_ns[] = {"present",   "min_ns",   "mean_ns", "max_ns",
+                                         "stddev_ns", "min_rank", "max_rank"};
+const char *const kp_spread_keys_bytes[] = {"present",      "min_bytes", "mean_bytes", "max_bytes",
+                                            "stddev_bytes", "min_rank",  "max_rank"};
+
+double kp_spread_value(const double *spread, kp_spread_field field) {
+  if (field == KP_SPREAD_SUM) {
+    return kp_spread_mean(spread);
+  }
+  return field == KP_SPREAD_M2 ? kp_spread_stddev(spread) : spread[field];
+}
+
 void kp_spread_of_rank(double *spread, double value, double rank) {
   spread[KP_SPREAD_RANKS] = 1;
   spread[KP_SPREAD_M2] = 0;

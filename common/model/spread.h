@@ -6,14 +6,19 @@
 
 typedef enum {
   KP_SPREAD_RANKS,
-  KP_SPREAD_SUM,
-  KP_SPREAD_M2, // Sum of squared deviations from the mean.
   KP_SPREAD_MIN,
+  KP_SPREAD_SUM,
   KP_SPREAD_MAX,
+  KP_SPREAD_M2,       // Sum of squared deviations from the mean.
   KP_SPREAD_MIN_RANK, // Of several ranks with the same figure, the lowest.
   KP_SPREAD_MAX_RANK,
   KP_SPREAD_COUNT,
 } kp_spread_field;
+
+// As files have a spread: the mean stands for the sum, and the standard deviation for M2.
+extern const char *const kp_spread_keys_ns[KP_SPREAD_COUNT],
+    *const kp_spread_keys_bytes[KP_SPREAD_COUNT];
+double kp_spread_value(const double *spread, kp_spread_field field);
 
 void kp_spread_of_rank(double *spread, double value, double rank);
 void kp_spread_merge(double *into, const double *from);

@@ -88,10 +88,12 @@ static void pass_list(wire *w, const kp_layout *layout, kp_list *list) {
     pass_record(w, layout, entry);
   }
   for (; w->into && count && !w->bad; count--) {
-    kp_record record;
-    memset(&record, 0, layout->record_bytes);
-    pass_record(w, layout, &record);
-    kp_record_add(w->into, list, layout, &record);
+    void *record = kp_record_blank(w->into, layout);
+    w->bad |= !record;
+    if (record) {
+      pass_record(w, layout, record);
+      kp_record_add(w->into, list, layout, record);
+    }
   }
 }
 
@@ -110,19 +112,12 @@ static void pass_records(wire *w, kp_profile *profile) {
   for (size_t i = 0; i < run->in_flight_count; i++) {
     run->in_flight[i] = pass_name(w, run->in_flight[i]);
   }
-  pass_list(w, &kp_setting_layout, &run->environment);
-  pass_list(w, &kp_setting_layout, &run->metadata);
-  pass_list(w, &kp_rank_layout, &profile->ranks);
-  pass_list(w, &kp_space_layout, &profile->spaces);
-  pass_list(w, &kp_site_layout, &profile->holders);
-  pass_list(w, &kp_site_layout, &profile->live);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    pass_list(w, plain->layout, kp_plain_list_in(profile, plain));
+  for (const kp_profile_list *list = kp_profile_lists; list->key; list++) {
+    pass_list(w, list->layout, kp_list_in(profile, list));
   }
   pass_record(w, &kp_growth_layout, &profile->growth);
   pass_record(w, &kp_fit_layout, &profile->growth.tracked);
   pass_record(w, &kp_fit_layout, &profile->growth.rss);
-  pass_list(w, &kp_grower_layout, &profile->growth.labels);
   kp_series *series = &profile->memory_series;
   series->samples = pass_array(w, series->samples, &series->count, sizeof(kp_sample));
   for (size_t i = 0; i < series->count; i++) {

@@ -45,10 +45,26 @@ kp_column kp_text_margin_column(kp_chain rows) {
   return (kp_column){"+/-", kp_text_has_estimates(rows) ? KP_FIGURES : KP_HIDDEN};
 }
 
+kp_figure kp_text_metric(const double *metrics, kp_metric metric) {
+  double value = kp_metrics_value(metrics, metric);
+  if (metric == KP_TOTAL_NS || metric == KP_SELF_NS || metric == KP_MEAN_NS) {
+    return kp_text_time(metrics, value);
+  }
+  if (kp_metrics[metric].unit == KP_UNIT_NONE) {
+    return kp_figure_count(value);
+  }
+  return kp_metrics[metric].unit == KP_UNIT_BYTES ? kp_figure_bytes(value) : kp_figure_ns(value);
+}
+
+void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
+  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
+                 kp_metrics_are_estimated(metrics));
+}
+
 void kp_text_put_total(kp_table *table, const double *metrics) {
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
   kp_table_figure_if(table, kp_metrics_are_estimated(metrics),
-                     kp_figure_ns(kp_metrics_margin_ns(metrics)));
+                     kp_text_metric(metrics, KP_MARGIN_SQUARED));
 }
 
 size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
@@ -66,6 +82,11 @@ size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
   return KP_MIN(columns, MOST_NAME_COLUMNS);
 }
 
+size_t kp_text_fair_name_columns(const kp_out *out) {
+  size_t columns = KP_MIN(kp_page_columns(out) * 2 / 5, MOST_NAME_COLUMNS);
+  return KP_MAX(columns, FEWEST_ON_NARROW_PAGE);
+}
+
 static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
   kp_table_row(table, 0, name);
   kp_table_cell(table, row ? kp_kind_name(row->kind) : "");
@@ -74,11 +95,10 @@ static void put_identity(kp_table *table, const char *name, const kp_row *row, b
 
 static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
   kp_text_put_total(table, metrics);
-  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
-                 kp_metrics_are_estimated(metrics));
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_MEAN_NS]));
-  kp_table_figure(table, kp_figure_ns(metrics[KP_STDDEV_NS]));
+  kp_text_put_share(table, profile, metrics);
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_MEAN_NS);
+  kp_text_put_metric(table, metrics, KP_STDDEV_NS);
 }
 
 static void fill_top(kp_table *table, const void *context) {
@@ -134,9 +154,9 @@ static void fill_spread(kp_table *table, const void *context) {
     const double *metrics = row->metrics;
     put_identity(table, row->name->brief, row, true);
     kp_text_put_total(table, metrics);
-    kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
+    kp_text_put_metric(table, metrics, KP_CALLS);
     for (size_t i = 0; i < KP_COUNT(spread); i++) {
-      kp_table_figure(table, kp_figure_ns(metrics[spread[i]]));
+      kp_text_put_metric(table, metrics, spread[i]);
     }
   }
 }
@@ -194,11 +214,9 @@ static void write_full_name(kp_out *out, const kp_name *name) {
 }
 
 void kp_text_full_names(kp_out *out, const kp_profile *profile) {
-  const kp_rows *rows = &profile->rows;
-  const kp_chain tables[] = {rows->kernels, rows->regions, rows->sections, rows->fences};
   bool first = true;
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    KP_EACH (const kp_row, row, tables[i]) {
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    KP_EACH (const kp_row, row, *kp_rows_table(&profile->rows, i)) {
       const kp_name *name = row->name;
       if (name->brief != name->text) {
         if (first) {

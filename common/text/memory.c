@@ -230,9 +230,9 @@ static void fill_regions(kp_table *table, const void *context) {
   KP_EACH (const kp_row, row, profile->rows.regions) {
     if (row->metrics[KP_ALLOCATIONS] > 0 && count++ < most) {
       kp_table_row(table, 0, row->name->brief);
-      kp_table_figure(table, kp_figure_count(row->metrics[KP_ALLOCATIONS]));
-      kp_table_figure(table, kp_figure_bytes(row->metrics[KP_ALLOCATED_BYTES]));
-      kp_table_figure(table, kp_figure_bytes(row->metrics[KP_PEAK_BYTES]));
+      kp_text_put_metric(table, row->metrics, KP_ALLOCATIONS);
+      kp_text_put_metric(table, row->metrics, KP_ALLOCATED_BYTES);
+      kp_text_put_metric(table, row->metrics, KP_PEAK_BYTES);
     }
   }
   if (count > most) {

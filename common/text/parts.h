@@ -10,6 +10,8 @@ void kp_text_findings(kp_out *out, const kp_profile *profile);
 
 // The widest that a row's name may be, if the timing tables are to fit the page.
 size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile);
+// The widest that leaves most of the line to the figures, in any table.
+size_t kp_text_fair_name_columns(const kp_out *out);
 // Whether the kernels ran on more than one device.
 bool kp_text_has_devices(const kp_profile *profile);
 // Whether sampling has made the total of any of these rows an estimate.
@@ -21,6 +23,15 @@ static inline kp_figure kp_text_time(const double *metrics, double ns) {
                          kp_metrics_are_estimated(metrics));
 }
 
+// A metric in its unit. Sampling makes estimates of the total, the self time and the mean.
+kp_figure kp_text_metric(const double *metrics, kp_metric metric);
+
+static inline void kp_text_put_metric(kp_table *table, const double *metrics, kp_metric metric) {
+  kp_table_figure(table, kp_text_metric(metrics, metric));
+}
+
+// The total as a percentage of the wall time.
+void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics);
 // Two cells: the total, and half its 95% interval if it is an estimate.
 void kp_text_put_total(kp_table *table, const double *metrics);
 // The column for the second of those.

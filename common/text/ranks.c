@@ -159,10 +159,6 @@ static void fill_ranks(kp_table *table, const void *context) {
     if (count++ >= view->most) {
       continue;
     }
-    KP_LOCAL_OUT(status, 64);
-    kp_out_format(&status, "%s %s", kp_status_name(rank->status),
-                  rank->signal > 0 ? kp_figure_fixed(rank->signal, 0).text : "");
-    status.used -= !(rank->signal > 0);
     kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
     kp_table_cell(table, rank->key.host ? rank->key.host->text : "");
     kp_table_cell(table, rank->devices ? rank->devices->text : "");
@@ -171,7 +167,9 @@ static void fill_ranks(kp_table *table, const void *context) {
     kp_table_figure(table, kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
     kp_table_share(table, rank->kernel_ns, rank->key.wall_ns, estimated);
     kp_table_figure(table, kp_figure_bytes(rank->peak_bytes));
-    kp_table_cell(table, kp_out_string(&status));
+    const char *status = kp_status_name(rank->status);
+    kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
+    kp_table_cell(table, rank->signal > 0 ? with_signal.text : status);
   }
   if (count > view->most) {
     kp_table_rest_row(table, 0, count - view->most, "more in the profile");
@@ -199,12 +197,6 @@ void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
 }
 
 kp_figure kp_text_which_ranks(double ranks, double first_rank) {
-  kp_figure words;
-  kp_out out = kp_out_over(words.text, sizeof words.text);
-  kp_out_text(&out, kp_figure_fixed(first_rank, 0).text);
-  if (ranks > 1) {
-    kp_out_format(&out, " and %s more", kp_figure_count(ranks - 1).text);
-  }
-  kp_out_string(&out);
-  return words;
+  kp_figure others = kp_figure_joined(" and ", kp_figure_count(ranks - 1).text, " more");
+  return kp_figure_joined(kp_figure_fixed(first_rank, 0).text, ranks > 1 ? others.text : "", "");
 }

@@ -6,7 +6,7 @@
 #include "common/text/page.h"
 
 enum {
-  KP_TABLE_MAX_COLUMNS = 16
+  KP_TABLE_MAX_COLUMNS = 24
 };
 
 typedef enum {

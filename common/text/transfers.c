@@ -16,10 +16,8 @@ static void put_amounts(kp_table *table, const kp_copy *copy) {
   kp_table_figure(table, kp_figure_count(copy->calls));
   kp_table_figure(table, kp_figure_bytes(copy->bytes));
   kp_table_figure(table, kp_figure_ns(copy->total_ns));
-  KP_LOCAL_OUT(rate, 40);
-  kp_out_text(&rate, kp_figure_bytes(copy->bytes / copy->total_ns * 1e9).text);
-  kp_out_text(&rate, copy->total_ns > 0 ? "/s" : "");
-  kp_table_cell(table, kp_out_string(&rate));
+  kp_figure rate = kp_figure_bytes(copy->bytes / copy->total_ns * 1e9);
+  kp_table_figure(table, kp_figure_joined("", rate.text, copy->total_ns > 0 ? "/s" : ""));
 }
 
 static void add_amounts(kp_copy *sum, const kp_copy *copy) {

@@ -25,12 +25,12 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   const double *metrics = group->metrics;
   const double *spread = metrics + KP_SPREAD;
   double wall_ns = profile->run.summed_wall_ns;
-  double self_ns = kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN;
+  double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
   bool self_estimated = opened && kp_text_self_is_estimated(group->first);
   kp_table_cell(table, kind);
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
-  kp_table_share(table, kp_metrics_total_ns(metrics), wall_ns, kp_metrics_are_estimated(metrics));
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
+  kp_text_put_share(table, profile, metrics);
   kp_table_figure_if(table, opened, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
   kp_table_figure_if(table, opened,
                      kp_figure_about(kp_figure_percent(self_ns, wall_ns), self_estimated));

@@ -39,7 +39,7 @@ static bool read_text(kp_profile *profile, const void *data, size_t bytes, kp_pr
   return done;
 }
 
-static void export_as(const kp_export_format *format, const kp_profile *profile) {
+static void export_as(const kp_export_format *format, kp_profile *profile) {
   kp_out out = kp_out_over(text, sizeof text);
   format->write(&out, profile, (kp_export_options){0});
   if (!out.cut && (format->write == kp_export_kokkos_json || format->write == kp_export_hatchet)) {

@@ -46,7 +46,7 @@ export function smallHistogram({ histogram, calls }) {
 }
 
 /** @param {Row} row */
-export function largeHistogram({ histogram, p50Ns, p99Ns, estimate }) {
+export function largeHistogram({ histogram, figures, estimate }) {
   if (histogram.length === 0) return null;
   const { bars, first, span, tallest } = layOutBins(histogram, LOWEST_BAR / 4);
   /** @param {string} style @param {number | null} ns */
@@ -60,7 +60,8 @@ export function largeHistogram({ histogram, p50Ns, p99Ns, estimate }) {
     xTicks: [0, 0.25, 0.5, 0.75, 1].map((at) =>
       ({ at, label: formatNs(bucketStartNs(first + at * span)) })),
     yTicks: roundTicks(tallest, formatCount),
-    shapes: [barsShape('primary', bars), marker('ink', p50Ns), marker('secondary', p99Ns)],
+    shapes: [barsShape('primary', bars), marker('ink', figures.p50_ns),
+      marker('secondary', figures.p99_ns)],
     stops: bars.map(({ left, width, bucket, count }) => ({
       at: left + width / 2,
       label: `${counted(count, noun)} took ${formatNs(bucketStartNs(bucket))} to ` +

@@ -1,10 +1,16 @@
 // The tables of kernels, regions, sections and fences.
 import { card, chooser, facts, fill, html, section, shareBar } from './dom.js';
-import { formatCount, formatNs, marked } from './format.js';
+import { formatBytes, formatCount, formatNs, marked } from './format.js';
 import { largeHistogram, smallHistogram } from './histogram.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
 /** @import { Figure, Model, Row, Timed } from './model.js' */
 /** @import { Column } from './table.js' */
+
+/** In a row's details, any other metric follows these under its own title. */
+const METRIC_LABELS = new Map([
+  ['mean_ns', 'Mean'], ['stddev_ns', 'Std. deviation'], ['min_ns', 'Shortest'],
+  ['p50_ns', 'Median'], ['p99_ns', '99th percentile'], ['max_ns', 'Longest'],
+]);
 
 /** @param {Timed} row */
 export function totalWithMargin({ totalNs, estimate }) {
@@ -37,6 +43,12 @@ export function nameColumn() {
 export function rowDetail(row) {
   const { spread, estimate } = row;
   const time = (/** @type {Figure} */ ns) => marked(formatNs(ns), estimate);
+  const formats = { ns: time, bytes: formatBytes, count: formatCount };
+  /** @type {Map<string, [string, string]>} */
+  const figures = new Map([...METRIC_LABELS].map(([key, label]) => [key, [label, '']]));
+  for (const { key, title, unit } of row.metrics) {
+    figures.set(key, [METRIC_LABELS.get(key) ?? title, formats[unit](row.figures[key])]);
+  }
   return html('div', {},
     html('code', { class: 'full-name' }, row.name.full),
     html('div', { class: 'beside' }, largeHistogram(row), facts([
@@ -46,12 +58,7 @@ export function rowDetail(row) {
       ['Not timed', estimate && formatCount(estimate.calls)],
       ['Total', totalWithMargin(row)],
       ['Self', time(row.selfNs)],
-      ['Mean', time(row.meanNs)],
-      ['Std. deviation', time(row.stddevNs)],
-      ['Shortest', time(row.minNs)],
-      ['Median', time(row.p50Ns)],
-      ['99th percentile', time(row.p99Ns)],
-      ['Longest', time(row.maxNs)],
+      ...figures.values(),
       ['Ranks', spread && formatCount(spread.present)],
       ['Fastest rank', spread && `${time(spread.minNs)} on ${spread.minRank}`],
       ['Slowest rank', spread && `${time(spread.maxNs)} on ${spread.maxRank}`],
@@ -79,8 +86,8 @@ function timingTable(model, noun, rows, tools) {
       },
       noun === 'regions' && timeColumn('Self', (row) => row.selfNs, 'minor'),
       figureColumn('Calls', (row) => row.calls, formatCount, 'medium'),
-      timeColumn('Mean', (row) => row.meanNs, 'medium'),
-      !model.hasRanks && timeColumn('p99', (row) => row.p99Ns, 'minor'),
+      timeColumn('Mean', (row) => row.figures.mean_ns, 'medium'),
+      !model.hasRanks && timeColumn('p99', (row) => row.figures.p99_ns, 'minor'),
       { title: 'Durations', style: 'words minor', cell: smallHistogram },
     ],
   });

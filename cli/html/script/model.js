@@ -8,8 +8,9 @@
  *   maxRank: number}} Spread
  * @typedef {{name: Name, kind: string, calls: number, totalNs: Figure, selfNs: Figure,
  *   weightNs: Figure, estimate: Estimate | null}} Timed The weight is the slowest rank's total.
- * @typedef {Timed & {device: string | null, meanNs: Figure, stddevNs: Figure, minNs: Figure,
- *   p50Ns: Figure, p99Ns: Figure, maxNs: Figure, histogram: number[], spread: Spread | null}} Row
+ * @typedef {{key: string, title: string, unit: 'count' | 'ns' | 'bytes'}} Metric
+ * @typedef {Timed & {device: string | null, histogram: number[], spread: Spread | null,
+ *   metrics: Metric[], figures: Record<string, Figure>}} Row The figures go by the metrics' keys.
  *   In a histogram, buckets and their counts take turns.
  * @typedef {Timed & {children: TreeNode[], spanNs: number}} TreeNode The span is the total, or the
  *   children's if that is more, as it is under threads or a call that never ended.
@@ -46,10 +47,9 @@
 /**
  * Packed rows are lists, in the order in which the functions below take them apart.
  * @typedef {[number, string, number, Figure, Figure, Figure, 0 | [number, Figure]]} PackedTimed
- * @typedef {[...PackedTimed, Figure, Figure, Figure, Figure, Figure, Figure, Figure, number[],
- *   [number, number, number, number, number, number]?]} PackedRow
+ * @typedef {[...PackedTimed, Figure, number[], number[], ...Figure[]]} PackedRow
  * @typedef {{rule: string, text: string}} Verdict
- * @typedef {{version: string, caveats: Verdict[], findings: Verdict[],
+ * @typedef {{version: string, caveats: Verdict[], findings: Verdict[], metrics: Metric[],
  *   kernels: PackedRow[], regions: PackedRow[], sections: PackedRow[], fences: PackedRow[],
  *   tree: [...PackedTimed, number][], gaps: [Figure, Figure, number, number][],
  *   names: [string, string?][], functions: [string, string][], profile: Profile}} PackedPage
@@ -62,19 +62,19 @@ function unpackTimed([name, kind, calls, totalNs, selfNs, weightNs, sampled], na
   return { name: names[name], kind, calls, totalNs, selfNs, weightNs, estimate };
 }
 
-/** @param {NonNullable<PackedRow[15]>} packed @returns {Spread} */
-function unpackSpread([present, minNs, maxNs, minRank, maxRank, meanNs]) {
+/** @param {number[]} packed @returns {Spread} */
+function unpackSpread([present, minNs, meanNs, maxNs, , minRank, maxRank]) {
   return { present, minNs, maxNs, minRank, maxRank, meanNs };
 }
 
-/** @param {PackedRow} packed @param {Name[]} names @returns {Row} */
-function unpackRow(packed, names) {
-  const [, , , , , , , device, meanNs, stddevNs, minNs, p50Ns, p99Ns, maxNs, histogram, spread] =
-    packed;
+/** @param {PackedRow} packed @param {Name[]} names @param {Metric[]} metrics @returns {Row} */
+function unpackRow(packed, names, metrics) {
+  const [, , , , , , , device, histogram, spread, ...values] = packed;
   return Object.assign(unpackTimed(packed, names), {
     device: device === null ? null : names[device].full,
-    meanNs, stddevNs, minNs, p50Ns, p99Ns, maxNs, histogram,
-    spread: spread ? unpackSpread(spread) : null,
+    histogram, metrics,
+    spread: spread.length > 0 ? unpackSpread(spread) : null,
+    figures: Object.fromEntries(metrics.map(({ key }, index) => [key, values[index]])),
   });
 }
 
@@ -111,7 +111,8 @@ function unpackTree(rows, names, wallNs) {
 export function unpack(page) {
   const { profile } = page;
   const names = page.names.map(([full, brief]) => ({ full, brief: brief ?? full }));
-  const unpackTable = (/** @type {PackedRow[]} */ rows) => rows.map((row) => unpackRow(row, names));
+  const unpackTable = (/** @type {PackedRow[]} */ rows) =>
+    rows.map((row) => unpackRow(row, names, page.metrics));
   const summedWallNs = profile.run.summed_wall_ns ?? profile.run.wall_ns;
   return {
     ...profile,
