@@ -120,8 +120,7 @@ static int run(int argc, char **argv) {
   if (argc - optind != 1) {
     return kp_bad_usage(&kp_top_command, "name one profile, or one folder of them");
   }
-  kp_watch watch;
-  kp_watch_init(&watch, argv[optind]);
+  kp_watch watch = {.path = argv[optind]};
   bool done = once ? show_once(&watch) : show_live(&watch);
   kp_watch_free(&watch);
   return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;

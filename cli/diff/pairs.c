@@ -120,6 +120,11 @@ static void add_singles(kp_chain *pairs, kp_chain rows, bool are_new, kp_arena *
   }
 }
 
+static bool is_empty(const void *pair, const void *unused) {
+  (void)unused;
+  return !((const kp_pair *)pair)->older && !((const kp_pair *)pair)->newer;
+}
+
 static kp_chain pair_rows(kp_chain older, kp_chain newer, kp_profile *home) {
   static const likeness rounds[] = {{false, false}, {true, false}, {false, true}, {true, true}};
   kp_chain all = {0};
@@ -128,19 +133,12 @@ static kp_chain pair_rows(kp_chain older, kp_chain newer, kp_profile *home) {
   for (size_t i = 0; i < KP_COUNT(rounds); i++) {
     join_unique(all, rounds[i], home->arena);
   }
-  kp_chain pairs = {0};
-  for (kp_entry *entry = all.first, *next; entry; entry = next) {
-    next = entry->next;
-    kp_pair *pair = (kp_pair *)entry;
-    if (pair->older || pair->newer) {
-      kp_name *name =
-          pair->newer ? pair->newer->name : kp_profile_import_name(home, pair->older->name);
-      name->of_row = true;
-      pair->name = name;
-      kp_chain_append(&pairs, entry);
-    }
+  kp_chain_remove(&all, is_empty, NULL);
+  KP_EACH (kp_pair, pair, all) {
+    pair->name = kp_profile_import_name(home, pair->latest->name);
+    pair->name->of_row = true;
   }
-  return pairs;
+  return all;
 }
 
 kp_comparison kp_compare(kp_profile *older, kp_profile *newer) {

@@ -73,7 +73,9 @@ typedef struct {
   bool estimated;
 } amount;
 
-static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount older, amount newer) {
+static void put_amounts(kp_table *table, const char *title, kp_figure (*figure)(double),
+                        amount older, amount newer) {
+  kp_table_row(table, 0, title);
   kp_table_figure(table, kp_figure_about(figure(older.value), older.estimated));
   kp_table_figure(table, kp_figure_about(figure(newer.value), newer.estimated));
   kp_table_figure(table, kp_figure_about(kp_figure_change(figure, newer.value - older.value),
@@ -84,62 +86,41 @@ static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount old
   }
 }
 
-static amount wall_of(const kp_profile *profile) {
-  return (amount){profile->run.wall_ns, false};
+static double allocations_of(const kp_profile *profile) {
+  double count = 0;
+  KP_EACH (const kp_space, space, profile->spaces.rows) {
+    count += space->count;
+  }
+  return count;
+}
+
+static double copied_bytes_of(const kp_profile *profile) {
+  double bytes = 0;
+  KP_EACH (const kp_copy, copy, profile->copies.rows) {
+    bytes += kp_copy_is_fill(copy) ? 0 : copy->bytes;
+  }
+  return bytes;
 }
 
 static amount kernel_time_of(const kp_profile *profile) {
   return (amount){kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)};
 }
 
-static amount launches_of(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    sum.value += row->metrics[KP_CALLS];
-  }
-  return sum;
-}
-
-static amount peak_of(const kp_profile *profile) {
-  return (amount){profile->run.peak_bytes, false};
-}
-
-static amount peak_rss_of(const kp_profile *profile) {
-  return (amount){profile->run.peak_rss_bytes, false};
-}
-
-static amount allocations_of(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_space, space, profile->spaces.rows) {
-    sum.value += space->count;
-  }
-  return sum;
-}
-
-static amount copied_by(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_copy, copy, profile->copies.rows) {
-    sum.value += kp_copy_is_fill(copy) ? 0 : copy->bytes;
-  }
-  return sum;
+static void put_exact(kp_table *table, const char *title, kp_figure (*figure)(double), double older,
+                      double newer) {
+  put_amounts(table, title, figure, (amount){older, false}, (amount){newer, false});
 }
 
 static void fill_totals(kp_table *table, const void *context) {
-  static const struct {
-    const char *title;
-    kp_figure (*figure)(double);
-    amount (*of)(const kp_profile *);
-  } totals[] = {
-      {"wall time", kp_figure_ns, wall_of},       {"time in kernels", kp_figure_ns, kernel_time_of},
-      {"launches", kp_figure_count, launches_of}, {"peak memory", kp_figure_bytes, peak_of},
-      {"peak RSS", kp_figure_bytes, peak_rss_of}, {"allocations", kp_figure_count, allocations_of},
-      {"copied", kp_figure_bytes, copied_by},
-  };
-  const kp_comparison *both = context;
-  for (size_t i = 0; i < KP_COUNT(totals); i++) {
-    kp_table_row(table, 0, totals[i].title);
-    put_amounts(table, totals[i].figure, totals[i].of(both->older), totals[i].of(both->newer));
-  }
+  const kp_profile *was = ((const kp_comparison *)context)->older;
+  const kp_profile *is = ((const kp_comparison *)context)->newer;
+  put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
+  put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
+  put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
+  put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
+  put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
+  put_exact(table, "allocations", kp_figure_count, allocations_of(was), allocations_of(is));
+  put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
 }
 
 static const char *note_on(const kp_pair *pair) {
@@ -177,17 +158,14 @@ static void put_pair(kp_table *table, const pairs_view *view, const kp_pair *pai
 }
 
 static void fill_pairs(kp_table *table, const void *context) {
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   const pairs_view *view = context;
   KP_EACH (const kp_pair, pair, view->pairs) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       put_pair(table, view, pair);
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 static void write_pairs(kp_out *out, const kp_comparison *both, const char *title, kp_chain pairs) {
@@ -264,9 +242,7 @@ static void fill_volumes(kp_table *table, const void *context) {
     if (sum->key.from) {
       kp_out_format(&title, " <- %s", sum->key.from->text);
     }
-    kp_table_row(table, 0, kp_out_string(&title));
-    put_amounts(table, kp_figure_bytes, (amount){sum->bytes[OLD], false},
-                (amount){sum->bytes[NEW], false});
+    put_exact(table, kp_out_string(&title), kp_figure_bytes, sum->bytes[OLD], sum->bytes[NEW]);
   }
 }
 

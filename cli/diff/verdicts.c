@@ -19,85 +19,64 @@ static kp_figure percent(double fraction) {
   return figure;
 }
 
-static void put_reason(kp_out *text, kp_verdict verdict, const kp_comparison *both) {
-  switch (verdict) {
-  case KP_NEGLIGIBLE:
-    kp_out_text(text, " It is a negligible share of the run.");
-    break;
-  case KP_SAMPLING_MARGIN:
-    kp_out_text(text, " The margin of the sampled estimates covers the excess.");
-    break;
-  case KP_FEW_CALLS:
-    kp_out_text(text, " It has too few calls to measure noise, and adds under 5% to the run.");
-    break;
-  case KP_TOO_SHORT:
-    kp_out_text(text, " A rise of under 1 ms cannot be told from one preemption.");
-    break;
-  case KP_MACHINE_DRIFT:
-    kp_out_text(text, " The machine drifted: several kernels slowed, but not their fastest calls.");
-    break;
-  case KP_OUTLIERS:
-    kp_out_text(text, " The excess is in outliers, the slowest 1% of calls.");
-    break;
-  case KP_WAITED:
-    kp_out_format(text, " The new run waited %s for a core, which covers the excess.",
-                  kp_figure_ns(kp_gate_waited_ns(both->newer)).text);
-    break;
-  case KP_NOISE:
-    kp_out_text(text, " The excess is within the noise measured from call to call.");
-    break;
-  default:
-    break;
-  }
-}
-
 static void write_verdict(kp_out *out, kp_out *text, kp_verdict verdict,
                           const kp_comparison *both) {
-  put_reason(text, verdict, both);
+  static const char *const excuses[KP_REGRESSION + 1] = {
+      [KP_NEGLIGIBLE] = "It is a negligible share of the run.",
+      [KP_SAMPLING_MARGIN] = "The margin of the sampled estimates covers the excess.",
+      [KP_FEW_CALLS] = "It has too few calls to measure noise, and adds under 5% to the run.",
+      [KP_TOO_SHORT] = "A rise of under 1 ms cannot be told from one preemption.",
+      [KP_MACHINE_DRIFT] =
+          "The machine drifted: several kernels slowed, but not their fastest calls.",
+      [KP_OUTLIERS] = "The excess is in outliers, the slowest 1% of calls.",
+      [KP_NOISE] = "The excess is within the noise measured from call to call.",
+  };
+  if (verdict == KP_WAITED) {
+    kp_out_format(text, " The new run waited %s for a core, which covers the excess.",
+                  kp_figure_ns(kp_gate_waited_ns(both->newer)).text);
+  } else if (excuses[verdict]) {
+    kp_out_format(text, " %s", excuses[verdict]);
+  }
   kp_page_ink(out, verdict == KP_REGRESSION ? KP_RED : KP_PLAIN);
   kp_paragraph(out, verdict == KP_REGRESSION ? "  FAIL" : "  excused", LEAD_COLUMNS,
                kp_out_string(text));
   kp_page_ink(out, KP_PLAIN);
 }
 
+static kp_figure rise(double old_ns, double new_ns) {
+  return old_ns > 0 ? kp_diff_percent(old_ns, new_ns) : (kp_figure){"from nothing"};
+}
+
+static void write_total(kp_out *out, const kp_comparison *both, const char *title,
+                        double (*total_ns)(const kp_profile *), kp_verdict verdict) {
+  bool of_kernels = total_ns == kp_gate_kernel_ns;
+  bool old_estimated = of_kernels && kp_text_has_estimates(both->older->rows.kernels);
+  bool new_estimated = of_kernels && kp_text_has_estimates(both->newer->rows.kernels);
+  KP_LOCAL_OUT(text, 512);
+  kp_out_format(&text, "%s: %s -> %s (%s).", title,
+                kp_figure_about(kp_figure_ns(total_ns(both->older)), old_estimated).text,
+                kp_figure_about(kp_figure_ns(total_ns(both->newer)), new_estimated).text,
+                rise(total_ns(both->older), total_ns(both->newer)).text);
+  write_verdict(out, &text, verdict, both);
+}
+
 static void write_totals(kp_out *out, const kp_comparison *both, const kp_gate *gate,
                          bool failures) {
-  const struct {
-    const char *title;
-    kp_verdict verdict;
-    double (*of)(const kp_profile *);
-    bool may_be_sampled;
-  } totals[] = {{"total wall time, less the tool's own", gate->wall, kp_gate_wall_ns, false},
-                {"total time in kernels", gate->kernel_time, kp_gate_kernel_ns, true}};
-  for (size_t i = 0; i < KP_COUNT(totals); i++) {
-    kp_verdict verdict = totals[i].verdict;
-    if (verdict == KP_WITHIN_LIMIT || (verdict == KP_REGRESSION) != failures) {
-      continue;
-    }
-    double old_ns = totals[i].of(both->older);
-    double new_ns = totals[i].of(both->newer);
-    bool old_estimated =
-        totals[i].may_be_sampled && kp_text_has_estimates(both->older->rows.kernels);
-    bool new_estimated =
-        totals[i].may_be_sampled && kp_text_has_estimates(both->newer->rows.kernels);
-    KP_LOCAL_OUT(text, 512);
-    kp_out_format(&text, "%s: %s -> %s (%s).", totals[i].title,
-                  kp_figure_about(kp_figure_ns(old_ns), old_estimated).text,
-                  kp_figure_about(kp_figure_ns(new_ns), new_estimated).text,
-                  old_ns > 0 ? kp_diff_percent(old_ns, new_ns).text : "from nothing");
-    write_verdict(out, &text, verdict, both);
+  if (gate->wall != KP_WITHIN_LIMIT && (gate->wall == KP_REGRESSION) == failures) {
+    write_total(out, both, "total wall time, less the tool's own", kp_gate_wall_ns, gate->wall);
+  }
+  if (gate->kernel_time != KP_WITHIN_LIMIT && (gate->kernel_time == KP_REGRESSION) == failures) {
+    write_total(out, both, "total time in kernels", kp_gate_kernel_ns, gate->kernel_time);
   }
 }
 
 static void write_kernel(kp_out *out, const kp_comparison *both, const kp_pair *pair) {
   const double *older = pair->older->metrics;
   const double *newer = pair->newer->metrics;
-  double old_ns = kp_compared_ns(pair->older);
   KP_LOCAL_OUT(text, 2048);
   kp_out_format(&text, "kernel \"%s\": %s -> %s (%s)", pair->name->brief,
                 kp_diff_time(pair->older).text, kp_diff_time(pair->newer).text,
-                old_ns > 0 ? kp_diff_percent(old_ns, kp_compared_ns(pair->newer)).text
-                           : "from nothing");
+                rise(kp_compared_ns(pair->older), kp_compared_ns(pair->newer)).text);
   if (older[KP_CALLS] != newer[KP_CALLS]) {
     kp_out_format(&text, ", calls %s -> %s", kp_figure_count(older[KP_CALLS]).text,
                   kp_figure_count(newer[KP_CALLS]).text);

@@ -23,11 +23,11 @@ static void gather(kp_list *entries, kp_arena *arena, kp_chain rows) {
 }
 
 kp_timer_view kp_timer_view_of(const kp_profile *profile) {
-  kp_timer_view view = {.wall_ns = profile->run.summed_wall_ns};
+  kp_timer_view view = {.wall_ns = profile->run.summed_wall_ns,
+                        .launches = kp_text_launches(profile)};
   gather(&view.kernels, profile->arena, profile->rows.kernels);
   gather(&view.regions, profile->arena, profile->rows.regions);
   KP_EACH (const kp_timer_entry, entry, view.kernels.rows) {
-    view.launches += entry->metrics[KP_CALLS];
     view.kernel_ns += total_of(entry);
   }
   // The run's own figure does not count twice what nests or overlaps.

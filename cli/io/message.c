@@ -13,6 +13,7 @@ enum {
 };
 
 static bool progress_is_shown;
+static kp_out *diverted_to;
 
 static void erase_progress(void) {
   if (progress_is_shown) {
@@ -27,7 +28,16 @@ void kp_vsay(const char *lead, const char *format, va_list arguments) {
   KP_LOCAL_OUT(escaped, LINE_BYTES);
   kp_escape(&escaped, text, strlen(text));
   erase_progress();
-  (void)fprintf(stderr, "kp: %s%s\n", lead, kp_out_string(&escaped));
+  if (diverted_to) {
+    diverted_to->used = 0;
+    kp_out_format(diverted_to, "kp: %s%s", lead, kp_out_string(&escaped));
+  } else {
+    (void)fprintf(stderr, "kp: %s%s\n", lead, kp_out_string(&escaped));
+  }
+}
+
+void kp_say_divert(kp_out *last_message) {
+  diverted_to = last_message;
 }
 
 void kp_say(const char *format, ...) {
@@ -52,7 +62,7 @@ void kp_show_progress(const char *what, size_t done, size_t total) {
   if (!done || done >= total) {
     erase_progress();
     due_ms = now_ms + MS_BEFORE_PROGRESS;
-  } else if (now_ms >= due_ms && isatty(STDERR_FILENO)) {
+  } else if (now_ms >= due_ms && !diverted_to && isatty(STDERR_FILENO)) {
     (void)fprintf(stderr, "\rkp: %s %zu of %zu", what, done, total);
     progress_is_shown = true;
     due_ms = now_ms + MS_BETWEEN_PROGRESS;

@@ -3,8 +3,8 @@
 #include "cli/io/inputs.h"
 #include "cli/io/message.h"
 #include "cli/io/output.h"
+#include "cli/read/rank_check.h"
 #include "cli/read/reader.h"
-#include "cli/read/roll_call.h"
 #include "common/model/devices.h"
 #include "common/model/merge.h"
 
@@ -96,24 +96,28 @@ static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
 static outcome read_only_file(kp_profile *profile, kp_input input, const char *job) {
   outcome result = read_file(profile, input, job);
   if (result == READ && (job || input.from_folder)) {
-    kp_roll_call_finish(&(kp_roll_call){0}, profile);
+    kp_warn_of_missing_ranks(profile);
   }
   return result;
 }
 
 static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job) {
   kp_profile *merged = &loaded->profile;
-  kp_roll_call roll = {.arena = merged->arena};
+  kp_rank_check check = {.arena = merged->arena};
   outcome last = READ;
   for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
     prepare(&one);
     last = read_file(&one.profile, inputs.files[i], job);
-    if (last == READ && kp_roll_call_add(&roll, &one.profile, inputs.files[i].path)) {
+    KP_EACH (const kp_rank, rank, one.profile.ranks.rows) {
+      if (last == READ &&
+          !kp_rank_check_add(&check, &one.profile.run, rank, inputs.files[i].path)) {
+        last = FAILED;
+      }
+    }
+    if (last == READ) {
       kp_profile_merge(merged, &one.profile);
-    } else if (last == READ) {
-      last = FAILED;
     }
     kp_unload(&one);
   }
@@ -126,8 +130,13 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job)
     return FAILED;
   }
   kp_profile_order(merged);
-  kp_roll_call_finish(&roll, merged);
-  loaded->mixes_runs = kp_list_count(&roll.runs) > 1;
+  loaded->mixes_runs = check.examples[1];
+  if (loaded->mixes_runs) {
+    kp_say_warning("the files are from %zu different runs, such as %s and %s. Each is taken as "
+                   "further ranks of one job; 'kp report' and 'kp merge' pick one with --job.",
+                   kp_list_count(&check.runs), check.examples[0], check.examples[1]);
+  }
+  kp_warn_of_missing_ranks(merged);
   return READ;
 }
 

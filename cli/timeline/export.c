@@ -2,7 +2,9 @@
 #include "cli/export/export.h"
 #include "cli/io/inputs.h"
 #include "cli/io/message.h"
+#include "cli/read/rank_check.h"
 #include "cli/timeline/perfetto.h"
+#include "common/base/figure.h"
 #include "common/base/scratch.h"
 
 #include <errno.h>
@@ -28,55 +30,33 @@ static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto 
   return done;
 }
 
-static bool is_new(kp_inputs inputs, const kp_timeline_survey *surveys, size_t place) {
-  const kp_timeline_survey *latest = &surveys[place];
-  for (size_t i = 0; i < place; i++) {
-    if (surveys[i].origin_ns == latest->origin_ns && surveys[i].rank == latest->rank &&
-        surveys[i].pid == latest->pid) {
-      kp_say("rank %u of one run is given twice: in %s and in %s", latest->rank,
-             inputs.files[i].path, inputs.files[place].path);
-      return false;
-    }
-  }
-  return true;
+// A timeline names no job. The hash of its run stands for the launch, and its origin tells apart
+// two processes with one pid.
+static bool add_rank(kp_rank_check *check, const kp_timeline_survey *survey, const char *path) {
+  kp_figure launch = kp_figure_fixed(survey->run, 0);
+  kp_run run = {.launch = launch.text, .world_size = survey->world_size};
+  kp_rank rank = {.key = {survey->rank, NULL, survey->pid, (double)survey->origin_ns}};
+  return kp_rank_check_add(check, &run, &rank, path);
 }
 
-// The first file that cannot be of the same run as one before it, or 0.
-static size_t first_stranger(const kp_timeline_survey *surveys, size_t count, size_t *earlier) {
-  for (size_t i = 1; i < count; i++) {
-    for (*earlier = 0; *earlier < i; ++*earlier) {
-      const kp_timeline_survey *other = &surveys[*earlier];
-      if (surveys[i].run != other->run || surveys[i].world_size != other->world_size ||
-          surveys[i].rank == other->rank) {
-        return i;
-      }
-    }
-  }
-  return 0;
-}
-
-// One file by name is a rank that somebody has picked.
-static void call_roll(kp_inputs inputs, const kp_timeline_survey *surveys) {
-  size_t earlier = 0;
-  size_t stranger = first_stranger(surveys, inputs.count, &earlier);
-  if (stranger) {
-    kp_say_warning("the files are from different runs, such as %s and %s",
-                   inputs.files[earlier].path, inputs.files[stranger].path);
-  } else if (inputs.count < surveys->world_size &&
-             (inputs.count > 1 || inputs.files->from_folder)) {
-    kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, surveys->world_size);
-  }
-}
-
-static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys) {
+static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, kp_arena *arena) {
   kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX};
+  kp_rank_check check = {.arena = arena};
   for (size_t i = 0; i < inputs.count; i++) {
-    if (!read_file(inputs.files[i].path, &surveys[i], NULL) || !is_new(inputs, surveys, i)) {
+    const char *path = inputs.files[i].path;
+    if (!read_file(path, &surveys[i], NULL) || !add_rank(&check, &surveys[i], path)) {
       return false;
     }
     trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].origin_ns);
   }
-  call_roll(inputs, surveys);
+  // One file by name is a rank that somebody has picked.
+  bool wants_all = inputs.count > 1 || inputs.files->from_folder;
+  if (check.examples[1]) {
+    kp_say_warning("the files are from different runs, such as %s and %s", check.examples[0],
+                   check.examples[1]);
+  } else if (wants_all && inputs.count < surveys->world_size) {
+    kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, surveys->world_size);
+  }
   kp_perfetto_open(&trace);
   for (size_t i = 0; i < inputs.count; i++) {
     kp_show_progress("converting", i, inputs.count);
@@ -99,7 +79,7 @@ bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count) {
   if (done && !surveys) {
     kp_say("out of memory");
   }
-  done = surveys && convert(out, inputs, surveys);
+  done = surveys && convert(out, inputs, surveys, &memory.arena);
   kp_scratch_release(&memory);
   return done;
 }

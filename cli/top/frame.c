@@ -77,15 +77,13 @@ static void put_kernel(kp_table *table, const kp_frame *frame, const activity *k
 
 static void fill_kernels(kp_table *table, const void *context) {
   const kernel_view *view = context;
-  size_t count = 0;
+  kp_row_limit limit = {view->most, 0};
   KP_EACH (const activity, kernel, view->frame->kernels) {
-    if (count++ < view->most) {
+    if (kp_row_fits(&limit)) {
       put_kernel(table, view->frame, kernel);
     }
   }
-  if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
@@ -124,9 +122,9 @@ static double earlier_live_bytes(const kp_profile *earlier, const kp_space *spac
 
 static void fill_spaces(kp_table *table, const void *context) {
   const kp_watch *watch = context;
-  size_t count = 0;
+  kp_row_limit limit = {MOST_SPACES, 0};
   KP_EACH (const kp_space, space, watch->now->spaces.rows) {
-    if (count++ >= MOST_SPACES) {
+    if (!kp_row_fits(&limit)) {
       continue;
     }
     double before = watch->earlier ? earlier_live_bytes(watch->earlier, space) : NAN;
@@ -141,9 +139,7 @@ static void fill_spaces(kp_table *table, const void *context) {
     kp_table_figure(table, kp_figure_count(space->count));
     kp_table_cell(table, largest ? largest->key.label->text : "");
   }
-  if (count > MOST_SPACES) {
-    kp_table_rest_row(table, 0, count - MOST_SPACES, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 static void write_status(kp_out *out, const kp_frame *frame) {

@@ -12,19 +12,15 @@
 
 static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
 
-static volatile sig_atomic_t must_quit, must_stop, must_redraw;
+static volatile sig_atomic_t must_quit, must_stop;
 static sigset_t usual_mask;
 static struct termios usual_modes;
 static bool has_keys;
 
 static void note_signal(int number) {
-  if (number == SIGTSTP) {
-    must_stop = 1;
-  } else if (number == SIGWINCH || number == SIGCONT) {
-    must_redraw = 1;
-  } else {
-    must_quit = 1;
-  }
+  must_stop |= number == SIGTSTP;
+  // The last two only cut the wait short, so that the frame is drawn again.
+  must_quit |= number != SIGTSTP && number != SIGCONT && number != SIGWINCH;
 }
 
 static void take_terminal(void) {
@@ -93,13 +89,9 @@ int kp_screen_wait(unsigned most_ms) {
     give_back_terminal();
     (void)raise(SIGSTOP);
     take_terminal();
-    return KP_SCREEN_REDRAW;
-  }
-  if (ready > 0) {
+  } else if (ready > 0) {
     unsigned char key;
     return read(STDIN_FILENO, &key, 1) == 1 ? key : KP_SCREEN_QUIT;
   }
-  int event = must_redraw ? KP_SCREEN_REDRAW : KP_SCREEN_NOTHING;
-  must_redraw = 0;
-  return event;
+  return KP_SCREEN_NOTHING;
 }

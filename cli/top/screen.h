@@ -7,7 +7,6 @@
 enum {
   KP_SCREEN_NOTHING = -1,
   KP_SCREEN_QUIT = -2,
-  KP_SCREEN_REDRAW = -3,
 };
 
 void kp_screen_open(void);

@@ -1,13 +1,12 @@
 #include "cli/top/watch.h"
 
+#include "cli/io/message.h"
 #include "common/base/hash.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -50,38 +49,12 @@ static survey look_at(const char *path) {
   return found;
 }
 
-static void keep_last_line(kp_watch *watch, int file) {
-  char text[sizeof watch->message] = "";
-  off_t end = lseek(file, 0, SEEK_END);
-  ssize_t bytes = pread(file, text, sizeof text - 1, KP_MAX(end - (off_t)sizeof text + 1, 0));
-  if (bytes > 0) {
-    text[bytes - 1] = '\0';
-  }
-  const char *line = strrchr(text, '\n');
-  line = line ? line + 1 : text;
-  memcpy(watch->message, line, strlen(line) + 1);
-}
-
-static bool load(kp_watch *watch, kp_loaded *into) {
-  return kp_load(into, &watch->path, 1, (kp_load_options){.pool_devices = true});
-}
-
-// Messages on stderr would land in the middle of the screen.
-static bool load_quietly(kp_watch *watch, kp_loaded *into) {
-  int messages = memfd_create("kp-messages", MFD_CLOEXEC);
-  int usual = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-  bool diverted = messages >= 0 && usual >= 0 && dup2(messages, STDERR_FILENO) >= 0;
-  bool loaded = load(watch, into);
-  if (diverted) {
-    dup2(usual, STDERR_FILENO);
-    keep_last_line(watch, messages);
-  }
-  if (messages >= 0) {
-    close(messages);
-  }
-  if (usual >= 0) {
-    close(usual);
-  }
+static bool load(kp_watch *watch, kp_loaded *into, bool aloud) {
+  kp_out message = kp_out_over(watch->message, sizeof watch->message);
+  kp_say_divert(aloud ? NULL : &message); // On stderr it would land in the middle of the screen.
+  bool loaded = kp_load(into, &watch->path, 1, (kp_load_options){.pool_devices = true});
+  kp_say_divert(NULL);
+  kp_out_string(&message);
   return loaded;
 }
 
@@ -91,11 +64,6 @@ static void release(kp_watch *watch, const kp_profile *profile) {
       kp_unload(&watch->slots[i]);
     }
   }
-}
-
-void kp_watch_init(kp_watch *watch, char *path) {
-  *watch = (kp_watch){0};
-  watch->path = path;
 }
 
 void kp_watch_free(kp_watch *watch) {
@@ -118,7 +86,7 @@ kp_watch_news kp_watch_update(kp_watch *watch, bool aloud) {
   release(watch, watch->earlier);
   watch->earlier = NULL;
   kp_loaded *spare = &watch->slots[watch->now == &watch->slots[0].profile];
-  if (!(aloud ? load(watch, spare) : load_quietly(watch, spare))) {
+  if (!load(watch, spare, aloud)) {
     kp_unload(spare);
     return KP_WATCH_UNREADABLE;
   }

@@ -3,7 +3,7 @@
 
 #include "cli/read/load.h"
 
-// Must not move once in use.
+// Starts zeroed but for the path. Must not move once in use.
 typedef struct {
   char *path;
   kp_loaded slots[2];
@@ -20,7 +20,6 @@ typedef enum {
   KP_WATCH_UNREADABLE, // What was read before stays.
 } kp_watch_news;
 
-void kp_watch_init(kp_watch *watch, char *path);
 void kp_watch_free(kp_watch *watch);
 
 // Reads the files if they have changed. Unless `aloud`, what goes wrong is only put in `message`,

@@ -34,20 +34,19 @@ static void put_figures(kp_table *table, const kernels_view *view, const kp_grou
 
 static void fill(kp_table *table, const void *context) {
   const kernels_view *view = context;
-  size_t room = kp_table_most_rows(table, SIZE_MAX);
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   kp_group rest = {0};
   KP_EACH (const kp_row, row, view->profile->rows.kernels) {
     kp_group one = kp_group_of(row);
-    if (room) {
-      room--;
+    if (kp_row_fits(&limit)) {
       kp_table_row(table, 0, row->name->brief);
       put_figures(table, view, &one);
     } else {
       kp_group_merge(&rest, &one);
     }
   }
-  if (rest.members) {
-    kp_table_rest_row(table, 0, rest.members, rest.members == 1 ? "other kernel" : "other kernels");
+  if (kp_table_rest_row(table, 0, rest.members,
+                        rest.members == 1 ? "other kernel" : "other kernels")) {
     put_figures(table, view, &rest);
   }
 }

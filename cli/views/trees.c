@@ -63,7 +63,7 @@ static void put_node(kp_table *table, const tree_view *view, const kp_row *row) 
 // The sibling to show after `row`. Past the limit there is none, and a row stands for the rest.
 static const kp_row *next_sibling(kp_table *table, const tree_view *view, const kp_row *row) {
   const kp_row *next = marked_from(row->entry.next);
-  if (!next || next->id < kp_table_most_rows(table, SIZE_MAX)) {
+  if (!next || next->id < kp_table_limit(table, SIZE_MAX).room) {
     return next;
   }
   kp_group rest = {0};
@@ -140,33 +140,27 @@ static void put_callee(kp_table *table, const kp_profile *profile, const kp_row 
   }
   kp_table_row(table, 0, callee->name->brief);
   put_self_time(table, profile, callee, kp_kind_name(callee->kind), estimated);
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_row, place, callee->children) {
     bool has_no_callers =
         place->flat->depth == 1 && callee->children.first == callee->children.last;
-    if (count++ < most && !has_no_callers) {
+    if (kp_row_fits(&limit) && !has_no_callers) {
       put_callers(table, place->flat);
       put_self_time(table, profile, place, "", kp_text_self_is_estimated(place->flat));
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 1, count - most, "more");
-  }
+  kp_table_rest_row(table, 1, limit.left_out, "more");
 }
 
 static void fill_bottom_up(kp_table *table, const void *context) {
   const bottom_up_view *view = context;
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_row, callee, view->callees.root.children) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       put_callee(table, view->profile, callee);
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 static void add_place(kp_rows *callees, kp_row *node) {

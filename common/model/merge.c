@@ -64,18 +64,12 @@ static void merge_space(kp_profile *into, const kp_profile *from, const kp_space
 }
 
 static void take_series(kp_profile *into, kp_series series) {
-  if (series.count > into->series_capacity) {
-    kp_sample *larger = kp_arena_alloc(into->arena, 2 * series.count * sizeof *larger);
-    if (!larger) {
-      return;
-    }
-    into->memory_series.samples = larger;
-    into->series_capacity = 2 * series.count;
+  size_t bytes = series.count * sizeof *series.samples;
+  into->memory_series.count = 0;
+  if (bytes && kp_buffer_fit(&into->series_room, into->arena, bytes)) {
+    into->memory_series =
+        (kp_series){memcpy(into->series_room.data, series.samples, bytes), series.count};
   }
-  for (size_t i = 0; i < series.count; i++) {
-    into->memory_series.samples[i] = series.samples[i];
-  }
-  into->memory_series.count = series.count;
 }
 
 // Steady growth of Kokkos's memory counts for more than that of the RSS; then the steeper.
@@ -146,11 +140,7 @@ static void merge_run(kp_profile *into, const kp_profile *from) {
     take_growth(into, &from->growth);
   }
   if (first) {
-    KP_EACH_FIELD (field, &kp_run_layout) {
-      if (field->merge != KP_KEEP) {
-        memcpy(&KP_FIELD(char, run, field), &KP_FIELD(char, other, field), kp_field_bytes(field));
-      }
-    }
+    kp_record_import(into, &kp_run_layout, run, other);
   } else {
     kp_record_merge(&kp_run_layout, run, other);
   }

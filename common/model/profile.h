@@ -198,7 +198,7 @@ typedef struct {
   kp_list live, holders; // Of kp_site.
   kp_list ranks, spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
   kp_series memory_series; // In time.
-  size_t series_capacity;  // For a merge.
+  kp_buffer series_room;   // For a merge.
   kp_growth growth;
   kp_buffer blank_record; // For kp_record_blank.
 } kp_profile;

@@ -102,10 +102,7 @@ static void put_times(kp_out *out, const kp_profile *profile) {
 }
 
 static void put_counts(kp_out *out, const kp_profile *profile) {
-  double launches = 0;
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    launches += row->metrics[KP_CALLS];
-  }
+  double launches = kp_text_launches(profile);
   kp_out_format(out, "%s launch%s", kp_figure_count(launches).text, launches == 1 ? "" : "es");
   if (profile->spaces.rows.first) {
     kp_out_format(out, "    peak %s", kp_figure_bytes(profile->run.peak_bytes).text);

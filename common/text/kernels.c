@@ -41,6 +41,14 @@ bool kp_text_has_estimates(kp_chain rows) {
   return false;
 }
 
+double kp_text_launches(const kp_profile *profile) {
+  double launches = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    launches += row->metrics[KP_CALLS];
+  }
+  return launches;
+}
+
 kp_column kp_text_margin_column(kp_chain rows) {
   return (kp_column){"+/-", kp_text_has_estimates(rows) ? KP_FIGURES : KP_HIDDEN};
 }

@@ -79,15 +79,14 @@ static void put_amounts(kp_table *table, const site_view *view, double objects, 
 
 static void fill_sites(kp_table *table, const void *context) {
   const site_view *view = context;
-  size_t most = kp_table_most_rows(table, view->space ? MOST_HOLDERS : MOST_ROWS);
-  size_t count = 0;
+  kp_row_limit limit = kp_table_limit(table, view->space ? MOST_HOLDERS : MOST_ROWS);
   kp_site rest = {0};
   double rest_base_bytes = 0;
   KP_EACH (const kp_site, site, sites_of(view)) {
     if (!in_view(view, site)) {
       continue;
     }
-    if (count++ >= most) {
+    if (!kp_row_fits(&limit)) {
       rest.objects += site->objects;
       rest.bytes += site->bytes;
       rest_base_bytes += kp_site_base_bytes(site);
@@ -100,8 +99,7 @@ static void fill_sites(kp_table *table, const void *context) {
     put_path(table, site->key.path);
     put_source(table, site);
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "other");
+  if (kp_table_rest_row(table, 0, limit.left_out, "other")) {
     kp_table_cell(table, "");
     put_amounts(table, view, rest.objects, rest.bytes, rest_base_bytes);
   }
@@ -130,10 +128,9 @@ static void write_sites(kp_out *out, const char *title, site_view view) {
 
 static void fill_churn(kp_table *table, const void *context) {
   const kp_profile *profile = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, MOST_HOLDERS);
+  kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       kp_table_row(table, 0, churn->key.label->text);
       kp_table_cell(table, churn->key.space->text);
       kp_table_figure(table, kp_figure_count(churn->count));
@@ -142,9 +139,7 @@ static void fill_churn(kp_table *table, const void *context) {
       kp_table_cell(table, kp_text_churn_period(churn));
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more in the profile");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
 }
 
 const char *kp_text_churn_period(const kp_churn *churn) {
@@ -156,19 +151,16 @@ const char *kp_text_churn_period(const kp_churn *churn) {
 
 static void fill_growers(kp_table *table, const void *context) {
   const kp_list *labels = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, MOST_HOLDERS);
+  kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
   KP_EACH (const kp_grower, grower, labels->rows) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       kp_table_row(table, 0, grower->key.label->text);
       kp_table_cell(table, grower->key.space->text);
       kp_table_figure(table, kp_figure_bytes(grower->from_bytes));
       kp_table_figure(table, kp_figure_bytes(grower->to_bytes));
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more in the profile");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
 }
 
 void kp_text_memory(kp_out *out, const kp_profile *profile) {
@@ -225,19 +217,16 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
 
 static void fill_regions(kp_table *table, const void *context) {
   const kp_profile *profile = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_row, row, profile->rows.regions) {
-    if (row->metrics[KP_ALLOCATIONS] > 0 && count++ < most) {
+    if (row->metrics[KP_ALLOCATIONS] > 0 && kp_row_fits(&limit)) {
       kp_table_row(table, 0, row->name->brief);
       kp_text_put_metric(table, row->metrics, KP_ALLOCATIONS);
       kp_text_put_metric(table, row->metrics, KP_ALLOCATED_BYTES);
       kp_text_put_metric(table, row->metrics, KP_PEAK_BYTES);
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 void kp_text_memory_details(kp_out *out, const kp_profile *profile) {

@@ -17,6 +17,8 @@ bool kp_text_has_devices(const kp_profile *profile);
 // Whether sampling has made the total of any of these rows an estimate.
 bool kp_text_has_estimates(kp_chain rows);
 
+double kp_text_launches(const kp_profile *profile);
+
 // One of a row's times, marked if it is an estimate.
 static inline kp_figure kp_text_time(const double *metrics, double ns) {
   return kp_figure_about(kp_figure_ns(kp_metrics_have_time(metrics) ? ns : NAN),

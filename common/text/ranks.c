@@ -95,9 +95,9 @@ typedef struct {
 
 static void fill_rows(kp_table *table, const void *context) {
   const row_view *view = context;
-  size_t count = 0;
+  kp_row_limit limit = {view->most, 0};
   KP_EACH (const kp_row, row, view->rows) {
-    if (count++ < view->most) {
+    if (kp_row_fits(&limit)) {
       KP_LOCAL_OUT(kind, 64);
       kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
       kp_table_row(table, 0, row->name->brief);
@@ -107,10 +107,8 @@ static void fill_rows(kp_table *table, const void *context) {
       kp_text_put_total(table, row->metrics);
     }
   }
-  if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most,
-                      kp_table_most_rows(table, 0) ? "more" : "more below");
-  }
+  kp_table_rest_row(table, 0, limit.left_out,
+                    kp_table_limit(table, 0).room ? "more" : "more below");
 }
 
 // The kind and the device are worth their room only where they alone tell two rows apart.
@@ -154,9 +152,9 @@ typedef struct {
 static void fill_ranks(kp_table *table, const void *context) {
   const rank_view *view = context;
   bool estimated = kp_text_has_estimates(view->profile->rows.kernels);
-  size_t count = 0;
+  kp_row_limit limit = {view->most, 0};
   KP_EACH (const kp_rank, rank, view->profile->ranks.rows) {
-    if (count++ >= view->most) {
+    if (!kp_row_fits(&limit)) {
       continue;
     }
     kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
@@ -171,9 +169,7 @@ static void fill_ranks(kp_table *table, const void *context) {
     kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
     kp_table_cell(table, rank->signal > 0 ? with_signal.text : status);
   }
-  if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most, "more in the profile");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
 }
 
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {

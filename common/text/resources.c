@@ -18,11 +18,10 @@ static void put_gap_times(kp_table *table, const kp_profile *profile, const kp_g
 
 static void fill_gaps(kp_table *table, const void *context) {
   const kp_profile *profile = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, USUAL_GAPS);
+  kp_row_limit limit = kp_table_limit(table, USUAL_GAPS);
   kp_gap rest = {0};
   KP_EACH (const kp_gap, gap, profile->gaps.rows) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       kp_table_row(table, 0, gap->key.after ? gap->key.after->brief : "(the start)");
       kp_table_cell(table, gap->key.before ? gap->key.before->brief : "(the end)");
       put_gap_times(table, profile, gap);
@@ -31,8 +30,7 @@ static void fill_gaps(kp_table *table, const void *context) {
       rest.total_ns += gap->total_ns;
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "other");
+  if (kp_table_rest_row(table, 0, limit.left_out, "other")) {
     kp_table_cell(table, "");
     put_gap_times(table, profile, &rest);
   }
@@ -62,17 +60,15 @@ static void put_usage(kp_table *table, const char *name, const double *metrics) 
 }
 
 static void fill_phases(kp_table *table, const void *context) {
-  size_t count = 0;
+  kp_row_limit limit = {MOST_ROWS, 0};
   KP_EACH (const kp_phase, phase, *(const kp_chain *)context) {
-    if (count++ < MOST_ROWS) {
+    if (kp_row_fits(&limit)) {
       KP_LOCAL_OUT(name, 1024);
       kp_out_format(&name, "%s%s", kp_phase_is_region(phase) ? "  " : "", phase->key.name->brief);
       put_usage(table, kp_out_string(&name), phase->metrics);
     }
   }
-  if (count > MOST_ROWS) {
-    kp_table_rest_row(table, 1, count - MOST_ROWS, "more in the profile");
-  }
+  kp_table_rest_row(table, 1, limit.left_out, "more in the profile");
 }
 
 // The longest rows, and any other that moved the RSS by much.

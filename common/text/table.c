@@ -84,10 +84,13 @@ void kp_table_row(kp_table *table, size_t depth, const char *text) {
   put_cell(table, (depth + 1) * INDENT, KP_PLAIN, *text ? text : "\"\"");
 }
 
-void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words) {
+bool kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words) {
   KP_LOCAL_OUT(title, 96);
   kp_out_format(&title, "%s %s", kp_figure_count((double)count).text, words);
-  kp_table_row(table, depth, kp_out_string(&title));
+  if (count) {
+    kp_table_row(table, depth, kp_out_string(&title));
+  }
+  return count;
 }
 
 void kp_table_cell(kp_table *table, const char *text) {
@@ -107,8 +110,8 @@ void kp_table_share(kp_table *table, double part, double whole, bool estimated) 
            kp_figure_about(kp_figure_percent(part, whole), estimated).text);
 }
 
-size_t kp_table_most_rows(const kp_table *table, size_t usual) {
-  return kp_page_most_rows(table->out, usual);
+kp_row_limit kp_table_limit(const kp_table *table, size_t usual) {
+  return (kp_row_limit){kp_page_most_rows(table->out, usual), 0};
 }
 
 static void put_titles(kp_table *table) {

@@ -32,15 +32,27 @@ size_t kp_table_print(kp_out *out, const kp_column *columns,
 
 // Starts a row with its first cell, indented by `depth` levels. Cells left out stay blank.
 void kp_table_row(kp_table *table, size_t depth, const char *text);
-// Starts a row that stands for `count` others, as in "12 more".
-void kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
+// Unless `count` is 0, starts a row that stands for that many others, as in "12 more".
+bool kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
 // Any text is safe here: it is escaped.
 void kp_table_cell(kp_table *table, const char *text);
 void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text);
 // A percentage. On a page with bars, the first one of a row is drawn at its end.
 void kp_table_share(kp_table *table, double part, double whole, bool estimated);
-// How many rows to show: `usual`, unless the page says otherwise.
-size_t kp_table_most_rows(const kp_table *table, size_t usual);
+
+typedef struct {
+  size_t room, left_out;
+} kp_row_limit;
+
+// Room for the `usual` number of rows, unless the page says otherwise.
+kp_row_limit kp_table_limit(const kp_table *table, size_t usual);
+
+// Counts one more row, and says whether to show it.
+static inline bool kp_row_fits(kp_row_limit *limit) {
+  limit->left_out += !limit->room;
+  limit->room -= limit->room > 0;
+  return !limit->left_out;
+}
 
 static inline void kp_table_figure(kp_table *table, kp_figure figure) {
   kp_table_cell(table, figure.text);

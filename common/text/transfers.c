@@ -52,13 +52,12 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
   put_amounts(table, &all);
 
   kp_copy rest = {.total_ns = NAN};
-  size_t shown = 0;
-  size_t most = kp_table_most_rows(table, USUAL_COPIES);
+  kp_row_limit limit = kp_table_limit(table, USUAL_COPIES);
   KP_EACH (const kp_copy, copy, view->profile->copies.rows) {
     if (!in_view(view, copy) || !same_route(leader, copy)) {
       continue;
     }
-    if (shown++ >= most) {
+    if (!kp_row_fits(&limit)) {
       add_amounts(&rest, copy);
       continue;
     }
@@ -66,8 +65,7 @@ static void put_route(kp_table *table, const copy_view *view, const kp_copy *lea
     kp_table_cell(table, copy->key.source->text);
     put_amounts(table, copy);
   }
-  if (shown > most) {
-    kp_table_rest_row(table, 1, shown - most, "more");
+  if (kp_table_rest_row(table, 1, limit.left_out, "more")) {
     kp_table_cell(table, "");
     put_amounts(table, &rest);
   }
@@ -104,10 +102,9 @@ static size_t write_copies(kp_out *out, const kp_profile *profile, bool fills) {
 
 static void fill_dual_views(kp_table *table, const void *context) {
   const kp_profile *profile = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_dual_view, view, profile->dual_views.rows) {
-    if (count++ >= most) {
+    if (!kp_row_fits(&limit)) {
       continue;
     }
     kp_table_row(table, 0, view->key.label->text);
@@ -115,9 +112,7 @@ static void fill_dual_views(kp_table *table, const void *context) {
       kp_table_figure(table, kp_figure_count(view->counts[i]));
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
 size_t kp_text_transfers(kp_out *out, const kp_profile *profile) {

@@ -193,8 +193,7 @@ TEST(top_compares_no_joined_frame_with_one_that_is_not) {
   record_job(one_each);
   char path[PATH_MAX];
   (void)snprintf(path, sizeof path, "%s", in_workspace("ranks"));
-  static kp_watch watch;
-  kp_watch_init(&watch, path);
+  kp_watch watch = {.path = path};
   assert_int_equal(kp_watch_update(&watch, true), KP_WATCH_CHANGED);
   for (int frame = 1; frame <= 2; frame++) {
     rank = 1;

@@ -1,0 +1,127 @@
+#include "cli/read/rank_check.h"
+
+#include "cli/io/message.h"
+#include "common/base/figure.h"
+
+enum {
+  MOST_RANGES_NAMED = 10
+};
+
+// The ranks of one run agree on all of this. Their commands may differ.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *job, *launch;
+    double world_size;
+    const char *only_file; // For a process that was a run of its own.
+  } key;
+} known_run;
+
+// A rank of a run, or one process whatever its run.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const known_run *of;
+    const kp_name *host;
+    double rank, pid, wall_ns;
+  } key;
+  const char *path;
+  bool is_merged; // The file is a merge, and may well lie among the files that it was made of.
+} known_rank;
+
+static const kp_name *name_of(kp_rank_check *check, const char *text) {
+  return kp_names_copy(&check->names, check->arena, text);
+}
+
+// The rank, if some file had it before. Else NULL, and it is now this file's.
+static const known_rank *seen_before(known_rank *rank, const char *path, bool is_merged) {
+  if (!rank || rank->path) {
+    return rank;
+  }
+  rank->path = path;
+  rank->is_merged = is_merged;
+  return NULL;
+}
+
+static void say_given_twice(const kp_run *run, double rank, const known_rank *earlier,
+                            const char *path) {
+  kp_say("rank %s of %s%s is given twice: in %s and in %s", kp_figure_fixed(rank, 0).text,
+         run->job ? "job " : "one run", run->job ? run->job : "", earlier->path, path);
+  if (earlier->is_merged != run->merged) {
+    kp_say("%s is a merged profile. Give it or its ranks' files, not both",
+           run->merged ? path : earlier->path);
+  }
+}
+
+static known_run *find_run(kp_rank_check *check, const kp_run *run, const char *path, bool alone) {
+  size_t known = kp_list_count(&check->runs);
+  known_run *found =
+      KP_LIST_ROW(known_run, &check->runs, check->arena, name_of(check, run->job),
+                  name_of(check, run->launch), fmax(run->world_size, 0), alone ? path : NULL);
+  if (kp_list_count(&check->runs) > known && known < KP_COUNT(check->examples)) {
+    check->examples[known] = path;
+  }
+  return found;
+}
+
+bool kp_rank_check_add(kp_rank_check *check, const kp_run *run, const kp_rank *rank,
+                       const char *path) {
+  // A batch job may run a serial program many times, and each of those is rank 0 of it.
+  const known_run *of = find_run(check, run, path, run->world_size == 1);
+  const kp_name *host = name_of(check, kp_name_text(rank->key.host));
+  const known_rank *same_process =
+      seen_before(KP_LIST_ROW(known_rank, &check->ranks, check->arena, NULL, host, rank->key.rank,
+                              rank->key.pid, rank->key.wall_ns),
+                  path, run->merged);
+  const known_rank *same_rank = seen_before(
+      KP_LIST_ROW(known_rank, &check->ranks, check->arena, of, NULL, rank->key.rank, 0, 0), path,
+      run->merged);
+  // A merged profile may hold one rank of several runs, and so meet itself.
+  same_rank = same_rank && same_rank->path == path ? NULL : same_rank;
+  if (same_process || (same_rank && run->job)) {
+    say_given_twice(run, rank->key.rank, same_process ? same_process : same_rank, path);
+    return false;
+  }
+  if (same_rank) {
+    find_run(check, run, path, true); // Its launcher names no job, but it must be another run.
+  }
+  return true;
+}
+
+typedef struct {
+  kp_out *text;
+  double count;
+  size_t ranges;
+} missing_ranks;
+
+static void add_missing(missing_ranks *missing, double first, double end) {
+  if (!(end > first)) {
+    return;
+  }
+  missing->count += end - first;
+  if (missing->ranges++ >= MOST_RANGES_NAMED) {
+    kp_out_text(missing->text, missing->ranges == MOST_RANGES_NAMED + 1 ? ", ..." : "");
+    return;
+  }
+  kp_out_format(missing->text, "%s%s", missing->ranges > 1 ? ", " : "",
+                kp_figure_fixed(first, 0).text);
+  if (end > first + 1) {
+    kp_out_format(missing->text, "-%s", kp_figure_fixed(end - 1, 0).text);
+  }
+}
+
+void kp_warn_of_missing_ranks(const kp_profile *profile) {
+  KP_LOCAL_OUT(text, 1024);
+  missing_ranks missing = {.text = &text};
+  double expected = 0;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    add_missing(&missing, expected, rank->key.rank);
+    expected = rank->key.rank + 1;
+  }
+  add_missing(&missing, expected, profile->run.world_size);
+  if (missing.ranges) {
+    kp_say_warning("%s of %s ranks %s missing: %s", kp_figure_count(missing.count).text,
+                   kp_figure_count(fmax(profile->run.world_size, expected)).text,
+                   missing.count == 1 ? "is" : "are", kp_out_string(&text));
+  }
+}
