@@ -57,6 +57,9 @@ endfunction()
 foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
+add_test(NAME common.formats
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/common/check-formats" "${CMAKE_C_COMPILER}")
+set_tests_properties(common.formats PROPERTIES SKIP_RETURN_CODE 77)
 foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
              findings hot_path sampling endings handlers guest limits)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario)

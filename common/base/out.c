@@ -112,31 +112,25 @@ void kp_out_fixed(kp_out *out, double value, unsigned decimals) {
 
 void kp_out_vformat(kp_out *out, const char *format, va_list arguments) {
   for (const char *at = format; *at; at++) {
-    if (*at != '%') {
+    if (*at != '%' || *++at == '%') {
       kp_out_char(out, *at);
-      continue;
-    }
-    switch (*++at) {
-    case 's':
+    } else if (*at == 's') {
       kp_out_text(out, va_arg(arguments, const char *));
-      break;
-    case 'd':
+    } else if (*at == 'd') {
       kp_out_fixed(out, va_arg(arguments, int), 0);
-      break;
-    case 'u':
+    } else if (*at == 'u') {
       kp_out_decimal(out, va_arg(arguments, unsigned));
-      break;
-    case 'z':
-      at++;
+    } else if (kp_starts_with(at, "zu")) {
       kp_out_decimal(out, va_arg(arguments, size_t));
-      break;
-    default:
-      kp_out_char(out, *at);
+      at++;
+    } else {
+      kp_out_text(out, at - 1); // Later directives would get the wrong arguments.
+      return;
     }
   }
 }
 
-void kp_out_format(kp_out *out, const char *format, ...) {
+void(kp_out_format)(kp_out *out, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   kp_out_vformat(out, format, arguments);

@@ -2,7 +2,7 @@
 // use it.
 #pragma once
 
-#include "common/base/compiler.h"
+#include "common/base/format_check.h"
 
 #include <stdarg.h>
 
@@ -60,8 +60,10 @@ void kp_out_hex(kp_out *out, uint64_t value, size_t least_digits);
 // Rounded to `decimals` places, at most 6, with a point whatever the locale. |value| < 1e18.
 void kp_out_fixed(kp_out *out, double value, unsigned decimals);
 
-// Understands %s, %d, %u, %zu and %% only.
+// Understands %s, %d, %u, %zu and %% only, and the compiler refuses others. Should one get past it,
+// the rest of the format is written as it stands.
 void kp_out_format(kp_out *out, const char *format, ...) KP_PRINTF(2, 3);
+#define kp_out_format(out, ...) (KP_CHECK_FORMAT(__VA_ARGS__), kp_out_format(out, __VA_ARGS__))
 void kp_out_vformat(kp_out *out, const char *format, va_list arguments) KP_PRINTF(2, 0);
 
 void kp_out_flush(kp_out *out);

@@ -59,7 +59,7 @@ void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text
   } while (left);
 }
 
-void kp_sentence(kp_out *out, size_t indent, const char *format, ...) {
+void(kp_sentence)(kp_out *out, size_t indent, const char *format, ...) {
   KP_LOCAL_OUT(text, 1024);
   va_list arguments;
   va_start(arguments, format);

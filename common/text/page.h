@@ -50,3 +50,5 @@ void kp_page_bar(kp_out *out, size_t spaces, double share, size_t columns);
 void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text);
 // The same without a lead, and with kp_out_format's formats.
 void kp_sentence(kp_out *out, size_t indent, const char *format, ...) KP_PRINTF(3, 4);
+#define kp_sentence(out, indent, ...)                                                              \
+  (KP_CHECK_FORMAT(__VA_ARGS__), kp_sentence(out, indent, __VA_ARGS__))

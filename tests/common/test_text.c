@@ -40,6 +40,13 @@ TEST(a_full_buffer_cuts_and_says_so) {
   assert_true(out.cut);
 }
 
+TEST(a_directive_that_got_past_the_compiler_stays_as_it_is) {
+  KP_LOCAL_OUT(out, 64);
+  (kp_out_format)(&out, "%u, %g, %s", 1U, 2.0, "three");
+  (kp_out_format)(&out, "; %zd", (long)4);
+  assert_string_equal(kp_out_string(&out), "1, %g, %s; %zd");
+}
+
 TEST(escaping_leaves_one_harmless_line) {
   assert_string_equal(kp_excerpt_of("a\nb\tc\r\x1b[31m\x7f").text, "a\\nb\\tc\\r\\x1b[31m\\x7f");
   assert_string_equal(kp_excerpt_of("caf\xc3\xa9 \xff \xc0\x80 \xed\xa0\x80 \xe2\x82").text,
@@ -144,6 +151,7 @@ TEST(decimals_and_printable_text_at_every_boundary) {
 
 RUN_TESTS(T(decimals_and_printable_text_at_every_boundary), T(times_keep_three_digits),
           T(sizes_counts_and_shares), T(a_full_buffer_cuts_and_says_so),
+          T(a_directive_that_got_past_the_compiler_stays_as_it_is),
           T(escaping_leaves_one_harmless_line), T(tables_align_by_columns_not_bytes),
           T(tables_and_paragraphs_fit_the_page), T(json_of_any_bytes_is_valid),
           T(json_numbers_of_any_size))
