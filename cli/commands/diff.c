@@ -52,9 +52,9 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   if (!kp_output_open(&output, wanted->path)) {
     return KP_EXIT_TROUBLE;
   }
-  kp_page page = kp_terminal_page(output.descriptor);
-  page.most_rows = wanted->most_rows;
-  output.out.page = &page;
+  kp_display display = kp_terminal_display(output.descriptor);
+  display.most_rows = wanted->most_rows;
+  output.out.display = &display;
   kp_shorten_names(&newer->names, newer->arena, kp_text_fair_name_columns(&output.out));
   kp_sort(&both.kernels, kp_pair_sort_keys, wanted->sort);
   kp_sort(&both.regions, kp_pair_sort_keys, wanted->sort);
@@ -115,7 +115,7 @@ static int run(int argc, char **argv) {
   kp_loaded newer;
   if (load(&older, paths, &wanted)) {
     if (load(&newer, paths + 1, &wanted)) {
-      kp_devices_pool_alike(&older.profile, &newer.profile);
+      kp_devices_join_alike(&older.profile, &newer.profile);
       status = compare(&older.profile, &newer.profile, paths, &wanted);
     }
     kp_unload(&newer);

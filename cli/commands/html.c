@@ -9,7 +9,7 @@ static void write_page(kp_output *output, kp_profile *profile, const void *unuse
 static int run(int argc, char **argv) {
   static const struct option options[] = {
       {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'}, {0}};
-  kp_load_options load = {.pool_devices = true};
+  kp_load_options load = {.join_devices = true};
   for (int option; (option = kp_next_option(&kp_html_command, argc, argv, "o:", options)) != -1;) {
     *(option == 'o' ? &load.output_path : &load.job) = optarg;
   }

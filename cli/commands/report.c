@@ -54,7 +54,7 @@ static const regex_t *compile_filter(const char *pattern) {
 }
 
 static void write_view(kp_out *out, kp_profile *profile, const request *wanted) {
-  // Wider names would push the kernels' own figures off the page.
+  // Wider names would push the kernels' own figures off the display.
   size_t columns = KP_MIN(kp_text_name_columns(out, profile), kp_text_fair_name_columns(out));
   kp_shorten_names(&profile->names, profile->arena, columns);
   kp_text_headline(out, profile);
@@ -70,18 +70,18 @@ static void write_view(kp_out *out, kp_profile *profile, const request *wanted) 
 
 static void report(kp_output *output, kp_profile *profile, const void *context) {
   const request *wanted = context;
-  kp_page page = kp_terminal_page(output->descriptor);
+  kp_display display = kp_terminal_display(output->descriptor);
   if (wanted->view) {
-    page.most_rows = wanted->most_rows;
-    page.kept_column = wanted->selection.sort;
-    output->out.page = &page;
+    display.most_rows = wanted->most_rows;
+    display.kept_column = wanted->selection.sort;
+    output->out.display = &display;
     write_view(&output->out, profile, wanted);
   } else {
-    bool is_plugins_page = page.columns == KP_PAGE_COLUMNS && page.bars == KP_NO_BARS;
-    output->out.page = is_plugins_page ? NULL : &page;
+    bool is_plugins_display = display.columns == KP_DISPLAY_COLUMNS && display.bars == KP_NO_BARS;
+    output->out.display = is_plugins_display ? NULL : &display;
     kp_summary_write(&output->out, profile);
   }
-  output->out.page = NULL;
+  output->out.display = NULL;
 }
 
 static int run(int argc, char **argv) {
@@ -91,7 +91,7 @@ static int run(int argc, char **argv) {
       {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'},
       {"by-device", no_argument, NULL, 'd'},    {0},
   };
-  kp_load_options load = {.pool_devices = true};
+  kp_load_options load = {.join_devices = true};
   request wanted = {.most_rows = SIZE_MAX};
   const char *sort = NULL;
   for (int option;
@@ -103,7 +103,7 @@ static int run(int argc, char **argv) {
     wanted.most_rows = option == 'n' ? kp_parse_top(&kp_report_command, optarg) : wanted.most_rows;
     wanted.pattern = option == 'f' ? optarg : wanted.pattern;
     load.job = option == 'j' ? optarg : load.job;
-    load.pool_devices &= option != 'd';
+    load.join_devices &= option != 'd';
     load.output_path = option == 'o' ? optarg : load.output_path;
   }
   if (optind == argc) {

@@ -22,42 +22,42 @@ typedef enum {
 } ending;
 
 // COLUMNS describes the terminal as it was at the start, so a resize overrules it.
-static kp_page current_page(size_t *lines) {
+static kp_display current_display(size_t *lines) {
   static size_t first_columns;
   static bool resized;
-  kp_page page = kp_terminal_page(STDOUT_FILENO);
+  kp_display display = kp_terminal_display(STDOUT_FILENO);
   size_t columns;
   if (kp_terminal_size(STDOUT_FILENO, &columns, lines)) {
     first_columns = first_columns ? first_columns : columns;
     resized |= columns != first_columns;
-    page.columns = resized ? KP_MAX(columns, KP_NARROWEST_PAGE) : page.columns;
+    display.columns = resized ? KP_MAX(columns, KP_NARROWEST_DISPLAY) : display.columns;
   }
-  return page;
+  return display;
 }
 
 static void draw(kp_frame *frame) {
   static char text[FRAME_BYTES];
   size_t lines = USUAL_LINES;
-  kp_page page = current_page(&lines);
+  kp_display display = current_display(&lines);
   kp_out out = kp_out_over(text, sizeof text);
-  out.page = &page;
+  out.display = &display;
   kp_frame_write(&out, frame, lines);
   kp_screen_show(kp_out_string(&out), lines);
 }
 
-static ending follow(kp_watch *watch, kp_frame *frame) {
+static ending follow(kp_follower *follower, kp_frame *frame) {
   for (;;) {
-    kp_watch_news news = kp_watch_update(watch, false);
-    if (news != KP_WATCH_SAME) {
+    kp_follower_change change = kp_follower_update(follower, false);
+    if (change != KP_FILES_SAME) {
       kp_frame_refresh(frame);
     }
-    if (!watch->now && news == KP_WATCH_UNREADABLE) {
+    if (!follower->now && change == KP_FILES_UNREADABLE) {
       return UNREADABLE;
     }
-    if (watch->now && kp_watch_has_ended(watch)) {
+    if (follower->now && kp_follower_has_ended(follower)) {
       return ENDED;
     }
-    if (watch->now && kp_watch_is_orphaned(watch)) {
+    if (follower->now && kp_follower_is_orphaned(follower)) {
       return ORPHANED;
     }
     draw(frame);
@@ -75,8 +75,8 @@ static bool print(kp_frame *frame, ending end) {
     return false;
   }
   size_t lines = PRINTED_LINES;
-  kp_page page = current_page(&lines);
-  output.out.page = &page;
+  kp_display display = current_display(&lines);
+  output.out.display = &display;
   // The last words and the shell's prompt need their lines too.
   kp_frame_write(&output.out, frame, lines - KP_MIN(lines, 3));
   if (end == ENDED) {
@@ -88,13 +88,13 @@ static bool print(kp_frame *frame, ending end) {
   return kp_output_commit(&output);
 }
 
-static bool show_live(kp_watch *watch) {
-  kp_frame frame = {.watch = watch, .live = true};
+static bool show_live(kp_follower *follower) {
+  kp_frame frame = {.follower = follower, .live = true};
   kp_screen_open();
-  ending end = follow(watch, &frame);
+  ending end = follow(follower, &frame);
   kp_screen_close();
   if (end == UNREADABLE) {
-    (void)fprintf(stderr, "%s\n", watch->message);
+    (void)fprintf(stderr, "%s\n", follower->message);
     return false;
   }
   frame.live = false;
@@ -102,13 +102,13 @@ static bool show_live(kp_watch *watch) {
   return end == QUIT || print(&frame, end);
 }
 
-static bool show_once(kp_watch *watch) {
-  if (kp_watch_update(watch, true) == KP_WATCH_UNREADABLE) {
+static bool show_once(kp_follower *follower) {
+  if (kp_follower_update(follower, true) == KP_FILES_UNREADABLE) {
     return false;
   }
-  kp_frame frame = {.watch = watch};
+  kp_frame frame = {.follower = follower};
   kp_frame_refresh(&frame);
-  return print(&frame, kp_watch_has_ended(watch) ? ENDED : QUIT);
+  return print(&frame, kp_follower_has_ended(follower) ? ENDED : QUIT);
 }
 
 static int run(int argc, char **argv) {
@@ -120,9 +120,9 @@ static int run(int argc, char **argv) {
   if (argc - optind != 1) {
     return kp_bad_usage(&kp_top_command, "name one profile, or one folder of them");
   }
-  kp_watch watch = {.path = argv[optind]};
-  bool done = once ? show_once(&watch) : show_live(&watch);
-  kp_watch_free(&watch);
+  kp_follower follower = {.path = argv[optind]};
+  bool done = once ? show_once(&follower) : show_live(&follower);
+  kp_follower_free(&follower);
   return done ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
 }
 

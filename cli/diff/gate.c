@@ -110,16 +110,16 @@ static bool only_usually_slower(const kp_pair *pair) {
 
 // One such kernel may have regressed for some of its inputs. Most of them at once is the machine.
 static bool machine_drifted(const kp_comparison *both, kp_gate_rules rules) {
-  size_t witnesses = 0;
+  size_t measurable = 0;
   size_t slowed = 0;
   KP_EACH (const kp_pair, pair, both->kernels) {
     if (fewer_calls(pair) >= FEWEST_FOR_QUANTILES &&
         kp_compared_ns(pair->newer) >= rules.least_share * both->newer->run.wall_ns) {
-      witnesses++;
+      measurable++;
       slowed += only_usually_slower(pair);
     }
   }
-  return slowed >= 2 && 2 * slowed > witnesses;
+  return slowed >= 2 && 2 * slowed > measurable;
 }
 
 // What the slowest few calls took beyond the median.
@@ -148,13 +148,13 @@ static double load_factor(const kp_comparison *both) {
 }
 
 // For a kernel whose total rose, although not all of its calls did.
-static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pair,
-                                    double allowed_ns) {
+static kp_judgement judge_uneven_rise(const kp_comparison *both, const kp_pair *pair,
+                                      double allowed_ns) {
   double old_ns = kp_compared_ns(pair->older);
   double new_ns = kp_compared_ns(pair->newer);
   // Where a few long calls were most of the time before too, they are the kernel's nature.
-  bool has_giants = outliers_ns(pair->older) > old_ns / 2;
-  double trimmed_ns = new_ns - (has_giants ? 0 : outliers_ns(pair->newer));
+  bool outliers_dominate = outliers_ns(pair->older) > old_ns / 2;
+  double trimmed_ns = new_ns - (outliers_dominate ? 0 : outliers_ns(pair->newer));
   double unhindered_ns = new_ns - kp_gate_waited_ns(both->newer);
   if (trimmed_ns <= allowed_ns) {
     return KP_OUTLIERS;
@@ -168,15 +168,16 @@ static kp_verdict judge_uneven_rise(const kp_comparison *both, const kp_pair *pa
     return KP_REGRESSION;
   }
   // The old spread stands for both runs: a regression must not widen its own excuse.
-  double error_ns = has_giants ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->older);
+  double error_ns =
+      outliers_dominate ? 0 : STANDARD_ERRORS * sqrt(2) * standard_error_ns(pair->older);
   double least_ns = fmin(trimmed_ns, unhindered_ns);
   bool is_noise =
       least_ns - old_ns <= error_ns || least_ns <= allowed_ns + drift_between(pair) * old_ns;
   return is_noise ? KP_NOISE : KP_REGRESSION;
 }
 
-static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair, kp_gate_rules rules,
-                               bool drifted) {
+static kp_judgement judge_kernel(const kp_comparison *both, const kp_pair *pair,
+                                 kp_gate_rules rules, bool drifted) {
   double old_ns = kp_compared_ns(pair->older);
   double new_ns = kp_compared_ns(pair->newer);
   if (isnan(old_ns + new_ns)) {
@@ -216,15 +217,15 @@ static kp_verdict judge_kernel(const kp_comparison *both, const kp_pair *pair, k
   return new_ns - kp_gate_waited_ns(both->newer) <= allowed_ns ? KP_WAITED : KP_REGRESSION;
 }
 
-// What the kernels' own figures leave in doubt about a total.
+// What the kernels' own figures can explain of a rise in a total.
 typedef struct {
   double outliers_ns, machine_ns, drift_ns, margin_ns;
-} doubts;
+} allowances;
 
-static void add_doubts(doubts *sum, const kp_pair *pair, bool drifted) {
+static void add_allowances(allowances *sum, const kp_pair *pair, bool drifted) {
   double old_ns = kp_compared_ns(pair->older);
   double rise_ns = kp_compared_ns(pair->newer) - old_ns;
-  if (isnan(rise_ns) || pair->verdict == KP_REGRESSION) {
+  if (isnan(rise_ns) || pair->judgement == KP_REGRESSION) {
     return;
   }
   sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->older), margin_ns(pair->newer)));
@@ -236,8 +237,8 @@ static void add_doubts(doubts *sum, const kp_pair *pair, bool drifted) {
   }
 }
 
-static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(const kp_profile *),
-                              doubts doubt, kp_gate_rules rules) {
+static kp_judgement judge_total(const kp_comparison *both, double (*total_ns)(const kp_profile *),
+                                allowances allowed, kp_gate_rules rules) {
   double old_ns = total_ns(both->older);
   double new_ns = total_ns(both->newer);
   double excess_ns = new_ns - old_ns * (1 + rules.limit);
@@ -251,18 +252,18 @@ static kp_verdict judge_total(const kp_comparison *both, double (*total_ns)(cons
   if (new_ns - old_ns < TIME_SLICE_NS) {
     return KP_TOO_SHORT;
   }
-  if (excess_ns <= doubt.machine_ns) {
+  if (excess_ns <= allowed.machine_ns) {
     return KP_MACHINE_DRIFT;
   }
-  excess_ns -= doubt.machine_ns;
-  if (excess_ns <= doubt.margin_ns) {
+  excess_ns -= allowed.machine_ns;
+  if (excess_ns <= allowed.margin_ns) {
     return KP_SAMPLING_MARGIN;
   }
-  if (excess_ns <= fmax(waited_ns, doubt.outliers_ns)) {
-    return waited_ns > doubt.outliers_ns ? KP_WAITED : KP_OUTLIERS;
+  if (excess_ns <= fmax(waited_ns, allowed.outliers_ns)) {
+    return waited_ns > allowed.outliers_ns ? KP_WAITED : KP_OUTLIERS;
   }
-  return excess_ns <= fmax(waited_ns, doubt.outliers_ns) + doubt.drift_ns ? KP_NOISE
-                                                                          : KP_REGRESSION;
+  return excess_ns <= fmax(waited_ns, allowed.outliers_ns) + allowed.drift_ns ? KP_NOISE
+                                                                              : KP_REGRESSION;
 }
 
 const char *kp_gate_obstacle(const kp_comparison *both) {
@@ -288,15 +289,15 @@ kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules) {
     return gate;
   }
   bool drifted = machine_drifted(both, rules);
-  doubts doubt = {0};
+  allowances allowed = {0};
   KP_EACH (kp_pair, pair, both->kernels) {
-    pair->verdict = judge_kernel(both, pair, rules, drifted);
-    gate.failures += pair->verdict == KP_REGRESSION;
-    add_doubts(&doubt, pair, drifted);
+    pair->judgement = judge_kernel(both, pair, rules, drifted);
+    gate.failures += pair->judgement == KP_REGRESSION;
+    add_allowances(&allowed, pair, drifted);
   }
-  gate.kernel_time = judge_total(both, kp_gate_kernel_ns, doubt, rules);
-  doubt.margin_ns = 0; // The wall time is measured, however few launches are.
-  gate.wall = judge_total(both, kp_gate_wall_ns, doubt, rules);
+  gate.kernel_time = judge_total(both, kp_gate_kernel_ns, allowed, rules);
+  allowed.margin_ns = 0; // The wall time is measured, however few launches are.
+  gate.wall = judge_total(both, kp_gate_wall_ns, allowed, rules);
   gate.failures += (size_t)(gate.wall == KP_REGRESSION) + (gate.kernel_time == KP_REGRESSION);
   return gate;
 }

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
   kp_gate_rules rules;
-  kp_verdict wall, kernel_time;
+  kp_judgement wall, kernel_time;
   bool cut_short; // The new run, and so nothing else was judged.
   size_t failures;
 } kp_gate;
@@ -18,7 +18,7 @@ typedef struct {
 // Why these runs cannot be judged at all, or NULL.
 const char *kp_gate_obstacle(const kp_comparison *both);
 
-// Also sets the verdict of each pair of kernels.
+// Also sets the judgement of each pair of kernels.
 kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules);
 
 // The two totals that it judges: the wall time without the tool's own, and the time in kernels.

@@ -84,7 +84,7 @@ typedef struct {
   kp_pair *older, *newer;
 } look_alikes;
 
-static void join_unique(kp_chain pairs, likeness alike, kp_arena *arena) {
+static void join_unique(kp_sequence pairs, likeness alike, kp_arena *arena) {
   kp_list names = {0};
   kp_list groups = {0};
   KP_EACH (kp_pair, pair, pairs) {
@@ -110,12 +110,12 @@ static void join_unique(kp_chain pairs, likeness alike, kp_arena *arena) {
   }
 }
 
-static void add_singles(kp_chain *pairs, kp_chain rows, bool are_new, kp_arena *arena) {
+static void add_singles(kp_sequence *pairs, kp_sequence rows, bool are_new, kp_arena *arena) {
   KP_EACH (const kp_row, row, rows) {
     kp_pair *pair = kp_arena_alloc(arena, sizeof *pair);
     if (pair) {
       *(are_new ? &pair->newer : &pair->older) = pair->latest = row;
-      kp_chain_append(pairs, &pair->entry);
+      kp_sequence_append(pairs, &pair->entry);
     }
   }
 }
@@ -125,15 +125,15 @@ static bool is_empty(const void *pair, const void *unused) {
   return !((const kp_pair *)pair)->older && !((const kp_pair *)pair)->newer;
 }
 
-static kp_chain pair_rows(kp_chain older, kp_chain newer, kp_profile *home) {
+static kp_sequence pair_rows(kp_sequence older, kp_sequence newer, kp_profile *home) {
   static const likeness rounds[] = {{false, false}, {true, false}, {false, true}, {true, true}};
-  kp_chain all = {0};
+  kp_sequence all = {0};
   add_singles(&all, newer, true, home->arena);
   add_singles(&all, older, false, home->arena);
   for (size_t i = 0; i < KP_COUNT(rounds); i++) {
     join_unique(all, rounds[i], home->arena);
   }
-  kp_chain_remove(&all, is_empty, NULL);
+  kp_sequence_remove(&all, is_empty, NULL);
   KP_EACH (kp_pair, pair, all) {
     pair->name = kp_profile_import_name(home, pair->latest->name);
     pair->name->of_row = true;

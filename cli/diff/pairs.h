@@ -17,19 +17,19 @@ typedef enum {
   KP_WAITED,
   KP_NOISE,
   KP_REGRESSION,
-} kp_verdict;
+} kp_judgement;
 
 typedef struct {
   kp_entry entry;
   const kp_row *older, *newer; // One is NULL if the row came or went.
   const kp_row *latest;        // The new one, or else the old.
   kp_name *name;               // The new name if there is one. It is among the new profile's names.
-  kp_verdict verdict;
+  kp_judgement judgement;
 } kp_pair;
 
 typedef struct {
   kp_profile *older, *newer;
-  kp_chain kernels, regions; // Of kp_pair.
+  kp_sequence kernels, regions; // Of kp_pair.
 } kp_comparison;
 
 // Pairs equal rows; then, of the rest, those that differ only in their device, or in the values

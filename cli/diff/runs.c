@@ -58,7 +58,7 @@ static void write_if_different(section *settings, const char *name, const char *
     return;
   }
   if (!settings->started) {
-    kp_page_heading(settings->out, "Set up differently");
+    kp_display_heading(settings->out, "Set up differently");
     settings->started = true;
   }
   kp_paragraph(settings->out, "", 2, name);
@@ -77,8 +77,9 @@ typedef struct {
   const char *values[2];
 } setting_pair;
 
-static void compare_settings(section *settings, kp_profile *home, kp_chain older, kp_chain newer) {
-  const kp_chain sides[] = {older, newer};
+static void compare_settings(section *settings, kp_profile *home, kp_sequence older,
+                             kp_sequence newer) {
+  const kp_sequence sides[] = {older, newer};
   kp_list pairs = {0};
   for (size_t i = 0; i < KP_COUNT(sides); i++) {
     KP_EACH (const kp_setting, setting, sides[i]) {

@@ -58,9 +58,9 @@ kp_figure kp_diff_percent(double older, double newer) {
 }
 
 static void put_percent(kp_table *table, double older, double newer) {
-  kp_ink ink = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
-  ink = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : ink;
-  kp_table_inked_cell(table, ink, kp_diff_percent(older, newer).text);
+  kp_emphasis emphasis = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
+  emphasis = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : emphasis;
+  kp_table_emphasised_cell(table, emphasis, kp_diff_percent(older, newer).text);
 }
 
 static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
@@ -123,7 +123,7 @@ static void fill_totals(kp_table *table, const void *context) {
   put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
 }
 
-static const char *note_on(const kp_pair *pair) {
+static const char *remark_on(const kp_pair *pair) {
   if (!pair->older || !pair->newer) {
     return pair->older ? "gone" : "new";
   }
@@ -131,7 +131,7 @@ static const char *note_on(const kp_pair *pair) {
 }
 
 typedef struct {
-  kp_chain pairs;
+  kp_sequence pairs;
   kp_metric metrics[MOST_METRICS];
   size_t metric_count;
 } pairs_view;
@@ -154,7 +154,7 @@ static void put_pair(kp_table *table, const pairs_view *view, const kp_pair *pai
     row = side_of(pair, i % 2);
     kp_table_cell(table, row ? kp_text_metric(row->metrics, view->metrics[i / 2]).text : "-");
   }
-  kp_table_cell(table, note_on(pair));
+  kp_table_cell(table, remark_on(pair));
 }
 
 static void fill_pairs(kp_table *table, const void *context) {
@@ -168,11 +168,12 @@ static void fill_pairs(kp_table *table, const void *context) {
   kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
-static void write_pairs(kp_out *out, const kp_comparison *both, const char *title, kp_chain pairs) {
-  bool notes = false;
+static void write_pairs(kp_out *out, const kp_comparison *both, const char *title,
+                        kp_sequence pairs) {
+  bool has_remarks = false;
   bool namesakes = false;
   KP_EACH (const kp_pair, pair, pairs) {
-    notes |= *note_on(pair) != '\0';
+    has_remarks |= *remark_on(pair) != '\0';
     namesakes |= pair->name->seen;
     pair->name->seen = true;
   }
@@ -202,12 +203,12 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
       view.metrics[view.metric_count++] = i;
     }
   }
-  *next = (kp_column){"note", notes ? KP_WORDS : KP_HIDDEN};
+  *next = (kp_column){"note", has_remarks ? KP_WORDS : KP_HIDDEN};
   kp_table_print(out, columns, fill_pairs, &view);
 }
 
 static void fill_renamed(kp_table *table, const void *context) {
-  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
+  KP_EACH (const kp_pair, pair, *(const kp_sequence *)context) {
     if (kp_pair_is_renamed(pair)) {
       KP_LOCAL_OUT(values, 256);
       kp_pair_describe_renaming(&values, pair);
@@ -236,7 +237,7 @@ static void add_volume(kp_list *volumes, kp_profile *home, const kp_name *space,
 }
 
 static void fill_volumes(kp_table *table, const void *context) {
-  KP_EACH (const volume, sum, *(const kp_chain *)context) {
+  KP_EACH (const volume, sum, *(const kp_sequence *)context) {
     KP_LOCAL_OUT(title, 256);
     kp_out_text(&title, sum->key.space->text);
     if (sum->key.from) {

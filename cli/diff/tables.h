@@ -5,7 +5,7 @@
 #include "cli/views/order.h"
 #include "common/text/parts.h"
 
-// For chains of kp_pair. The first is the usual order.
+// For sequences of kp_pair. The first is the usual order.
 extern const kp_sort_key kp_pair_sort_keys[];
 
 // The names of the new profile must have their briefs.

@@ -2,7 +2,7 @@
 #include "cli/export/export.h"
 #include "common/base/escape.h"
 
-// Flame-graph tools take "level 2 500" for the stack "level" with two counts. This is the space
+// Flame-graph tools take "level 2 500" for the path "level" with two counts. This is the space
 // before such a number, or NULL.
 static const char *space_before_final_number(const char *text) {
   const char *space = strrchr(text, ' ');
@@ -24,8 +24,8 @@ static void put_frame(kp_out *out, const char *text) {
   }
 }
 
-// Room for the longest stack, and for where each of its frames ends.
-static size_t *make_room(const kp_profile *profile, kp_out *stack) {
+// Room for the longest path, and for where each of its frames ends.
+static size_t *make_room(const kp_profile *profile, kp_out *path) {
   const kp_row *root = &profile->rows.root;
   uint32_t deepest = 0;
   for (const kp_row *row = kp_tree_next(root); row; row = kp_tree_next(row)) {
@@ -35,24 +35,24 @@ static size_t *make_room(const kp_profile *profile, kp_out *stack) {
   for (const kp_row *row = kp_tree_next(root); ends && row; row = kp_tree_next(row)) {
     ends[row->depth] =
         ends[row->depth - 1] + KP_ESCAPE_GROWTH * strlen(row->name->text) + sizeof KP_UNNAMED;
-    stack->capacity = KP_MAX(stack->capacity, ends[row->depth]);
+    path->capacity = KP_MAX(path->capacity, ends[row->depth]);
   }
-  stack->data = kp_arena_alloc(profile->arena, stack->capacity);
-  return stack->data ? ends : NULL;
+  path->data = kp_arena_alloc(profile->arena, path->capacity);
+  return path->data ? ends : NULL;
 }
 
 void kp_export_folded(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
-  kp_out stack = {0};
-  size_t *ends = make_room(profile, &stack);
+  kp_out path = {0};
+  size_t *ends = make_room(profile, &path);
   for (const kp_row *row = kp_tree_next(&profile->rows.root); ends && row;
        row = kp_tree_next(row)) {
-    stack.used = ends[row->depth - 1];
-    kp_out_text(&stack, row->depth > 1 ? ";" : "");
-    put_frame(&stack, row->name->text);
-    ends[row->depth] = stack.used;
+    path.used = ends[row->depth - 1];
+    kp_out_text(&path, row->depth > 1 ? ";" : "");
+    put_frame(&path, row->name->text);
+    ends[row->depth] = path.used;
     if (row->metrics[KP_SELF_NS] >= 0.5) {
-      kp_out_bytes(out, stack.data, stack.used);
+      kp_out_bytes(out, path.data, path.used);
       kp_out_char(out, ' ');
       kp_out_fixed(out, row->metrics[KP_SELF_NS], 0);
       kp_out_char(out, '\n');

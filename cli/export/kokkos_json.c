@@ -29,7 +29,7 @@ static const char *type_of(const dialect *words, kp_kind kind) {
   }
 }
 
-static void put_entries(kp_json *json, const dialect *words, const char *key, kp_chain entries) {
+static void put_entries(kp_json *json, const dialect *words, const char *key, kp_sequence entries) {
   kp_json_open(json, key, '[');
   KP_EACH (const kp_timer_entry, entry, entries) {
     kp_json_open(json, NULL, '{');

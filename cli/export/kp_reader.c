@@ -21,7 +21,7 @@ static const char *type_of(kp_kind kind) {
   }
 }
 
-static void put_entries(kp_out *out, const kp_timer_view *view, kp_chain entries) {
+static void put_entries(kp_out *out, const kp_timer_view *view, kp_sequence entries) {
   KP_EACH (const kp_timer_entry, entry, entries) {
     kp_out_text(out, "- ");
     kp_escape(out, entry->key.name->text, strlen(entry->key.name->text));

@@ -6,7 +6,7 @@ static double total_of(const void *entry) {
   return ((const kp_timer_entry *)entry)->metrics[KP_TOTAL_NS];
 }
 
-static void gather(kp_list *entries, kp_arena *arena, kp_chain rows) {
+static void gather(kp_list *entries, kp_arena *arena, kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     size_t known = kp_list_count(entries);
     kp_timer_entry *entry = KP_LIST_ROW(kp_timer_entry, entries, arena, row->name);
@@ -19,7 +19,7 @@ static void gather(kp_list *entries, kp_arena *arena, kp_chain rows) {
     }
     kp_metrics_merge(entry->metrics, row->metrics);
   }
-  kp_chain_sort(&entries->rows, total_of);
+  kp_sequence_sort(&entries->rows, total_of);
 }
 
 kp_timer_view kp_timer_view_of(const kp_profile *profile) {

@@ -161,7 +161,7 @@ static void put_finding(const char *rule, const char *text, void *json) {
   kp_json_close(json, '}');
 }
 
-static void put_verdicts(kp_json *json, const kp_profile *profile) {
+static void put_caveats_and_findings(kp_json *json, const kp_profile *profile) {
   kp_json_open(json, "caveats", '[');
   kp_summary_visit_caveats(profile, put_finding, json);
   kp_json_close(json, ']');
@@ -197,7 +197,7 @@ static void put_data(kp_out *out, const kp_profile *profile) {
   page_writer page = {.json.out = out, .arena = profile->arena};
   kp_json_open(&page.json, NULL, '{');
   kp_json_string(&page.json, "version", KP_VERSION);
-  put_verdicts(&page.json, profile);
+  put_caveats_and_findings(&page.json, profile);
   put_rows(&page, profile);
   put_gaps(&page, profile);
   put_names(&page);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-  WIDEST_PAGE = 10000
+  WIDEST_DISPLAY = 10000
 };
 
 static const char *setting(const char *name) {
@@ -39,21 +39,21 @@ bool kp_terminal_size(int descriptor, size_t *columns, size_t *lines) {
   return true;
 }
 
-kp_page kp_terminal_page(int descriptor) {
-  kp_page page = {.columns = KP_PAGE_COLUMNS};
+kp_display kp_terminal_display(int descriptor) {
+  kp_display display = {.columns = KP_DISPLAY_COLUMNS};
   size_t lines;
-  kp_terminal_size(descriptor, &page.columns, &lines);
+  kp_terminal_size(descriptor, &display.columns, &lines);
   const char *wanted = setting("COLUMNS");
   char *end = NULL;
   long columns = wanted ? strtol(wanted, &end, 10) : 0;
   if (columns > 0 && !*end) {
-    page.columns = (size_t)columns;
+    display.columns = (size_t)columns;
   }
-  page.columns = KP_MIN(page.columns, WIDEST_PAGE);
-  page.columns = KP_MAX(page.columns, KP_NARROWEST_PAGE);
+  display.columns = KP_MIN(display.columns, WIDEST_DISPLAY);
+  display.columns = KP_MAX(display.columns, KP_NARROWEST_DISPLAY);
   if (kp_terminal_is_capable(descriptor)) {
-    page.colour = !setting("NO_COLOR");
-    page.bars = speaks_utf8() ? KP_BLOCK_BARS : KP_ASCII_BARS;
+    display.colour = !setting("NO_COLOR");
+    display.bars = speaks_utf8() ? KP_BLOCK_BARS : KP_ASCII_BARS;
   }
-  return page;
+  return display;
 }

@@ -153,8 +153,8 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
                  ? read_only_file(&loaded->profile, inputs.files[0], options.job)
                  : merge_files(loaded, inputs, options.job);
   }
-  if (result == READ && options.pool_devices) {
-    kp_devices_pool(&loaded->profile);
+  if (result == READ && options.join_devices) {
+    kp_devices_join(&loaded->profile);
   } else if (result == SKIPPED && options.job) {
     kp_say("none of the profiles is of job %s", options.job);
   } else if (result == SKIPPED) {

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   bool merge_one;    // A single file becomes a merged profile too.
-  bool pool_devices; // For display: see kp_devices_pool.
+  bool join_devices; // For display: see kp_devices_join.
   // The command's own, or NULL. Folders do not count it, and only a merge may name it as an input.
   const char *output_path;
   const char *job; // Only the files of this job or launch count. May be NULL.

@@ -143,10 +143,10 @@ static void read_growth(kp_reader *reader, const json_t *document) {
 static void read_series(kp_reader *reader, const json_t *document) {
   kp_series *series = &reader->profile->memory_series;
   const json_t *table = kp_read_table(reader, document, "memory_series", false);
-  series->samples =
-      kp_arena_alloc(reader->profile->arena, json_array_size(table) * sizeof(kp_sample));
+  series->points =
+      kp_arena_alloc(reader->profile->arena, json_array_size(table) * sizeof(kp_memory_point));
   for (const json_t *object; (object = kp_read_row(reader, table, series->count));) {
-    kp_read_record(reader, object, &kp_sample_layout, &series->samples[series->count++], NULL);
+    kp_read_record(reader, object, &kp_memory_point_layout, &series->points[series->count++], NULL);
   }
 }
 
@@ -154,7 +154,7 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
   kp_profile *profile = reader->profile;
   read_list(reader, document, "ranks", &kp_rank_layout, &profile->ranks);
   if (!profile->run.merged) {
-    kp_profile_claim(profile);
+    kp_profile_set_rank(profile);
     return;
   }
   reader->row = SIZE_MAX;

@@ -18,7 +18,7 @@ static inline bool kp_reader_failed(const kp_reader *reader) {
   return *reader->problem->text || reader->profile->arena->failed;
 }
 
-// Notes a problem with the member `key`, which may be NULL.
+// Records a problem with the member `key`, which may be NULL.
 void kp_reader_fail(kp_reader *reader, const char *key, const char *format, ...) KP_PRINTF(3, 4);
 
 // A member that is absent or null gives NULL or NaN, and is a problem if it is `required`.

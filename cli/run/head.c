@@ -72,7 +72,7 @@ static bool are_one_job(char **profiles, size_t count) {
 
 static bool print_merged(char **profiles, size_t count) {
   kp_loaded job;
-  bool merged = kp_load(&job, profiles, count, (kp_load_options){.pool_devices = true});
+  bool merged = kp_load(&job, profiles, count, (kp_load_options){.join_devices = true});
   if (merged) {
     KP_LOCAL_OUT(summary, HEAD_BYTES);
     kp_summary_write(&summary, &job.profile);

@@ -203,7 +203,8 @@ static bool take_call(conversion *c, const kp_timeline_record *record) {
     }
     return true;
   }
-  // If the file is cut before the next stack, what has ended must not count as open too.
+  // If the file is cut before the next list of open calls, what has ended must not count as open
+  // too.
   while (t->open_count && t->open[t->open_count - 1].start_ticks >= record->value) {
     t->open_count--;
   }
@@ -244,7 +245,7 @@ static bool take_record(conversion *c, const kp_timeline_record *record) {
   }
   c->current->last_ticks = KP_MAX(c->current->last_ticks, record->at_ticks);
   switch (record->type) {
-  case KP_RECORD_STACK:
+  case KP_RECORD_OPEN_CALLS:
     c->current->open_count = 0;
     return true;
   case KP_RECORD_SECTION_START:

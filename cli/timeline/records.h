@@ -25,5 +25,5 @@ typedef struct {
 bool kp_timeline_begin(kp_timeline_reader *reader, FILE *file);
 // False at the end, or if there is a problem.
 bool kp_timeline_next(kp_timeline_reader *reader, kp_timeline_record *record);
-// Notes a problem with the last record, and returns false.
+// Records a problem with the last record, and returns false.
 bool kp_timeline_reject(kp_timeline_reader *reader, const char *cause);

@@ -29,9 +29,9 @@ static const kp_row *as_it_was(kp_profile *earlier, const kp_row *row) {
 }
 
 void kp_frame_refresh(kp_frame *frame) {
-  kp_profile *now = frame->watch->now;
-  kp_profile *earlier = frame->watch->earlier;
-  frame->kernels = (kp_chain){0};
+  kp_profile *now = frame->follower->now;
+  kp_profile *earlier = frame->follower->earlier;
+  frame->kernels = (kp_sequence){0};
   frame->name_columns = 0;
   if (!now) {
     return;
@@ -46,7 +46,7 @@ void kp_frame_refresh(kp_frame *frame) {
     }
     if (kernel) {
       kernel->row = row;
-      kp_chain_append(&frame->kernels, &kernel->entry);
+      kp_sequence_append(&frame->kernels, &kernel->entry);
     }
   }
 }
@@ -57,7 +57,7 @@ typedef struct {
 } kernel_view;
 
 static void put_kernel(kp_table *table, const kp_frame *frame, const activity *kernel) {
-  const kp_profile *profile = frame->watch->now;
+  const kp_profile *profile = frame->follower->now;
   const double *metrics = kernel->row->metrics;
   bool estimated = kp_metrics_are_estimated(metrics);
   double recent_s = frame->recent_wall_ns / 1e9 / (double)kp_profile_rank_count(profile);
@@ -87,12 +87,12 @@ static void fill_kernels(kp_table *table, const void *context) {
 }
 
 static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
-  const kp_profile *profile = frame->watch->now;
+  const kp_profile *profile = frame->follower->now;
   bool has_recent = !isnan(frame->recent_wall_ns);
   bool by_recent = has_recent && !frame->by_total;
-  kp_chain_sort(&frame->kernels, total_weight);
+  kp_sequence_sort(&frame->kernels, total_weight);
   if (by_recent) {
-    kp_chain_sort(&frame->kernels, recent_weight);
+    kp_sequence_sort(&frame->kernels, recent_weight);
   }
   const kp_column columns[] = {
       {by_recent ? "Kernels, by recent time" : "Kernels, by total time", KP_WORDS},
@@ -121,14 +121,14 @@ static double earlier_live_bytes(const kp_profile *earlier, const kp_space *spac
 }
 
 static void fill_spaces(kp_table *table, const void *context) {
-  const kp_watch *watch = context;
+  const kp_follower *follower = context;
   kp_row_limit limit = {MOST_SPACES, 0};
-  KP_EACH (const kp_space, space, watch->now->spaces.rows) {
+  KP_EACH (const kp_space, space, follower->now->spaces.rows) {
     if (!kp_row_fits(&limit)) {
       continue;
     }
-    double before = watch->earlier ? earlier_live_bytes(watch->earlier, space) : NAN;
-    const kp_site *largest = (const kp_site *)watch->now->live.rows.first;
+    double before = follower->earlier ? earlier_live_bytes(follower->earlier, space) : NAN;
+    const kp_site *largest = (const kp_site *)follower->now->live.rows.first;
     while (largest && largest->key.space != space->key.name) {
       largest = (const kp_site *)largest->entry.next;
     }
@@ -143,36 +143,37 @@ static void fill_spaces(kp_table *table, const void *context) {
 }
 
 static void write_status(kp_out *out, const kp_frame *frame) {
-  const kp_watch *watch = frame->watch;
+  const kp_follower *follower = frame->follower;
   KP_LOCAL_OUT(text, 256);
-  kp_out_format(&text, "Written %s s ago.", kp_figure_fixed(kp_watch_age_ns(watch) / 1e9, 0).text);
+  kp_out_format(&text, "Written %s s ago.",
+                kp_figure_fixed(kp_follower_age_ns(follower) / 1e9, 0).text);
   if (!isnan(frame->recent_wall_ns)) {
-    double ranks = (double)kp_profile_rank_count(watch->now);
+    double ranks = (double)kp_profile_rank_count(follower->now);
     kp_out_format(&text, " Recent is the last %s.",
                   kp_figure_ns(frame->recent_wall_ns / ranks).text);
   }
   kp_out_text(&text, frame->live ? " Keys: s sort, q quit." : "");
   kp_paragraph(out, "", 0, kp_out_string(&text));
-  if (*watch->message) {
-    kp_paragraph(out, "", 0, watch->message);
+  if (*follower->message) {
+    kp_paragraph(out, "", 0, follower->message);
   }
 }
 
 static void write_all_but_kernels(kp_out *out, const kp_frame *frame) {
-  const kp_watch *watch = frame->watch;
-  bool ranks = kp_text_has_ranks(watch->now);
+  const kp_follower *follower = frame->follower;
+  bool ranks = kp_text_has_ranks(follower->now);
   const kp_column space_columns[] = {
       {"Memory", KP_WORDS},
       {ranks ? "live, all ranks" : "live", KP_FIGURES},
-      {"recent", watch->earlier ? KP_FIGURES : KP_HIDDEN},
+      {"recent", follower->earlier ? KP_FIGURES : KP_HIDDEN},
       {ranks ? "peak, one rank" : "peak", KP_FIGURES},
       {"allocations", KP_SPARE_FIGURES},
       {"most held by", KP_SPARE_WORDS},
       {0},
   };
-  kp_text_headline(out, watch->now);
+  kp_text_headline(out, follower->now);
   write_status(out, frame);
-  kp_table_print(out, space_columns, fill_spaces, watch);
+  kp_table_print(out, space_columns, fill_spaces, follower);
 }
 
 static void count_lines(kp_out *out) {
@@ -183,9 +184,9 @@ static void count_lines(kp_out *out) {
 }
 
 void kp_frame_write(kp_out *out, kp_frame *frame, size_t lines) {
-  kp_profile *profile = frame->watch->now;
+  kp_profile *profile = frame->follower->now;
   if (!profile) {
-    kp_sentence(out, 0, "Waiting for a profile at %s", frame->watch->path);
+    kp_sentence(out, 0, "Waiting for a profile at %s", frame->follower->path);
     kp_sentence(out, 0, "A run writes one every N seconds with KP_INTERVAL=N. q quits.");
     return;
   }
@@ -199,7 +200,7 @@ void kp_frame_write(kp_out *out, kp_frame *frame, size_t lines) {
   }
   size_t taken = KERNEL_TABLE_TRIM;
   KP_LOCAL_OUT(trial, 1024);
-  trial.page = out->page;
+  trial.display = out->display;
   trial.drain = count_lines;
   trial.context = &taken;
   write_all_but_kernels(&trial, frame);

@@ -10,14 +10,14 @@
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[0m\033[?7h\033[?25h\033[?1049l"
 
-static const int watched[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
+static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH};
 
 static volatile sig_atomic_t must_quit, must_stop;
 static sigset_t usual_mask;
 static struct termios usual_modes;
 static bool has_keys;
 
-static void note_signal(int number) {
+static void record_signal(int number) {
   must_stop |= number == SIGTSTP;
   // The last two only cut the wait short, so that the frame is drawn again.
   must_quit |= number != SIGTSTP && number != SIGCONT && number != SIGWINCH;
@@ -49,9 +49,9 @@ void kp_screen_open(void) {
   (void)setvbuf(stdout, frame_buffer, _IOFBF, sizeof frame_buffer);
   sigset_t blocked;
   sigemptyset(&blocked);
-  for (size_t i = 0; i < KP_COUNT(watched); i++) {
-    sigaddset(&blocked, watched[i]);
-    sigaction(watched[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+  for (size_t i = 0; i < KP_COUNT(handled); i++) {
+    sigaddset(&blocked, handled[i]);
+    sigaction(handled[i], &(struct sigaction){.sa_handler = record_signal}, NULL);
   }
   sigprocmask(SIG_BLOCK, &blocked, &usual_mask);
   take_terminal();

@@ -1,4 +1,4 @@
-// Every kernel on a line of its own, with all that the page has room for.
+// Every kernel on a line of its own, with all that the display has room for.
 #include "cli/views/view.h"
 
 static const kp_sort_key keys[] = {

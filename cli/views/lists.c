@@ -134,7 +134,7 @@ static const kp_sort_key spread_keys[] = {
 
 static bool write_ranks(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_rows *rows = &profile->rows;
-  size_t most = kp_page_most_rows(out, SIZE_MAX);
+  size_t most = kp_display_most_rows(out, SIZE_MAX);
   kp_sort(&profile->ranks.rows, rank_keys, selection->sort);
   kp_text_ranks(out, profile, most);
   kp_select_rows(&rows->kernels, selection, spread_keys);

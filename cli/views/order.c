@@ -41,9 +41,9 @@ static bool precedes(const void *one, const void *other, const void *context) {
   return a.text ? strverscmp(a.text, b.text) < 0 : a.figure > fmax(b.figure, -INFINITY);
 }
 
-void kp_sort(kp_chain *rows, const kp_sort_key *keys, const char *name) {
+void kp_sort(kp_sequence *rows, const kp_sort_key *keys, const char *name) {
   kp_sort_key key = kp_sort_key_named(keys, name, NULL);
   if (key.name) {
-    kp_chain_sort_by(rows, precedes, &key);
+    kp_sequence_sort_by(rows, precedes, &key);
   }
 }

@@ -1,4 +1,4 @@
-// Sorting a chain of rows by a column that the user names.
+// Sorting a sequence of rows by a column that the user names.
 #pragma once
 
 #include "common/base/out.h"
@@ -29,4 +29,4 @@ kp_sort_value kp_by_weight(const void *row, size_t unused);
 kp_sort_key kp_sort_key_named(const kp_sort_key *keys, const char *name, kp_out *others);
 
 // Stable. Does nothing unless `name` is among `keys`.
-void kp_sort(kp_chain *rows, const kp_sort_key *keys, const char *name);
+void kp_sort(kp_sequence *rows, const kp_sort_key *keys, const char *name);

@@ -100,7 +100,7 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
       place += child->open_count != 0;
     }
   }
-  tree_view view = {profile, kp_page_columns(out) / 8};
+  tree_view view = {profile, kp_display_columns(out) / 8};
   return kp_text_tree_table(out, profile, fill_tree, &view);
 }
 
@@ -172,7 +172,7 @@ static void add_place(kp_rows *callees, kp_row *node) {
   *place = *node;
   place->flat = node;
   place->name = node->parent->name ? node->parent->name : node->name;
-  kp_chain_append(&callee->children, &place->entry);
+  kp_sequence_append(&callee->children, &place->entry);
   if (node->flat) {
     memcpy(callee->metrics, node->flat->metrics, sizeof callee->metrics);
   } else { // A copy has no flat row.

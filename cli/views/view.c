@@ -24,12 +24,12 @@ static bool has_no_match(const void *row, const void *context) {
   return !*offset;
 }
 
-void kp_select(kp_chain *rows, const kp_selection *selection, const size_t *name_offsets,
+void kp_select(kp_sequence *rows, const kp_selection *selection, const size_t *name_offsets,
                const kp_sort_key *keys) {
-  kp_chain_remove(rows, has_no_match, &(name_filter){selection, name_offsets});
+  kp_sequence_remove(rows, has_no_match, &(name_filter){selection, name_offsets});
   kp_sort(rows, keys, selection->sort);
 }
 
-void kp_select_rows(kp_chain *rows, const kp_selection *selection, const kp_sort_key *keys) {
+void kp_select_rows(kp_sequence *rows, const kp_selection *selection, const kp_sort_key *keys) {
   kp_select(rows, selection, (const size_t[]){offsetof(kp_row, name), 0}, keys);
 }

@@ -1,5 +1,5 @@
 // The views of kp report. A view sorts and prunes the profile in place, and then prints it with
-// the summary's tables. The limit on rows is the page's.
+// the summary's tables. The limit on rows is the display's.
 #pragma once
 
 #include "cli/views/order.h"
@@ -32,7 +32,7 @@ bool kp_selection_matches(const kp_selection *selection, const kp_name *name);
 
 // Leaves the rows with a matching name at one of `name_offsets`, which ends with 0, and sorts
 // them if the selection's column is among `keys`.
-void kp_select(kp_chain *rows, const kp_selection *selection, const size_t *name_offsets,
+void kp_select(kp_sequence *rows, const kp_selection *selection, const size_t *name_offsets,
                const kp_sort_key *keys);
 // The same for a flat table of kp_row.
-void kp_select_rows(kp_chain *rows, const kp_selection *selection, const kp_sort_key *keys);
+void kp_select_rows(kp_sequence *rows, const kp_selection *selection, const kp_sort_key *keys);

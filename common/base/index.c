@@ -17,7 +17,7 @@ void kp_index_grow(kp_index *index, kp_arena *arena) {
   index->mask = size - 1;
   for (size_t i = 0; i <= old.mask; i++) {
     for (kp_link *link = *kp_index_bucket(&old, i), *next; link; link = next) {
-      next = link->chain;
+      next = link->next_in_bucket;
       kp_index_link(index, link);
     }
   }

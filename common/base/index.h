@@ -1,11 +1,11 @@
 // A hash table over items that start with a kp_link. A zeroed index is empty.
-// Adding never fails: without memory to grow, the chains only get longer.
+// Adding never fails: without memory to grow, the buckets only get fuller.
 #pragma once
 
 #include "common/base/arena.h"
 
 typedef struct kp_link {
-  struct kp_link *chain;
+  struct kp_link *next_in_bucket;
   uint64_t hash;
 } kp_link;
 
@@ -22,7 +22,7 @@ KP_INLINE kp_link **kp_index_bucket(kp_index *index, uint64_t hash) {
 
 KP_INLINE void *kp_index_skip_to(kp_link *link, uint64_t hash) {
   while (link && link->hash != hash) {
-    link = link->chain;
+    link = link->next_in_bucket;
   }
   return link;
 }
@@ -31,7 +31,7 @@ KP_INLINE void *kp_index_skip_to(kp_link *link, uint64_t hash) {
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name cannot take any.
 #define KP_EACH_WITH_HASH(type, item, index, wanted)                                               \
   for (type *item = kp_index_skip_to(*kp_index_bucket(index, wanted), wanted); item;               \
-       item = kp_index_skip_to(((const kp_link *)item)->chain, wanted))
+       item = kp_index_skip_to(((const kp_link *)item)->next_in_bucket, wanted))
 // NOLINTEND(bugprone-macro-parentheses)
 
 // For kp_index_add.
@@ -39,7 +39,7 @@ void kp_index_grow(kp_index *index, kp_arena *arena);
 
 KP_INLINE void kp_index_link(kp_index *index, kp_link *link) {
   kp_link **bucket = kp_index_bucket(index, link->hash);
-  link->chain = *bucket;
+  link->next_in_bucket = *bucket;
   *bucket = link;
 }
 
@@ -57,8 +57,8 @@ static inline void kp_index_add(kp_index *index, kp_arena *arena, kp_link *link,
 static inline void kp_index_remove(kp_index *index, kp_link *link) {
   kp_link **at = kp_index_bucket(index, link->hash);
   while (*at != link) {
-    at = &(*at)->chain;
+    at = &(*at)->next_in_bucket;
   }
-  *at = link->chain;
+  *at = link->next_in_bucket;
   index->count--;
 }

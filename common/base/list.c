@@ -2,15 +2,15 @@
 
 #include "common/base/hash.h"
 
-void kp_chain_append(kp_chain *chain, kp_entry *entry) {
+void kp_sequence_append(kp_sequence *sequence, kp_entry *entry) {
   entry->next = NULL;
-  *(chain->last ? &chain->last->next : &chain->first) = entry;
-  chain->last = entry;
+  *(sequence->last ? &sequence->last->next : &sequence->first) = entry;
+  sequence->last = entry;
 }
 
 static void *append(kp_list *list, kp_entry *entry, const void *key, size_t key_bytes) {
   memcpy(entry + 1, key, key_bytes);
-  kp_chain_append(&list->rows, entry);
+  kp_sequence_append(&list->rows, entry);
   list->count++;
   return entry;
 }
@@ -36,15 +36,15 @@ void *kp_list_row(kp_list *list, kp_arena *arena, const void *key, size_t key_by
   return append(list, entry, key, key_bytes);
 }
 
-size_t kp_chain_remove(kp_chain *chain, kp_picks *unwanted, const void *context) {
+size_t kp_sequence_remove(kp_sequence *sequence, kp_picks *unwanted, const void *context) {
   size_t removed = 0;
-  kp_entry *entry = chain->first;
-  *chain = (kp_chain){0};
+  kp_entry *entry = sequence->first;
+  *sequence = (kp_sequence){0};
   for (kp_entry *next; entry; entry = next) {
     next = entry->next;
     entry->next = NULL;
     if (unwanted && !unwanted(entry, context)) {
-      kp_chain_append(chain, entry);
+      kp_sequence_append(sequence, entry);
     } else {
       removed++;
     }
@@ -66,16 +66,16 @@ static kp_entry *merge_runs(kp_entry *earlier, kp_entry *later, kp_precedes *pre
   return first;
 }
 
-void kp_chain_sort_by(kp_chain *chain, kp_precedes *precedes, const void *context) {
-  const kp_entry *in_order = chain->first;
+void kp_sequence_sort_by(kp_sequence *sequence, kp_precedes *precedes, const void *context) {
+  const kp_entry *in_order = sequence->first;
   while (in_order && in_order->next && !precedes(in_order->next, in_order, context)) {
     in_order = in_order->next;
   }
-  if (in_order == chain->last) {
+  if (in_order == sequence->last) {
     return;
   }
   kp_entry *runs[64] = {0}; // runs[i] is empty or holds 2^i sorted rows.
-  for (kp_entry *entry = chain->first, *next; entry; entry = next) {
+  for (kp_entry *entry = sequence->first, *next; entry; entry = next) {
     next = entry->next;
     entry->next = NULL;
     size_t level = 0;
@@ -85,12 +85,12 @@ void kp_chain_sort_by(kp_chain *chain, kp_precedes *precedes, const void *contex
     }
     runs[level] = entry;
   }
-  chain->first = NULL;
+  sequence->first = NULL;
   for (size_t level = 0; level < KP_COUNT(runs); level++) {
-    chain->first = merge_runs(runs[level], chain->first, precedes, context);
+    sequence->first = merge_runs(runs[level], sequence->first, precedes, context);
   }
-  for (kp_entry *entry = chain->first; entry; entry = entry->next) {
-    chain->last = entry;
+  for (kp_entry *entry = sequence->first; entry; entry = entry->next) {
+    sequence->last = entry;
   }
 }
 
@@ -99,6 +99,6 @@ static bool is_heavier(const void *a, const void *b, const void *context) {
   return (*weight)(a) > (*weight)(b);
 }
 
-void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row)) {
-  kp_chain_sort_by(chain, is_heavier, &weight);
+void kp_sequence_sort(kp_sequence *sequence, double (*weight)(const void *row)) {
+  kp_sequence_sort_by(sequence, is_heavier, &weight);
 }

@@ -12,17 +12,17 @@ typedef struct kp_entry {
 typedef struct {
   kp_entry *first;
   kp_entry *last;
-} kp_chain;
+} kp_sequence;
 
 typedef struct {
-  kp_chain rows;
+  kp_sequence rows;
   kp_index index; // Also holds the rows that were removed, whose memory serves if they come back.
   size_t count;
 } kp_list;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a declared name cannot take any.
-#define KP_EACH(type, row, chain)                                                                  \
-  for (type *row = (type *)(chain).first; row; row = (type *)row->entry.next)
+#define KP_EACH(type, row, sequence)                                                               \
+  for (type *row = (type *)(sequence).first; row; row = (type *)row->entry.next)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // The row of `type` whose key has these members, zeroed if it is new; NULL without memory.
@@ -37,18 +37,18 @@ static inline size_t kp_list_count(const kp_list *list) {
   return list->count;
 }
 
-void kp_chain_append(kp_chain *chain, kp_entry *entry);
+void kp_sequence_append(kp_sequence *sequence, kp_entry *entry);
 
 // Removes the rows that `unwanted` picks, or all if it is NULL. Returns how many.
 typedef bool kp_picks(const void *row, const void *context);
-size_t kp_chain_remove(kp_chain *chain, kp_picks *unwanted, const void *context);
+size_t kp_sequence_remove(kp_sequence *sequence, kp_picks *unwanted, const void *context);
 
 static inline void kp_list_remove(kp_list *list, kp_picks *unwanted, const void *context) {
-  list->count -= kp_chain_remove(&list->rows, unwanted, context);
+  list->count -= kp_sequence_remove(&list->rows, unwanted, context);
 }
 
 // Stable, and unlike qsort it never calls malloc.
 typedef bool kp_precedes(const void *a, const void *b, const void *context);
-void kp_chain_sort_by(kp_chain *chain, kp_precedes *precedes, const void *context);
+void kp_sequence_sort_by(kp_sequence *sequence, kp_precedes *precedes, const void *context);
 // The same, by falling weight.
-void kp_chain_sort(kp_chain *chain, double (*weight)(const void *row));
+void kp_sequence_sort(kp_sequence *sequence, double (*weight)(const void *row));

@@ -13,7 +13,7 @@ typedef struct kp_out {
   // Consumes data[0..used) when the buffer is full. Without one, the excess is cut off.
   void (*drain)(struct kp_out *out);
   void *context;
-  const struct kp_page *page; // What tables and paragraphs are laid out for. May be NULL.
+  const struct kp_display *display; // What tables and paragraphs are laid out for. May be NULL.
   bool cut;
 } kp_out;
 

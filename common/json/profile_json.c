@@ -217,7 +217,7 @@ static void put_growth(kp_json *json, const kp_profile *profile) {
   kp_json_close(json, '}');
   kp_json_open(json, "memory_series", '[');
   for (size_t i = 0; i < profile->memory_series.count; i++) {
-    put_record(json, profile, NULL, &kp_sample_layout, &profile->memory_series.samples[i]);
+    put_record(json, profile, NULL, &kp_memory_point_layout, &profile->memory_series.points[i]);
   }
   kp_json_close(json, ']');
 }

@@ -80,30 +80,30 @@ static kp_name *without_number(kp_profile *profile, const kp_name *device) {
   return kp_profile_copy_name(profile, kp_out_string(&name));
 }
 
-static void pool(kp_profile *profile) {
+static void join(kp_profile *profile) {
   kp_rows *rows = &profile->rows;
-  kp_rows pooled = {.arena = profile->arena, .devices_are_pooled = true};
-  kp_merge_rows(profile, &pooled, rows, without_number);
+  kp_rows joined = {.arena = profile->arena, .devices_are_joined = true};
+  kp_merge_rows(profile, &joined, rows, without_number);
   if (profile->arena->failed) {
     return;
   }
-  *rows = pooled;
+  *rows = joined;
   KP_EACH (kp_row, row, rows->root.children) {
     row->parent = &rows->root;
   }
   kp_rows_order(rows);
 }
 
-void kp_devices_pool(kp_profile *profile) {
+void kp_devices_join(kp_profile *profile) {
   if (ranks_have_one_at_most(profile) && numbers_differ(profile)) {
-    pool(profile);
+    join(profile);
   }
 }
 
-void kp_devices_pool_alike(kp_profile *one, kp_profile *other) {
+void kp_devices_join_alike(kp_profile *one, kp_profile *other) {
   if (ranks_have_one_at_most(one) && ranks_have_one_at_most(other) &&
       (numbers_differ(one) || numbers_differ(other))) {
-    pool(one);
-    pool(other);
+    join(one);
+    join(other);
   }
 }

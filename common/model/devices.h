@@ -10,7 +10,7 @@ const kp_name *kp_devices_used(kp_profile *profile);
 // Where ranks have one device each, but not the same number, a kernel has a row for each number
 // and none shows its imbalance. This joins those rows under "Cuda:*", for display. The spreads stay
 // exact, since no rank is in two of them. Without memory the rows stay as they are.
-void kp_devices_pool(kp_profile *profile);
+void kp_devices_join(kp_profile *profile);
 
-// Pools both or neither, so that their rows still pair up.
-void kp_devices_pool_alike(kp_profile *one, kp_profile *other);
+// Joins both or neither, so that their rows still pair up.
+void kp_devices_join_alike(kp_profile *one, kp_profile *other);

@@ -3,35 +3,37 @@
 #include <math.h>
 
 enum {
-  FEWEST_SAMPLES = 6,
+  FEWEST_POINTS = 6,
   LEAST_RSS_GROWTH_BYTES = 4 << 20,
   // Without a loop, anything shorter is more likely set-up than growth.
   LEAST_SPAN_NS = 50000000,
 };
 
-static double tracked_of(const kp_sample *sample) {
-  return sample->tracked_bytes;
+static double tracked_of(const kp_memory_point *point) {
+  return point->tracked_bytes;
 }
 
-static double rss_of(const kp_sample *sample) {
-  return sample->rss_bytes;
+static double rss_of(const kp_memory_point *point) {
+  return point->rss_bytes;
 }
 
-static kp_fit fit_line(kp_series series, double (*bytes_of)(const kp_sample *), size_t fewest) {
+static kp_fit fit_line(kp_series series, double (*bytes_of)(const kp_memory_point *),
+                       size_t fewest) {
   double n = 0;
   double mean_x = 0;
   double mean_y = 0;
   double xx = 0;
   double xy = 0;
   double yy = 0;
-  for (const kp_sample *sample = series.samples; sample < series.samples + series.count; sample++) {
-    double y = bytes_of(sample);
+  for (const kp_memory_point *point = series.points; point < series.points + series.count;
+       point++) {
+    double y = bytes_of(point);
     if (!isnan(y)) {
-      double dx = sample->step - mean_x;
+      double dx = point->step - mean_x;
       double dy = y - mean_y;
       mean_x += dx / ++n;
       mean_y += dy / n;
-      xx += dx * (sample->step - mean_x);
+      xx += dx * (point->step - mean_x);
       xy += dx * (y - mean_y);
       yy += dy * (y - mean_y);
     }
@@ -42,16 +44,16 @@ static kp_fit fit_line(kp_series series, double (*bytes_of)(const kp_sample *), 
   return (kp_fit){xy / xx, yy > 0 ? xy * xy / (xx * yy) : NAN, false};
 }
 
-static kp_fit fit_growth(kp_series series, double (*bytes_of)(const kp_sample *),
+static kp_fit fit_growth(kp_series series, double (*bytes_of)(const kp_memory_point *),
                          double least_bytes) {
-  kp_fit fit = fit_line(series, bytes_of, FEWEST_SAMPLES);
+  kp_fit fit = fit_line(series, bytes_of, FEWEST_POINTS);
   if (!(fit.r_squared >= 0.85)) {
     return fit;
   }
   size_t late_count = KP_MAX(series.count / 3, 3);
   kp_fit late =
-      fit_line((kp_series){series.samples + series.count - late_count, late_count}, bytes_of, 2);
-  double steps = series.samples[series.count - 1].step - series.samples[0].step;
+      fit_line((kp_series){series.points + series.count - late_count, late_count}, bytes_of, 2);
+  double steps = series.points[series.count - 1].step - series.points[0].step;
   fit.steady =
       fit.bytes_per_step * steps > least_bytes && late.bytes_per_step >= fit.bytes_per_step / 3;
   return fit;
@@ -59,12 +61,12 @@ static kp_fit fit_growth(kp_series series, double (*bytes_of)(const kp_sample *)
 
 // Without the first quarter; and in time, without the very end, where everything is freed.
 static kp_series after_warm_up(kp_series series, bool in_time) {
-  double last = series.count ? series.samples[series.count - 1].step : 0;
-  while (series.count && series.samples[0].step <= last / 4) {
-    series.samples++;
+  double last = series.count ? series.points[series.count - 1].step : 0;
+  while (series.count && series.points[0].step <= last / 4) {
+    series.points++;
     series.count--;
   }
-  while (in_time && series.count && series.samples[series.count - 1].step > 0.95 * last) {
+  while (in_time && series.count && series.points[series.count - 1].step > 0.95 * last) {
     series.count--;
   }
   return series;
@@ -73,9 +75,9 @@ static kp_series after_warm_up(kp_series series, bool in_time) {
 void kp_growth_fit(kp_growth *growth, kp_series series, const kp_name *loop, double own_bytes) {
   series = after_warm_up(series, !loop);
   growth->loop = loop;
-  growth->samples = (double)series.count;
-  growth->start_ns = series.count ? series.samples[0].time_ns : NAN;
-  growth->end_ns = series.count ? series.samples[series.count - 1].time_ns : NAN;
+  growth->points = (double)series.count;
+  growth->start_ns = series.count ? series.points[0].time_ns : NAN;
+  growth->end_ns = series.count ? series.points[series.count - 1].time_ns : NAN;
   double least_bytes = loop || growth->end_ns - growth->start_ns >= LEAST_SPAN_NS ? 0 : INFINITY;
   growth->tracked = fit_growth(series, tracked_of, least_bytes);
   growth->rss = fit_growth(series, rss_of, least_bytes + LEAST_RSS_GROWTH_BYTES + own_bytes);

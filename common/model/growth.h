@@ -8,14 +8,14 @@ typedef struct {
   double time_ns;
   double tracked_bytes;
   double rss_bytes; // NaN if it was not read.
-} kp_sample;
+} kp_memory_point;
 
 typedef struct {
-  kp_sample *samples;
+  kp_memory_point *points;
   size_t count;
 } kp_series;
 
-// NaN when there were too few samples.
+// NaN when there were too few points.
 typedef struct {
   double bytes_per_step;
   double r_squared;
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
   const kp_name *loop; // The region whose calls are the steps; NULL if they are seconds.
-  double samples;      // That were fitted.
+  double points;       // That were fitted.
   double rank;         // Whose growth this is.
   double start_ns, end_ns;
   kp_fit tracked, rss;

@@ -65,7 +65,7 @@ const kp_layout kp_run_layout = {run_fields, sizeof(RECORD), 0};
 #define RECORD kp_growth
 static const kp_field growth_fields[] = {
     FIELD("region", loop, NAME, KEEP, OPTIONAL),
-    NUMBER(samples, KEEP),
+    FIELD("samples", points, NUMBER, KEEP, OPTIONAL),
     FIELD("rank", rank, NUMBER, KEEP, MERGED_ONLY),
     {0},
 };
@@ -82,14 +82,14 @@ static const kp_field fit_fields[] = {
 const kp_layout kp_fit_layout = {fit_fields, sizeof(RECORD), 0};
 #undef RECORD
 
-#define RECORD kp_sample
-static const kp_field sample_fields[] = {
+#define RECORD kp_memory_point
+static const kp_field point_fields[] = {
     FIELD("time_ns", time_ns, NUMBER, KEEP, REQUIRED),
     NUMBER(tracked_bytes, KEEP),
     NUMBER(rss_bytes, KEEP),
     {0},
 };
-const kp_layout kp_sample_layout = {sample_fields, sizeof(RECORD), 0};
+const kp_layout kp_memory_point_layout = {point_fields, sizeof(RECORD), 0};
 #undef RECORD
 
 #define RECORD kp_setting

@@ -39,7 +39,7 @@ typedef struct {
   size_t record_bytes, key_bytes;
 } kp_layout;
 
-extern const kp_layout kp_run_layout, kp_growth_layout, kp_fit_layout, kp_sample_layout,
+extern const kp_layout kp_run_layout, kp_growth_layout, kp_fit_layout, kp_memory_point_layout,
     kp_setting_layout, kp_rank_layout, kp_space_layout, kp_site_layout, kp_grower_layout;
 
 // A list of keyed records in a profile.

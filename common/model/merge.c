@@ -64,11 +64,11 @@ static void merge_space(kp_profile *into, const kp_profile *from, const kp_space
 }
 
 static void take_series(kp_profile *into, kp_series series) {
-  size_t bytes = series.count * sizeof *series.samples;
+  size_t bytes = series.count * sizeof *series.points;
   into->memory_series.count = 0;
   if (bytes && kp_buffer_fit(&into->series_room, into->arena, bytes)) {
     into->memory_series =
-        (kp_series){memcpy(into->series_room.data, series.samples, bytes), series.count};
+        (kp_series){memcpy(into->series_room.data, series.points, bytes), series.count};
   }
 }
 

@@ -22,7 +22,7 @@ static kp_name *intern(kp_list *names, kp_arena *arena, const char *text, bool c
   }
   name->text = name->brief = kept;
   kp_index_add(&names->index, arena, &name->entry.link, hash);
-  kp_chain_append(&names->rows, &name->entry);
+  kp_sequence_append(&names->rows, &name->entry);
   names->count++;
   return name;
 }

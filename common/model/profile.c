@@ -153,18 +153,18 @@ void kp_profile_complete(kp_profile *profile) {
     churn->ongoing = churn->last_ns >= middle_ns;
     churn->late = churn->first_ns > middle_ns;
   }
-  kp_profile_claim(profile);
+  kp_profile_set_rank(profile);
   kp_profile_order(profile);
 }
 
-static void claim_sites(kp_chain sites, double rank) {
+static void set_rank_of_sites(kp_sequence sites, double rank) {
   KP_EACH (kp_site, site, sites) {
     site->ranks = 1;
     site->first_rank = rank;
   }
 }
 
-void kp_profile_claim(kp_profile *profile) {
+void kp_profile_set_rank(kp_profile *profile) {
   kp_run *run = &profile->run;
   run->status_rank = run->peak_rank = profile->growth.rank = run->rank;
   run->summed_wall_ns = run->wall_ns;
@@ -175,8 +175,8 @@ void kp_profile_claim(kp_profile *profile) {
   KP_EACH (kp_space, space, profile->spaces.rows) {
     kp_spread_of_rank(space->peaks, space->peak_bytes, run->rank);
   }
-  claim_sites(profile->live.rows, run->rank);
-  claim_sites(profile->holders.rows, run->rank);
+  set_rank_of_sites(profile->live.rows, run->rank);
+  set_rank_of_sites(profile->holders.rows, run->rank);
   KP_EACH (kp_warning, warning, profile->warnings.rows) {
     warning->ranks = 1;
     warning->first_rank = run->rank;
@@ -196,17 +196,17 @@ void kp_profile_claim(kp_profile *profile) {
 
 void kp_profile_order(kp_profile *profile) {
   kp_rows_order(&profile->rows);
-  kp_chain_sort(&profile->ranks.rows, rank_weight);
-  kp_chain_sort(&profile->spaces.rows, space_weight);
-  kp_chain_sort(&profile->live.rows, site_weight);
-  kp_chain_sort(&profile->holders.rows, site_weight);
-  kp_chain_sort(&profile->churn.rows, churn_weight);
-  kp_chain_sort(&profile->growth.labels.rows, grower_weight);
-  kp_chain_sort(&profile->gaps.rows, gap_weight);
-  kp_chain_sort(&profile->phases.rows, phase_weight);
-  kp_chain_sort(&profile->copies.rows, copy_weight);
-  kp_chain_sort(&profile->dual_views.rows, dual_view_weight);
-  kp_chain_sort(&profile->marks.rows, mark_weight);
+  kp_sequence_sort(&profile->ranks.rows, rank_weight);
+  kp_sequence_sort(&profile->spaces.rows, space_weight);
+  kp_sequence_sort(&profile->live.rows, site_weight);
+  kp_sequence_sort(&profile->holders.rows, site_weight);
+  kp_sequence_sort(&profile->churn.rows, churn_weight);
+  kp_sequence_sort(&profile->growth.labels.rows, grower_weight);
+  kp_sequence_sort(&profile->gaps.rows, gap_weight);
+  kp_sequence_sort(&profile->phases.rows, phase_weight);
+  kp_sequence_sort(&profile->copies.rows, copy_weight);
+  kp_sequence_sort(&profile->dual_views.rows, dual_view_weight);
+  kp_sequence_sort(&profile->marks.rows, mark_weight);
   profile->run.partial |= profile->arena->failed;
 }
 

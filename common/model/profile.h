@@ -252,7 +252,7 @@ const char *kp_profile_metadata(const kp_profile *profile, const char *key);
 // Once all that one process has recorded is in: what needs the whole, then the next two.
 void kp_profile_complete(kp_profile *profile);
 // Marks every figure as that of the run's one rank, so that it can be merged.
-void kp_profile_claim(kp_profile *profile);
+void kp_profile_set_rank(kp_profile *profile);
 // Derives the statistics, and puts each table in its order.
 void kp_profile_order(kp_profile *profile);
 

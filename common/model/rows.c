@@ -6,9 +6,9 @@
 
 const char *const kp_flat_table_keys[KP_FLAT_TABLES] = {"kernels", "regions", "sections", "fences"};
 
-kp_chain *kp_rows_table(const kp_rows *rows, size_t table) {
-  const kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences};
-  return (kp_chain *)tables[table];
+kp_sequence *kp_rows_table(const kp_rows *rows, size_t table) {
+  const kp_sequence *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences};
+  return (kp_sequence *)tables[table];
 }
 
 static size_t table_of(kp_kind kind) {
@@ -48,7 +48,7 @@ kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
   row->depth = parent ? parent->depth + 1 : 0;
   name->of_row = true;
   kp_index_add(&rows->index, rows->arena, &row->entry.link, hash_of(parent, kind, name, device));
-  kp_chain_append(parent ? &parent->children : kp_rows_table(rows, table_of(kind)), &row->entry);
+  kp_sequence_append(parent ? &parent->children : kp_rows_table(rows, table_of(kind)), &row->entry);
   return row;
 }
 
@@ -124,7 +124,7 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
 // Sorting first has the flat rows made in about their final order, so that a table too large for
 // the cache is read from one end of its memory to the other.
 static void enter(kp_rows *rows, kp_row *row) {
-  kp_chain_sort(&row->children, total_of);
+  kp_sequence_sort(&row->children, total_of);
   if (row->kind != KP_COPY) {
     row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
   }
@@ -153,7 +153,7 @@ static void leave(kp_rows *rows, kp_row *row) {
 }
 
 static void complete_tree(kp_rows *rows) {
-  kp_chain_sort(&rows->root.children, total_of);
+  kp_sequence_sort(&rows->root.children, total_of);
   kp_row *row = (kp_row *)rows->root.children.first;
   while (row) {
     enter(rows, row);
@@ -171,14 +171,14 @@ static void complete_tree(kp_rows *rows) {
 }
 
 void kp_rows_order(kp_rows *rows) {
-  kp_chain_sort(&rows->root.children, weight_of);
+  kp_sequence_sort(&rows->root.children, weight_of);
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
-    kp_chain_sort(kp_rows_table(rows, i), weight_of);
+    kp_sequence_sort(kp_rows_table(rows, i), weight_of);
   }
   uint32_t id = 0;
   for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
     kp_metrics_derive(row->metrics, &row->histogram);
-    kp_chain_sort(&row->children, weight_of);
+    kp_sequence_sort(&row->children, weight_of);
     row->id = id++;
     if (row->parent && !row->flat) {
       row->flat = look_up(rows, NULL, row->kind, row->name, row->device);

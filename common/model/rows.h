@@ -15,7 +15,7 @@ typedef struct kp_row {
   uint32_t depth;      // In the tree: 1 at the top.
   uint32_t open_count; // In a flat table: scratch for the walk that fills it.
   struct kp_row *flat; // In the tree: the flat row that this one adds to. Copies have none.
-  kp_chain children;
+  kp_sequence children;
   double metrics[KP_METRIC_COUNT];
   kp_histogram histogram;
 } kp_row;
@@ -24,9 +24,9 @@ typedef struct {
   kp_arena *arena;
   kp_index index; // Of all rows.
   kp_row root;    // Has children and nothing else.
-  kp_chain kernels, regions, fences, sections;
+  kp_sequence kernels, regions, fences, sections;
   bool still_changing;     // Read from running threads, so a parent may lag behind its children.
-  bool devices_are_pooled; // By kp_devices_pool.
+  bool devices_are_joined; // By kp_devices_join.
 } kp_rows;
 
 // The flat tables, in the order of a profile's file.
@@ -35,7 +35,7 @@ enum {
 };
 
 extern const char *const kp_flat_table_keys[KP_FLAT_TABLES];
-kp_chain *kp_rows_table(const kp_rows *rows, size_t table);
+kp_sequence *kp_rows_table(const kp_rows *rows, size_t table);
 
 // The row with this key, added if new; NULL without memory. A NULL parent means a flat table.
 kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);

@@ -83,13 +83,13 @@ static void find_home_namespace(shortener *s) {
 // Renders the type with the item's differences restored. Gives where the last of them stands.
 static size_t render(shortener *s, const item *it) {
   kp_type_name *type = &s->type;
-  size_t watched = type->count;
+  size_t located = type->count;
   size_t offset_in_word = 0;
   for (size_t k = 0; k < it->restored_count; k++) {
-    for (watched = 0; watched < type->count; watched++) {
-      kp_token *token = &type->tokens[watched];
+    for (located = 0; located < type->count; located++) {
+      kp_token *token = &type->tokens[located];
       bool is_text = token->kind == KP_TOKEN_WORD || token->kind == KP_TOKEN_OTHER;
-      bool says_nothing = token->depth && kp_token_is(type, watched, "Kokkos");
+      bool says_nothing = token->depth && kp_token_is(type, located, "Kokkos");
       if (is_text && !says_nothing && token->start + token->bytes > it->restored[k]) {
         token->dropped = false;
         offset_in_word = it->restored[k] - KP_MIN(it->restored[k], token->start);
@@ -98,9 +98,9 @@ static size_t render(shortener *s, const item *it) {
     }
   }
   kp_out out = kp_out_over(s->rendered, sizeof s->rendered);
-  size_t watched_at = kp_type_name_render(type, &out, watched);
+  size_t located_at = kp_type_name_render(type, &out, located);
   kp_out_string(&out);
-  return KP_MIN(watched_at + offset_in_word, out.used);
+  return KP_MIN(located_at + offset_in_word, out.used);
 }
 
 // Drops more and more of the parsed type until it fits.

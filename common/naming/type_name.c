@@ -118,8 +118,8 @@ static bool shows(const kp_type_name *name, size_t index) {
   }
 }
 
-size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t watched) {
-  size_t watched_at = 0;
+size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t located) {
+  size_t located_at = 0;
   const char *separator = ""; // Written only once something follows it.
   for (size_t i = 0; i < name->count; i++) {
     const kp_token *token = &name->tokens[i];
@@ -142,8 +142,8 @@ size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t watched
     }
     kp_out_text(out, separator);
     separator = "";
-    watched_at = i == watched ? out->used : watched_at;
+    located_at = i == located ? out->used : located_at;
     kp_out_bytes(out, text, token->bytes);
   }
-  return watched_at;
+  return located_at;
 }

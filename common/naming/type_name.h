@@ -39,8 +39,8 @@ bool kp_type_name_parse(kp_type_name *name, const char *text);
 bool kp_token_has_kind(const kp_type_name *name, size_t index, kp_token_kind kind);
 bool kp_token_is(const kp_type_name *name, size_t index, const char *text);
 
-// Writes the tokens that are not dropped. Returns where in the output token `watched` starts.
-size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t watched);
+// Writes the tokens that are not dropped. Returns where in the output token `located` starts.
+size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t located);
 
 // Bytes of a UTF-8 sequence count as letters.
 static inline bool kp_is_word_byte(char c) {

@@ -8,7 +8,7 @@
 typedef struct {
   kp_verdict verdict;
   uint64_t bytes;
-} envelope;
+} message_header;
 
 typedef struct {
   const kp_network *network;
@@ -47,7 +47,7 @@ static bool receive_bytes(reduction *r, size_t peer, void *data, size_t bytes) {
 // After a failure only the verdict goes.
 static void send_message(reduction *r, size_t peer, kp_message message) {
   check_memory(r);
-  envelope ahead = {r->verdict, is_well(r) ? message.bytes : 0};
+  message_header ahead = {r->verdict, is_well(r) ? message.bytes : 0};
   char has_room = 0;
   if (!send_bytes(r, peer, &ahead, sizeof ahead) || !ahead.bytes ||
       !receive_bytes(r, peer, &has_room, 1)) {
@@ -60,7 +60,7 @@ static void send_message(reduction *r, size_t peer, kp_message message) {
 
 // The message lies in `passing`. It is of use only if all is still well.
 static kp_message receive_message(reduction *r, size_t peer) {
-  envelope ahead = {0};
+  message_header ahead = {0};
   kp_message message = {0};
   if (!receive_bytes(r, peer, &ahead, sizeof ahead)) {
     return message;

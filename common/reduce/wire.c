@@ -119,9 +119,9 @@ static void pass_records(wire *w, kp_profile *profile) {
   pass_record(w, &kp_fit_layout, &profile->growth.tracked);
   pass_record(w, &kp_fit_layout, &profile->growth.rss);
   kp_series *series = &profile->memory_series;
-  series->samples = pass_array(w, series->samples, &series->count, sizeof(kp_sample));
+  series->points = pass_array(w, series->points, &series->count, sizeof(kp_memory_point));
   for (size_t i = 0; i < series->count; i++) {
-    pass_record(w, &kp_sample_layout, &series->samples[i]);
+    pass_record(w, &kp_memory_point_layout, &series->points[i]);
   }
 }
 

@@ -63,18 +63,18 @@ static void write_title(kp_out *out, const kp_profile *profile) {
   }
   kp_out_text(&setting, kp_status_name(run->status));
 
-  size_t page = kp_page_columns(out);
-  size_t room = page - KP_MIN(setting.used, page - 24);
+  size_t display = kp_display_columns(out);
+  size_t room = display - KP_MIN(setting.used, display - 24);
   // The folder of the program would crowd out its arguments.
   const char *command = run->command ? run->command : "";
   for (const char *at = command; *at && *at != ' '; at++) {
     command = *at == '/' ? at + 1 : command;
   }
-  kp_page_ink(out, KP_BOLD);
+  kp_display_emphasise(out, KP_BOLD);
   size_t used = kp_escape_within(out, command, room - 4);
-  kp_page_ink(out, KP_PLAIN);
+  kp_display_emphasise(out, KP_PLAIN);
   kp_out_spaces(out, room - used);
-  kp_escape_within(out, kp_out_string(&setting), page - room);
+  kp_escape_within(out, kp_out_string(&setting), display - room);
   kp_out_char(out, '\n');
   if (run->label) {
     kp_paragraph(out, "Label ", 6, run->label);
@@ -117,7 +117,7 @@ static void write_time(kp_out *out, const kp_profile *profile) {
   KP_LOCAL_OUT(counts, 128);
   put_times(&times, profile);
   put_counts(&counts, profile);
-  if (out->page && times.used + 4 + counts.used > out->page->columns) {
+  if (out->display && times.used + 4 + counts.used > out->display->columns) {
     kp_paragraph(out, "", 0, kp_out_string(&times));
     kp_paragraph(out, "", 0, kp_out_string(&counts));
   } else {
@@ -168,13 +168,13 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
   }
 }
 
-static void note_ending(kp_out *out, const kp_profile *profile) {
+static void caveat_on_ending(kp_out *out, const kp_profile *profile) {
   if (profile->run.status != KP_STATUS_FINALIZED) {
     kp_summary_describe_ending(out, &profile->run);
   }
 }
 
-static void note_overhead(kp_out *out, const kp_profile *profile) {
+static void caveat_on_overhead(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
     kp_out_format(out, "The tool's own work, such as the trace, took %s%s%s",
@@ -184,7 +184,7 @@ static void note_overhead(kp_out *out, const kp_profile *profile) {
   }
 }
 
-static void note_launch_times(kp_out *out, const kp_profile *profile) {
+static void caveat_on_launch_times(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   if (run->launch_times) {
     kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.");
@@ -193,7 +193,7 @@ static void note_launch_times(kp_out *out, const kp_profile *profile) {
   }
 }
 
-static void note_limit(kp_out *out, const kp_profile *profile) {
+static void caveat_on_limit(kp_out *out, const kp_profile *profile) {
   if (profile->run.partial) {
     kp_out_text(out, "Partial: a limit was reached, and the excess is counted under " KP_OTHER
                      ". See the warnings.");
@@ -208,7 +208,7 @@ static double mean_kernel_margin_ns(const kp_profile *profile) {
   return sqrt(squares) / fmax((double)kp_profile_rank_count(profile), 1);
 }
 
-static void note_sampling(kp_out *out, const kp_profile *profile) {
+static void caveat_on_sampling(kp_out *out, const kp_profile *profile) {
   if (profile->run.sample > 1 && kp_text_has_estimates(profile->rows.kernels)) {
     kp_out_format(out,
                   "One launch in %s was timed. Calls are exact; totals marked ~ are estimates, "
@@ -223,7 +223,7 @@ static void note_sampling(kp_out *out, const kp_profile *profile) {
   }
 }
 
-static void note_filter(kp_out *out, const kp_profile *profile) {
+static void caveat_on_filter(kp_out *out, const kp_profile *profile) {
   double launches = profile->run.filtered_launches;
   if (launches > 0) {
     kp_out_format(out, "KP_FILTER left out %s launch%s, whose time counts as outside kernels.",
@@ -231,7 +231,7 @@ static void note_filter(kp_out *out, const kp_profile *profile) {
   }
 }
 
-static void note_fences(kp_out *out, const kp_profile *profile) {
+static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   if (!(run->tool_fences > 0 || run->skipped_fences > 0)) {
     return;
@@ -251,9 +251,13 @@ static void note_fences(kp_out *out, const kp_profile *profile) {
 
 void kp_summary_visit_caveats(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
   static const kp_rule rules[] = {
-      {"ending", note_ending}, {"overhead", note_overhead}, {"launch times", note_launch_times},
-      {"partial", note_limit}, {"sampled", note_sampling},  {"filtered", note_filter},
-      {"fences", note_fences},
+      {"ending", caveat_on_ending},
+      {"overhead", caveat_on_overhead},
+      {"launch times", caveat_on_launch_times},
+      {"partial", caveat_on_limit},
+      {"sampled", caveat_on_sampling},
+      {"filtered", caveat_on_filter},
+      {"fences", caveat_on_fences},
   };
   kp_rules_visit(rules, KP_COUNT(rules), profile, visit, context);
 }

@@ -12,7 +12,7 @@ enum {
   SPREAD_COLUMNS = 79,   // The same for the spread over ranks.
   ESTIMATE_COLUMNS = 10, // What the margin and the mark add.
   FEWEST_NAME_COLUMNS = 32,
-  FEWEST_ON_NARROW_PAGE = 24,
+  FEWEST_ON_NARROW_DISPLAY = 24,
   MOST_NAME_COLUMNS = 200,
 };
 
@@ -32,7 +32,7 @@ bool kp_text_has_devices(const kp_profile *profile) {
   return device_columns(profile) > 0;
 }
 
-bool kp_text_has_estimates(kp_chain rows) {
+bool kp_text_has_estimates(kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     if (kp_metrics_are_estimated(row->metrics)) {
       return true;
@@ -49,7 +49,7 @@ double kp_text_launches(const kp_profile *profile) {
   return launches;
 }
 
-kp_column kp_text_margin_column(kp_chain rows) {
+kp_column kp_text_margin_column(kp_sequence rows) {
   return (kp_column){"+/-", kp_text_has_estimates(rows) ? KP_FIGURES : KP_HIDDEN};
 }
 
@@ -83,16 +83,17 @@ size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
   size_t taken = FIXED_COLUMNS + device_columns(profile) + strlen(kp_figure_count(calls).text);
   taken = kp_text_has_ranks(profile) ? KP_MAX(taken, SPREAD_COLUMNS) : taken;
   taken += kp_text_has_estimates(profile->rows.kernels) ? ESTIMATE_COLUMNS : 0;
-  size_t page = kp_page_columns(out);
-  size_t columns = page - KP_MIN(taken, page - FEWEST_NAME_COLUMNS);
-  // A narrow page gives up its spare columns rather than the names.
-  columns = page < KP_PAGE_COLUMNS ? KP_MAX(page / 2 - 2, FEWEST_ON_NARROW_PAGE) : columns;
+  size_t display = kp_display_columns(out);
+  size_t columns = display - KP_MIN(taken, display - FEWEST_NAME_COLUMNS);
+  // A narrow display gives up its spare columns rather than the names.
+  columns =
+      display < KP_DISPLAY_COLUMNS ? KP_MAX(display / 2 - 2, FEWEST_ON_NARROW_DISPLAY) : columns;
   return KP_MIN(columns, MOST_NAME_COLUMNS);
 }
 
 size_t kp_text_fair_name_columns(const kp_out *out) {
-  size_t columns = KP_MIN(kp_page_columns(out) * 2 / 5, MOST_NAME_COLUMNS);
-  return KP_MAX(columns, FEWEST_ON_NARROW_PAGE);
+  size_t columns = KP_MIN(kp_display_columns(out) * 2 / 5, MOST_NAME_COLUMNS);
+  return KP_MAX(columns, FEWEST_ON_NARROW_DISPLAY);
 }
 
 static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
@@ -158,7 +159,7 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
 
 static void fill_spread(kp_table *table, const void *context) {
   static const kp_metric spread[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
-  KP_EACH (const kp_row, row, *(const kp_chain *)context) {
+  KP_EACH (const kp_row, row, *(const kp_sequence *)context) {
     const double *metrics = row->metrics;
     put_identity(table, row->name->brief, row, true);
     kp_text_put_total(table, metrics);
@@ -169,7 +170,7 @@ static void fill_spread(kp_table *table, const void *context) {
   }
 }
 
-static void write_spread(kp_out *out, const char *title, const kp_chain *rows, bool kinds,
+static void write_spread(kp_out *out, const char *title, const kp_sequence *rows, bool kinds,
                          bool devices) {
   const kp_column columns[] = {
       {title, KP_WORDS},
@@ -187,7 +188,7 @@ static void write_spread(kp_out *out, const char *title, const kp_chain *rows, b
   kp_table_print(out, columns, fill_spread, rows);
 }
 
-static void write_spreads_if_cut(kp_out *out, const char *title, kp_chain rows) {
+static void write_spreads_if_cut(kp_out *out, const char *title, kp_sequence rows) {
   const kp_entry *entry = rows.first;
   for (size_t i = 0; entry && i < TOP_ROWS; i++) {
     entry = entry->next;
@@ -211,7 +212,7 @@ void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
 
 static void write_full_name(kp_out *out, const kp_name *name) {
   kp_paragraph(out, "", 2, name->brief);
-  if (out->page) {
+  if (out->display) {
     kp_paragraph(out, "", 6, name->text);
     return;
   }
@@ -228,7 +229,7 @@ void kp_text_full_names(kp_out *out, const kp_profile *profile) {
       const kp_name *name = row->name;
       if (name->brief != name->text) {
         if (first) {
-          kp_page_heading(out, "Full names");
+          kp_display_heading(out, "Full names");
         }
         first = false;
         write_full_name(out, name);

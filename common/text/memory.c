@@ -36,7 +36,7 @@ typedef struct {
   bool internal;         // For what is live: Kokkos's own, or the program's.
 } site_view;
 
-static kp_chain sites_of(const site_view *view) {
+static kp_sequence sites_of(const site_view *view) {
   return view->space ? view->profile->holders.rows : view->profile->live.rows;
 }
 

@@ -8,14 +8,14 @@
 void kp_text_headline(kp_out *out, const kp_profile *profile);
 void kp_text_findings(kp_out *out, const kp_profile *profile);
 
-// The widest that a row's name may be, if the timing tables are to fit the page.
+// The widest that a row's name may be, if the timing tables are to fit the display.
 size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile);
 // The widest that leaves most of the line to the figures, in any table.
 size_t kp_text_fair_name_columns(const kp_out *out);
 // Whether the kernels ran on more than one device.
 bool kp_text_has_devices(const kp_profile *profile);
 // Whether sampling has made the total of any of these rows an estimate.
-bool kp_text_has_estimates(kp_chain rows);
+bool kp_text_has_estimates(kp_sequence rows);
 
 double kp_text_launches(const kp_profile *profile);
 
@@ -37,7 +37,7 @@ void kp_text_put_share(kp_table *table, const kp_profile *profile, const double 
 // Two cells: the total, and half its 95% interval if it is an estimate.
 void kp_text_put_total(kp_table *table, const double *metrics);
 // The column for the second of those.
-kp_column kp_text_margin_column(kp_chain rows);
+kp_column kp_text_margin_column(kp_sequence rows);
 
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
 // Every kernel, region, section and fence, with the spread of its durations.
@@ -74,7 +74,7 @@ static inline bool kp_text_has_ranks(const kp_profile *profile) {
 // Each rank's share of its time in kernels, on one line.
 void kp_text_rank_shares(kp_out *out, const kp_profile *profile);
 // The spread of the totals of the `most` first rows. Returns how many lines it printed.
-size_t kp_text_row_spreads(kp_out *out, const char *title, kp_chain rows, size_t most);
+size_t kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most);
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile);
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most);
 // "3", or "3 and 12 more".

@@ -11,7 +11,7 @@ static const struct {
   const char *title;
   bool per_view; // Each View has a kernel name of its own.
   const char *prefixes[3];
-} chores[KP_CHORE_COUNT] = {
+} builtins[KP_BUILTIN_COUNT] = {
     [FENCES] = {"Fences", false, {NULL}},
     {"View initialisation", true, {"Kokkos::View::initialization"}},
     {"View destruction", true, {"Kokkos::View::destruction"}},
@@ -38,36 +38,36 @@ void kp_group_merge(kp_group *into, const kp_group *from) {
   kp_metrics_derive(into->metrics, &(kp_histogram){0});
 }
 
-// KP_CHORE_COUNT for a row of the program's own.
-static size_t chore_of(const kp_row *row) {
+// KP_BUILTIN_COUNT for a row of the program's own.
+static size_t builtin_of(const kp_row *row) {
   if (!kp_kind_is_kernel(row->kind)) {
-    return row->kind == KP_FENCE ? FENCES : KP_CHORE_COUNT;
+    return row->kind == KP_FENCE ? FENCES : KP_BUILTIN_COUNT;
   }
-  size_t chore = 0;
-  for (; chore < KP_CHORE_COUNT; chore++) {
-    for (const char *const *prefix = chores[chore].prefixes; *prefix; prefix++) {
+  size_t builtin = 0;
+  for (; builtin < KP_BUILTIN_COUNT; builtin++) {
+    for (const char *const *prefix = builtins[builtin].prefixes; *prefix; prefix++) {
       if (kp_starts_with(row->name->text, *prefix)) {
-        return chore;
+        return builtin;
       }
     }
   }
-  return chore;
+  return builtin;
 }
 
 static const kp_row *own_row_from(const kp_entry *entry) {
-  while (entry && chore_of((const kp_row *)entry) != KP_CHORE_COUNT) {
+  while (entry && builtin_of((const kp_row *)entry) != KP_BUILTIN_COUNT) {
     entry = entry->next;
   }
   return (const kp_row *)entry;
 }
 
-kp_ranking kp_ranking_of(kp_chain rows) {
+kp_ranking kp_ranking_of(kp_sequence rows) {
   kp_ranking ranking = {.next_own = own_row_from(rows.first)};
   KP_EACH (const kp_row, row, rows) {
-    size_t chore = chore_of(row);
-    if (chore != KP_CHORE_COUNT) {
+    size_t builtin = builtin_of(row);
+    if (builtin != KP_BUILTIN_COUNT) {
       kp_group one = kp_group_of(row);
-      kp_group_merge(&ranking.chores[chore], &one);
+      kp_group_merge(&ranking.builtins[builtin], &one);
     }
   }
   return ranking;
@@ -76,25 +76,25 @@ kp_ranking kp_ranking_of(kp_chain rows) {
 bool kp_ranking_next(kp_ranking *ranking, kp_ranked *next) {
   const kp_row *own = ranking->next_own;
   double longest_ns = own ? kp_metrics_weight(own->metrics) : -1;
-  size_t chore = KP_CHORE_COUNT;
-  for (size_t i = 0; i < KP_CHORE_COUNT; i++) {
-    if (ranking->chores[i].members && ranking->chores[i].weight_ns > longest_ns) {
-      longest_ns = ranking->chores[i].weight_ns;
-      chore = i;
+  size_t builtin = KP_BUILTIN_COUNT;
+  for (size_t i = 0; i < KP_BUILTIN_COUNT; i++) {
+    if (ranking->builtins[i].members && ranking->builtins[i].weight_ns > longest_ns) {
+      longest_ns = ranking->builtins[i].weight_ns;
+      builtin = i;
     }
   }
-  kp_out title = kp_out_over(next->chore_title, sizeof next->chore_title);
-  if (chore == KP_CHORE_COUNT) {
+  kp_out title = kp_out_over(next->builtin_title, sizeof next->builtin_title);
+  if (builtin == KP_BUILTIN_COUNT) {
     if (own) {
       next->group = kp_group_of(own);
       ranking->next_own = own_row_from(own->entry.next);
     }
     return own;
   }
-  next->group = ranking->chores[chore];
-  ranking->chores[chore].members = 0;
-  kp_out_text(&title, chores[chore].title);
-  if (chores[chore].per_view) {
+  next->group = ranking->builtins[builtin];
+  ranking->builtins[builtin].members = 0;
+  kp_out_text(&title, builtins[builtin].title);
+  if (builtins[builtin].per_view) {
     double views = (double)next->group.members;
     kp_out_format(&title, " (%s View%s)", kp_figure_count(views).text, kp_plural(views));
   }

@@ -68,7 +68,7 @@ static void put_spread(kp_table *table, const double *spread, kp_figure (*figure
   kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX] / mean, 2));
 }
 
-static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_chain timed_rows,
+static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_sequence timed_rows,
                             void (*fill)(kp_table *, const void *), const void *context) {
   const kp_column columns[] = {
       {title, KP_WORDS},
@@ -89,7 +89,7 @@ static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_c
 }
 
 typedef struct {
-  kp_chain rows;
+  kp_sequence rows;
   size_t most;
 } row_view;
 
@@ -125,7 +125,7 @@ static bool has_namesakes(const row_view *view) {
   return found;
 }
 
-size_t kp_text_row_spreads(kp_out *out, const char *title, kp_chain rows, size_t most) {
+size_t kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most) {
   row_view view = {rows, most};
   return print_spreads(out, title, has_namesakes(&view), rows, fill_rows, &view);
 }
@@ -141,7 +141,7 @@ static void fill_peaks(kp_table *table, const void *context) {
 }
 
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile) {
-  print_spreads(out, "Peaks over ranks", false, (kp_chain){0}, fill_peaks, profile);
+  print_spreads(out, "Peaks over ranks", false, (kp_sequence){0}, fill_peaks, profile);
 }
 
 typedef struct {

@@ -61,7 +61,7 @@ static void put_usage(kp_table *table, const char *name, const double *metrics) 
 
 static void fill_phases(kp_table *table, const void *context) {
   kp_row_limit limit = {MOST_ROWS, 0};
-  KP_EACH (const kp_phase, phase, *(const kp_chain *)context) {
+  KP_EACH (const kp_phase, phase, *(const kp_sequence *)context) {
     if (kp_row_fits(&limit)) {
       KP_LOCAL_OUT(name, 1024);
       kp_out_format(&name, "%s%s", kp_phase_is_region(phase) ? "  " : "", phase->key.name->brief);
@@ -74,7 +74,7 @@ static void fill_phases(kp_table *table, const void *context) {
 // The longest rows, and any other that moved the RSS by much.
 static void fill_rows(kp_table *table, const void *context) {
   size_t count = 0;
-  KP_EACH (const kp_row, row, *(const kp_chain *)context) {
+  KP_EACH (const kp_row, row, *(const kp_sequence *)context) {
     const double *usage = row->metrics + KP_USAGE;
     size_t most = fabs(usage[KP_USAGE_RSS_BYTES]) >= 1 << 20 ? 2 * MOST_ROWS : MOST_ROWS;
     if (usage[KP_USAGE_CALLS] > 0 && count < most) {
@@ -84,7 +84,7 @@ static void fill_rows(kp_table *table, const void *context) {
   }
 }
 
-static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, bool with_pss,
+static size_t write_usage(kp_out *out, const char *title, const kp_sequence *rows, bool with_pss,
                           void (*fill)(kp_table *, const void *)) {
   kp_column_style pss = with_pss ? KP_SPARE_FIGURES : KP_HIDDEN;
   const kp_column columns[] = {
@@ -97,7 +97,7 @@ static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, 
   return kp_table_print(out, columns, fill, rows);
 }
 
-static bool has_pss(kp_chain rows) {
+static bool has_pss(kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     if (row->metrics[KP_USAGE + KP_USAGE_PSS_CALLS] > 0) {
       return true;

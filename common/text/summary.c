@@ -25,7 +25,7 @@ void kp_text_warnings(kp_out *out, const kp_profile *profile) {
   size_t count = 0;
   KP_EACH (const kp_warning, warning, profile->warnings.rows) {
     if (!count) {
-      kp_page_heading(out, "Warnings");
+      kp_display_heading(out, "Warnings");
     }
     if (count++ < MOST_WARNINGS) {
       write_warning(out, profile, warning);

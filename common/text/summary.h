@@ -1,4 +1,4 @@
-// The summary: a profile as a page of text, with what matters most at the top.
+// The summary: a profile as text, with what matters most at the top.
 #pragma once
 
 #include "common/base/out.h"

@@ -33,7 +33,7 @@ static bool holds_words(const kp_table *table, size_t column) {
   return style == KP_WORDS || style == KP_SPARE_WORDS;
 }
 
-static void put_cell(kp_table *table, size_t indent, kp_ink ink, const char *text) {
+static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const char *text) {
   size_t column = table->next_column++;
   if (column >= table->column_count || table->hidden[column]) {
     return;
@@ -52,12 +52,12 @@ static void put_cell(kp_table *table, size_t indent, kp_ink ink, const char *tex
   if (*text) {
     kp_out_spaces(table->out, table->owed_spaces);
     table->owed_spaces = 0;
-    if (ink != KP_PLAIN) {
-      kp_page_ink(table->out, ink);
+    if (emphasis != KP_PLAIN) {
+      kp_display_emphasise(table->out, emphasis);
     }
     used += kp_escape_within(table->out, text, *width - before);
-    if (ink != KP_PLAIN) {
-      kp_page_ink(table->out, KP_PLAIN);
+    if (emphasis != KP_PLAIN) {
+      kp_display_emphasise(table->out, KP_PLAIN);
     }
   }
   table->owed_spaces += *width - KP_MIN(*width, used) + GAP;
@@ -68,7 +68,7 @@ static void new_line(kp_table *table) {
     while (table->next_column < table->column_count) {
       kp_table_cell(table, "");
     }
-    kp_page_bar(table->out, table->owed_spaces, table->share, table->bar_columns);
+    kp_display_bar(table->out, table->owed_spaces, table->share, table->bar_columns);
   }
   if (table->printing) {
     kp_out_char(table->out, '\n');
@@ -97,21 +97,21 @@ void kp_table_cell(kp_table *table, const char *text) {
   put_cell(table, 0, KP_PLAIN, text);
 }
 
-void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text) {
-  put_cell(table, 0, ink, text);
+void kp_table_emphasised_cell(kp_table *table, kp_emphasis emphasis, const char *text) {
+  put_cell(table, 0, emphasis, text);
 }
 
 void kp_table_share(kp_table *table, double part, double whole, bool estimated) {
   double share = whole > 0 ? part / whole : 0;
   table->has_shares = true;
   table->share = isnan(table->share) ? fmax(share, 0) : table->share;
-  kp_ink ink = share >= 0.1 ? KP_YELLOW : KP_PLAIN;
-  put_cell(table, 0, share >= 0.5 ? KP_RED : ink,
+  kp_emphasis emphasis = share >= 0.1 ? KP_YELLOW : KP_PLAIN;
+  put_cell(table, 0, share >= 0.5 ? KP_RED : emphasis,
            kp_figure_about(kp_figure_percent(part, whole), estimated).text);
 }
 
 kp_row_limit kp_table_limit(const kp_table *table, size_t usual) {
-  return (kp_row_limit){kp_page_most_rows(table->out, usual), 0};
+  return (kp_row_limit){kp_display_most_rows(table->out, usual), 0};
 }
 
 static void put_titles(kp_table *table) {
@@ -132,13 +132,13 @@ static size_t width_with(const kp_table *table, size_t names, size_t words) {
 }
 
 static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t words) {
-  const kp_page *page = table->out->page;
-  bool wants_bar = only_spare && table->has_shares && page->bars != KP_NO_BARS;
-  size_t room = page->columns - (wants_bar ? GAP + SHORTEST_BAR : 0);
+  const kp_display *display = table->out->display;
+  bool wants_bar = only_spare && table->has_shares && display->bars != KP_NO_BARS;
+  size_t room = display->columns - (wants_bar ? GAP + SHORTEST_BAR : 0);
   for (size_t i = table->column_count - 1; i && width_with(table, names, words) > room; i--) {
     const kp_column *column = &table->columns[i];
     bool spare = column->style == KP_SPARE_FIGURES || column->style == KP_SPARE_WORDS;
-    bool kept = page->kept_column && strcmp(column->title, page->kept_column) == 0;
+    bool kept = display->kept_column && strcmp(column->title, display->kept_column) == 0;
     table->hidden[i] |= !kept && (spare || !only_spare);
   }
 }
@@ -158,19 +158,19 @@ static void cut_words(kp_table *table, size_t columns) {
   }
 }
 
-static void fit_to_page(kp_table *table) {
-  const kp_page *page = table->out->page;
-  size_t columns = kp_page_columns(table->out);
+static void fit_to_display(kp_table *table) {
+  const kp_display *display = table->out->display;
+  size_t columns = kp_display_columns(table->out);
   for (size_t i = 0; i < table->column_count; i++) {
     table->widths[i] = KP_MIN(table->widths[i], columns);
   }
-  if (page) {
+  if (display) {
     drop_columns(table, true, columns / 2, FAIR_WORDS);
     drop_columns(table, false, KP_MIN(FAIR_WORDS, columns / 3), NARROWEST_CUT);
   }
   cut_words(table, columns);
   size_t taken = width_with(table, SIZE_MAX, SIZE_MAX) + GAP;
-  if (page && page->bars != KP_NO_BARS && taken + SHORTEST_BAR <= columns) {
+  if (display && display->bars != KP_NO_BARS && taken + SHORTEST_BAR <= columns) {
     table->bar_columns = KP_MIN(columns - taken, LONGEST_BAR);
   }
 }
@@ -186,7 +186,7 @@ size_t kp_table_print(kp_out *out, const kp_column *columns,
   new_line(&table);
   size_t rows = table.rows;
   if (rows) {
-    fit_to_page(&table);
+    fit_to_display(&table);
     table.printing = true;
     put_titles(&table);
     fill(&table, context);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/figure.h"
-#include "common/text/page.h"
+#include "common/text/display.h"
 
 enum {
   KP_TABLE_MAX_COLUMNS = 24
@@ -11,9 +11,9 @@ enum {
 
 typedef enum {
   KP_FIGURES, // Right-aligned.
-  KP_WORDS,   // Left-aligned. The widest such column is cut when the page is too narrow.
+  KP_WORDS,   // Left-aligned. The widest such column is cut when the display is too narrow.
   KP_HIDDEN,  // Takes its cells and shows nothing.
-  // The same as the first two, but a narrow page drops them first, from the right.
+  // The same as the first two, but a narrow display drops them first, from the right.
   KP_SPARE_FIGURES,
   KP_SPARE_WORDS,
 } kp_column_style;
@@ -36,15 +36,15 @@ void kp_table_row(kp_table *table, size_t depth, const char *text);
 bool kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
 // Any text is safe here: it is escaped.
 void kp_table_cell(kp_table *table, const char *text);
-void kp_table_inked_cell(kp_table *table, kp_ink ink, const char *text);
-// A percentage. On a page with bars, the first one of a row is drawn at its end.
+void kp_table_emphasised_cell(kp_table *table, kp_emphasis emphasis, const char *text);
+// A percentage. On a display with bars, the first one of a row is drawn at its end.
 void kp_table_share(kp_table *table, double part, double whole, bool estimated);
 
 typedef struct {
   size_t room, left_out;
 } kp_row_limit;
 
-// Room for the `usual` number of rows, unless the page says otherwise.
+// Room for the `usual` number of rows, unless the display says otherwise.
 kp_row_limit kp_table_limit(const kp_table *table, size_t usual);
 
 // Counts one more row, and says whether to show it.

@@ -59,8 +59,8 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
       kp_group_merge(&rest, &next.group);
       continue;
     }
-    // What happens inside a copy or a chore is Kokkos's business.
-    bool opened = !*next.chore_title && row->kind != KP_COPY;
+    // What happens inside a copy or a builtin is Kokkos's business.
+    bool opened = !*next.builtin_title && row->kind != KP_COPY;
     put_row(view, level, kp_ranked_title(&next), kp_kind_name(row->kind), &next.group,
             opened && (row->kind == KP_REGION || row->children.first));
     if (opened) {

@@ -33,7 +33,7 @@ typedef enum {
   KP_RECORD_NAME,          // The kind; the node, counted within its tree. Name, zero, device.
   KP_RECORD_CALL,          // The start; the node.
   KP_RECORD_OVERLAP,       // The same, for a call that does not nest.
-  KP_RECORD_STACK,         // The thread's open calls follow, and replace any earlier ones.
+  KP_RECORD_OPEN_CALLS,    // The thread's open calls follow, and replace any earlier ones.
   KP_RECORD_OPEN,          // The start; the node.
   KP_RECORD_SECTION_START, // Nothing; the id. The name.
   KP_RECORD_SECTION_STOP,  // The same.
@@ -52,7 +52,7 @@ typedef struct {
 
 enum {
   KP_LONGEST_RECORD_TEXT = 1 << 20,
-  KP_MOST_OPEN_RECORDS = 256, // Of a deeper stack, the outermost.
+  KP_MOST_OPEN_RECORDS = 256, // Of more open calls, the outermost.
 };
 
 static inline uint64_t kp_record_padded(uint64_t bytes) {

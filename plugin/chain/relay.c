@@ -41,7 +41,7 @@ static translation *new_translation(void) {
   translation *added = NULL;
   if (kp_lock_acquire(&lock)) {
     added = spare ? (translation *)spare : kp_arena_alloc(&pool.arena, sizeof *added);
-    spare = spare ? spare->chain : NULL;
+    spare = spare ? spare->next_in_bucket : NULL;
     kp_lock_release(&lock);
   }
   if (!added) {
@@ -69,7 +69,7 @@ static translation translate(uint64_t key, uint64_t id, bool is_last) {
   result = found ? *found : result;
   if (found && is_last) {
     kp_index_remove(&translations, &found->link);
-    found->link.chain = spare;
+    found->link.next_in_bucket = spare;
     spare = &found->link;
   }
   kp_lock_release(&lock);

@@ -170,7 +170,7 @@ KP_INLINE block *find_block(const kp_ledger_space *space, const void *address) {
 static block *add_block(const void *address) {
   block *added = (block *)free_blocks;
   if (added) {
-    free_blocks = added->link.chain;
+    free_blocks = added->link.next_in_bucket;
   } else {
     added = kp_arena_alloc(&block_pool.arena, sizeof *added);
   }
@@ -183,7 +183,7 @@ static block *add_block(const void *address) {
 
 static void remove_block(block *removed) {
   kp_index_remove(&block_index, &removed->link);
-  removed->link.chain = free_blocks;
+  removed->link.next_in_bucket = free_blocks;
   free_blocks = &removed->link;
 }
 

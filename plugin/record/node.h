@@ -115,7 +115,7 @@ KP_INLINE void kp_node_prefetch(const kp_node *node) {
 KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t key,
                                 const char *label, size_t label_bytes) {
   uint64_t hash = kp_node_hash(parent, key, label, label_bytes);
-  for (kp_link *link = *kp_index_bucket(&tree->index, hash); link; link = link->chain) {
+  for (kp_link *link = *kp_index_bucket(&tree->index, hash); link; link = link->next_in_bucket) {
     kp_node *node = (kp_node *)link;
     kp_node_prefetch(node);
     if (link->hash == hash && node->parent == parent && node->key == key &&

@@ -36,8 +36,8 @@ static void collect_space(kp_profile *profile, const kp_ledger_space *from) {
 }
 
 // The lock is held for the copying alone: finding source lines can take seconds.
-static kp_chain copy_ledger(kp_profile *profile) {
-  kp_chain copies = {0};
+static kp_sequence copy_ledger(kp_profile *profile) {
+  kp_sequence copies = {0};
   bool locked = kp_lock_acquire_within(&kp_ledger.lock, KP_REPORT_PATIENCE_MS);
   for (const kp_ledger_space *space = KP_PEEK(kp_ledger.spaces); space;
        space = KP_PEEK(space->next)) {
@@ -48,7 +48,7 @@ static kp_chain copy_ledger(kp_profile *profile) {
     if (copy) {
       copy->site = *site;
       kp_ledger_settle_peak(&copy->site);
-      kp_chain_append(&copies, &copy->entry);
+      kp_sequence_append(&copies, &copy->entry);
     }
   }
   profile->run.peak_bytes = (double)kp_ledger.peak_bytes;
@@ -165,7 +165,7 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
 
 void kp_collect_memory(kp_profile *profile, double ns_per_tick, bool thorough) {
   collector c = {.profile = profile, .ns_per_tick = ns_per_tick};
-  kp_chain copies = copy_ledger(profile);
+  kp_sequence copies = copy_ledger(profile);
   c.from_debug_info = thorough && kp_options.stacks && copies.first && kp_debug_info_open();
   KP_EACH (const site_copy, copy, copies) {
     collect_site(&c, &copy->site);

@@ -63,7 +63,7 @@ void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience au
                       bool in_case) {
   files->audience = audience;
   files->has_json = write_file(profile, audience, files->json_path, ".json", write_json, in_case);
-  kp_devices_pool(profile);
+  kp_devices_join(profile);
   files->has_summary =
       write_file(profile, audience, files->summary_path, ".txt", kp_summary_write, in_case);
 }

@@ -131,7 +131,7 @@ static void put_new_names(kp_track *track) {
 
 // A call is recorded when it ends, so these are all that a crash leaves of the ones still open.
 static void put_open_calls(const kp_recorder *recorder, uint64_t now) {
-  put_record(&file.out, KP_RECORD_STACK, (kp_long_record){.at_ticks = now});
+  put_record(&file.out, KP_RECORD_OPEN_CALLS, (kp_long_record){.at_ticks = now});
   const kp_frame *top = KP_PEEK(recorder->top);
   for (const kp_frame *frame = top - top->depth + 1;
        frame <= top && frame->depth <= KP_MOST_OPEN_RECORDS; frame++) {

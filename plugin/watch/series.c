@@ -22,7 +22,7 @@ typedef struct kp_loop {
   const kp_node *node;
   uint64_t stride; // Calls, or ticks, from one sample to the next.
   size_t count;
-  kp_sample samples[SAMPLES];
+  kp_memory_point samples[SAMPLES];
 } kp_loop;
 
 static kp_lock lock;
@@ -55,8 +55,8 @@ static double rss_if_affordable(uint64_t now) {
 // With the lock held.
 static void add_sample(kp_loop *loop, uint64_t step, uint64_t now) {
   loop->samples[loop->count++] =
-      (kp_sample){(double)step, (double)kp_ticks_between(kp_clock_origin_ticks(), now),
-                  (double)KP_PEEK(kp_ledger.live_bytes), rss_if_affordable(now)};
+      (kp_memory_point){(double)step, (double)kp_ticks_between(kp_clock_origin_ticks(), now),
+                        (double)KP_PEEK(kp_ledger.live_bytes), rss_if_affordable(now)};
   if (loop->count == SAMPLES) {
     for (size_t i = 0; i < SAMPLES / 2; i++) {
       loop->samples[i] = loop->samples[2 * i + 1];
@@ -129,9 +129,9 @@ void kp_series_sample_loop(kp_node *node, uint64_t now) {
 
 // Leaves room for one more sample.
 static kp_series copy_of(kp_profile *profile, const kp_loop *loop, double ns_per_tick) {
-  kp_series series = {kp_arena_alloc(profile->arena, sizeof(kp_sample) * (SAMPLES + 1)), 0};
-  for (; series.samples && series.count < KP_MIN(loop->count, SAMPLES); series.count++) {
-    kp_sample *sample = &series.samples[series.count];
+  kp_series series = {kp_arena_alloc(profile->arena, sizeof(kp_memory_point) * (SAMPLES + 1)), 0};
+  for (; series.points && series.count < KP_MIN(loop->count, SAMPLES); series.count++) {
+    kp_memory_point *sample = &series.points[series.count];
     *sample = loop->samples[series.count];
     sample->time_ns = floor(sample->time_ns * ns_per_tick);
     sample->step = loop == &in_time ? sample->time_ns / 1e9 : sample->step;
@@ -192,11 +192,11 @@ void kp_series_collect(kp_profile *profile, double ns_per_tick) {
     *growth = misses_growth ? *growth : by_loop;
   }
   kp_series *series = &profile->memory_series;
-  if (series->samples) {
-    kp_sample last = {profile->run.wall_ns / 1e9, profile->run.wall_ns,
-                      (double)KP_PEEK(kp_ledger.live_bytes), NAN};
+  if (series->points) {
+    kp_memory_point last = {profile->run.wall_ns / 1e9, profile->run.wall_ns,
+                            (double)KP_PEEK(kp_ledger.live_bytes), NAN};
     double vmem_bytes;
     kp_usage_rss(&vmem_bytes, &last.rss_bytes);
-    series->samples[series->count++] = last;
+    series->points[series->count++] = last;
   }
 }

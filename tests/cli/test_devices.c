@@ -1,5 +1,5 @@
 // Jobs whose ranks use different GPUs: files keep the devices apart, and reports join them.
-#include "cli/top/watch.h"
+#include "cli/top/follower.h"
 #include "common/base/compiler.h"
 #include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
@@ -193,17 +193,17 @@ TEST(top_compares_no_joined_frame_with_one_that_is_not) {
   record_job(one_each);
   char path[PATH_MAX];
   (void)snprintf(path, sizeof path, "%s", in_workspace("ranks"));
-  kp_watch watch = {.path = path};
-  assert_int_equal(kp_watch_update(&watch, true), KP_WATCH_CHANGED);
+  kp_follower follower = {.path = path};
+  assert_int_equal(kp_follower_update(&follower, true), KP_FILES_CHANGED);
   for (int frame = 1; frame <= 2; frame++) {
     rank = 1;
     extra_ns += MS;
     play(two_on_rank_1, WITH("PMI_RANK=1", "PMI_SIZE=4", output_to("ranks/p")));
-    assert_int_equal(kp_watch_update(&watch, true), KP_WATCH_CHANGED);
-    assert_int_equal(watch.earlier != NULL, frame == 2);
+    assert_int_equal(kp_follower_update(&follower, true), KP_FILES_CHANGED);
+    assert_int_equal(follower.earlier != NULL, frame == 2);
   }
   extra_ns = 0;
-  kp_watch_free(&watch);
+  kp_follower_free(&follower);
 }
 
 RUN_TESTS(T(a_device_each_reads_as_if_all_had_the_same_number), T(every_display_joins_them),

@@ -75,7 +75,7 @@ TEST(list_finds_rows_and_sorts_them_stably) {
   for (uint64_t i = 0; i < 3000; i++) {
     KP_LIST_ROW(item, &list, arena, i % 1000)->weight += random_below(&seed, 10);
   }
-  kp_chain_sort(&list.rows, weight_of);
+  kp_sequence_sort(&list.rows, weight_of);
   size_t count = 0;
   KP_EACH (const item, row, list.rows) {
     const item *next = (const item *)row->entry.next;

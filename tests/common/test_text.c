@@ -88,7 +88,7 @@ TEST(tables_and_paragraphs_fit_the_page) {
   }
   KP_LOCAL_OUT(out, 2048);
   kp_table_print(&out, columns, fill, wide);
-  assert_int_equal(strlen(line_with(kp_out_string(&out), "...  1,234,567")), KP_PAGE_COLUMNS);
+  assert_int_equal(strlen(line_with(kp_out_string(&out), "...  1,234,567")), KP_DISPLAY_COLUMNS);
   out.used = 0;
   kp_paragraph(&out, "lead", 8, wide);
   assert_int_equal(strlen(line_with(kp_out_string(&out), "lead    w")), 8 + 109);

@@ -90,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
     kp_profile_order(&merged.profile);
     use(&merged.profile);
     write_and_read(&merged.profile);
-    kp_devices_pool(&merged.profile);
+    kp_devices_join(&merged.profile);
     use(&merged.profile);
     kp_unload(&merged);
   } else if (!*problem.text) {

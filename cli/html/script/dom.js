@@ -77,12 +77,12 @@ export function searchBox(label, onChange) {
 
 /**
  * Buttons of which one is pressed, the first to begin with.
- * @param {string} label @param {{title: string, note?: string, choose: () => void}[]} options
+ * @param {string} label @param {{title: string, caption?: string, choose: () => void}[]} options
  */
 export function chooser(label, options) {
   /** @type {HTMLButtonElement[]} */
-  const buttons = options.map(({ title, note }, index) =>
-    button({}, () => press(index), title, note && html('small', {}, note)));
+  const buttons = options.map(({ title, caption }, index) =>
+    button({}, () => press(index), title, caption && html('small', {}, caption)));
   /** @param {number} chosen */
   function press(chosen) {
     buttons.forEach((each, index) => each.setAttribute('aria-pressed', String(index === chosen)));
@@ -108,14 +108,15 @@ export function facts(pairs) {
   return list;
 }
 
-/** @param {string} title @param {string} note @param {Child[]} children */
-export function card(title, note, ...children) {
+/** @param {string} title @param {string} caption @param {Child[]} children */
+export function card(title, caption, ...children) {
   return html('div', { class: 'card' },
-    title && html('header', {}, html('h3', {}, title), note && html('p', {}, note)), ...children);
+    title && html('header', {}, html('h3', {}, title), caption && html('p', {}, caption)),
+    ...children);
 }
 
-/** @param {string} id @param {string} title @param {string} note @param {Child[]} children */
-export function section(id, title, note, ...children) {
+/** @param {string} id @param {string} title @param {string} caption @param {Child[]} children */
+export function section(id, title, caption, ...children) {
   return html('section', { id, 'aria-label': title },
-    html('header', {}, html('h2', {}, title), html('p', {}, note)), ...children);
+    html('header', {}, html('h2', {}, title), html('p', {}, caption)), ...children);
 }

@@ -70,7 +70,7 @@ function timingTable(model, noun, rows, tools) {
   const devicesDiffer = rows.some((row) => row.device !== rows[0].device);
   return dataTable({
     noun, rows, tools,
-    pageRows: 12,
+    rowsAtOnce: 12,
     sortedBy: model.hasRanks ? 'Slowest rank' : 'Total',
     searchText: (row) => `${row.name.brief} ${row.name.full} ${devicesDiffer ? row.device : ''}`,
     detail: rowDetail,
@@ -103,7 +103,7 @@ export function kernelsSection(model) {
   const tools = html('div');
   tools.append(chooser('Table', tables.map(([title, rows]) => ({
     title,
-    note: formatCount(rows.length),
+    caption: formatCount(rows.length),
     choose() {
       // The chooser moves into the new table, which would cost it the focus.
       const focused = document.activeElement;

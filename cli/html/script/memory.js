@@ -4,18 +4,18 @@ import { card, chooser, fill, html, section, shareBar } from './dom.js';
 import { counted, formatBytes, formatCount, formatNs, whichRanks } from './format.js';
 import { greatest, sum } from './model.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
-/** @import { Figure, Model, Sample, Site, Space } from './model.js' */
+/** @import { Figure, Model, MemoryPoint, Site, Space } from './model.js' */
 
 /** @param {Model} model @param {boolean} withResident */
-function memoryChart({ memory_series: samples, run }, withResident) {
-  const endNs = greatest(samples, (sample) => sample.time_ns) || 1;
+function memoryChart({ memory_series: series, run }, withResident) {
+  const endNs = greatest(series, (point) => point.time_ns) || 1;
   const peakBytes = run.peak_bytes ?? 0;
-  const topBytes = 1.08 * Math.max(peakBytes, 1, greatest(samples, (sample) =>
-    Math.max(sample.tracked_bytes ?? 0, withResident ? sample.rss_bytes ?? 0 : 0)));
-  /** @param {(sample: Sample) => Figure} bytesOf @returns {[number, number][]} */
-  const points = (bytesOf) => samples.filter((sample) => bytesOf(sample) !== null)
-    .map((sample) => [sample.time_ns / endNs, (bytesOf(sample) ?? 0) / topBytes]);
-  const tracked = points((sample) => sample.tracked_bytes);
+  const topBytes = 1.08 * Math.max(peakBytes, 1, greatest(series, (point) =>
+    Math.max(point.tracked_bytes ?? 0, withResident ? point.rss_bytes ?? 0 : 0)));
+  /** @param {(point: MemoryPoint) => Figure} bytesOf @returns {[number, number][]} */
+  const points = (bytesOf) => series.filter((point) => bytesOf(point) !== null)
+    .map((point) => [point.time_ns / endNs, (bytesOf(point) ?? 0) / topBytes]);
+  const tracked = points((point) => point.tracked_bytes);
   /** @type {[string, string][]} */
   const keys = [['primary', 'Kokkos'], ['ink dashed', `its peak, ${formatBytes(run.peak_bytes)}`]];
   if (withResident) keys.push(['secondary', 'whole process (RSS)']);
@@ -26,13 +26,13 @@ function memoryChart({ memory_series: samples, run }, withResident) {
     shapes: [
       lineShape('primary area', [[tracked[0]?.[0], 0], ...tracked, [1, 0]]),
       lineShape('primary', tracked),
-      lineShape('secondary', withResident ? points((sample) => sample.rss_bytes) : []),
+      lineShape('secondary', withResident ? points((point) => point.rss_bytes) : []),
       lineShape('ink dashed', [[0, peakBytes / topBytes], [1, peakBytes / topBytes]]),
     ],
-    stops: samples.map((sample) => ({
-      at: sample.time_ns / endNs,
-      label: `At ${formatNs(sample.time_ns)}: Kokkos ${formatBytes(sample.tracked_bytes)}, ` +
-        `RSS ${formatBytes(sample.rss_bytes)}`,
+    stops: series.map((point) => ({
+      at: point.time_ns / endNs,
+      label: `At ${formatNs(point.time_ns)}: Kokkos ${formatBytes(point.tracked_bytes)}, ` +
+        `RSS ${formatBytes(point.rss_bytes)}`,
     })),
     keys,
   });
@@ -40,20 +40,20 @@ function memoryChart({ memory_series: samples, run }, withResident) {
 
 /** @param {Model} model */
 function seriesCard(model) {
-  const samples = model.memory_series;
-  if (samples.length < 2) return null;
+  const series = model.memory_series;
+  if (series.length < 2) return null;
   const holder = html('div');
   const draw = (/** @type {boolean} */ withResident) =>
     fill(holder, memoryChart(model, withResident));
   draw(false);
   // A large process would flatten Kokkos's line, so it can be left out.
-  const choice = samples.some((sample) => sample.rss_bytes !== null) && chooser('Lines', [
+  const choice = series.some((point) => point.rss_bytes !== null) && chooser('Lines', [
     { title: 'With the process', choose: () => draw(true) },
     { title: 'Kokkos only', choose: () => draw(false) },
   ]);
   const whose = model.hasRanks ? ` of rank ${model.run.peak_rank}, which peaked highest` : '';
   const element = card('Over time',
-    `${counted(samples.length, 'sample')}${whose}. A peak can fall between them.`, holder);
+    `${counted(series.length, 'sample')}${whose}. A peak can fall between them.`, holder);
   if (choice) element.querySelector('header')?.append(choice);
   return element;
 }
@@ -141,8 +141,9 @@ function churnCard({ churn }) {
 
 /** @param {Model} model */
 function spacesCard({ spaces, hasRanks }) {
-  const note = hasRanks ? 'The peak is that of the highest rank; counts and sums cover all.' : '';
-  return card('Spaces', note, dataTable({
+  const caption =
+    hasRanks ? 'The peak is that of the highest rank; counts and sums cover all.' : '';
+  return card('Spaces', caption, dataTable({
     noun: 'spaces', rows: spaces, sortedBy: 'Peak',
     columns: [
       wordsColumn('Space', (space) => space.name, 'wide'),

@@ -34,13 +34,13 @@
  *   first_rank?: Figure}} Site
  * @typedef {{name: string, count: number, total_bytes: number, largest_bytes: Figure,
  *   live_bytes: number, peak_bytes: number, at_peak: Site[], ranks?: {max_rank: Figure}}} Space
- * @typedef {{time_ns: number, tracked_bytes: Figure, rss_bytes: Figure}} Sample
+ * @typedef {{time_ns: number, tracked_bytes: Figure, rss_bytes: Figure}} MemoryPoint
  * @typedef {{space: string, label: string, count: number, bytes: number}} Churn
  * @typedef {{from: string, to: string, source: string, destination: string, calls: number,
  *   bytes: number, total_ns: Figure}} Copy
  * @typedef {{code: string, count: number, message: string, ranks?: Figure,
  *   first_rank?: Figure}} Warning
- * @typedef {{run: Run, ranks: Rank[], spaces: Space[], live: Site[], memory_series: Sample[],
+ * @typedef {{run: Run, ranks: Rank[], spaces: Space[], live: Site[], memory_series: MemoryPoint[],
  *   churn: Churn[], copies: Copy[], warnings: Warning[]}} Profile
  */
 
@@ -48,8 +48,8 @@
  * Packed rows are lists, in the order in which the functions below take them apart.
  * @typedef {[number, string, number, Figure, Figure, Figure, 0 | [number, Figure]]} PackedTimed
  * @typedef {[...PackedTimed, Figure, number[], number[], ...Figure[]]} PackedRow
- * @typedef {{rule: string, text: string}} Verdict
- * @typedef {{version: string, caveats: Verdict[], findings: Verdict[], metrics: Metric[],
+ * @typedef {{rule: string, text: string}} Finding
+ * @typedef {{version: string, caveats: Finding[], findings: Finding[], metrics: Metric[],
  *   kernels: PackedRow[], regions: PackedRow[], sections: PackedRow[], fences: PackedRow[],
  *   tree: [...PackedTimed, number][], gaps: [Figure, Figure, number, number][],
  *   names: [string, string?][], functions: [string, string][], profile: Profile}} PackedPage

@@ -16,7 +16,7 @@ function gapEndColumn(title, nameOf) {
 /** @param {Model} model */
 function gapsCard({ gaps, summedWallNs }) {
   return gaps.length > 0 && card('Gaps', 'By the kernels on either side.', dataTable({
-    noun: 'gaps', rows: gaps, sortedBy: 'Total', pageRows: 5,
+    noun: 'gaps', rows: gaps, sortedBy: 'Total', rowsAtOnce: 5,
     searchText: (gap) => `${gap.after.full} ${gap.before.full}`,
     columns: [
       gapEndColumn('After', (gap) => gap.after),
@@ -34,7 +34,7 @@ function gapsCard({ gaps, summedWallNs }) {
 /** @param {Model} model */
 function copiesCard({ copies }) {
   return copies.length > 0 && card('Deep copies', 'A copy from Scalar is a fill.', dataTable({
-    noun: 'copies', rows: copies, sortedBy: 'Total', pageRows: 5,
+    noun: 'copies', rows: copies, sortedBy: 'Total', rowsAtOnce: 5,
     searchText: (copy) => `${copy.destination} ${copy.source} ${copy.to} ${copy.from}`,
     columns: [
       wordsColumn('To', (copy) => copy.destination, 'wide half'),

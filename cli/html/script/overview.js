@@ -75,9 +75,9 @@ function findings(model) {
   ];
 }
 
-/** @param {string} title @param {string} figure @param {string} note */
-function tile(title, figure, note) {
-  return html('div', {}, html('dt', {}, title), html('dd', {}, figure), html('dd', {}, note));
+/** @param {string} title @param {string} figure @param {string} caption */
+function tile(title, figure, caption) {
+  return html('div', {}, html('dt', {}, title), html('dd', {}, figure), html('dd', {}, caption));
 }
 
 /** @param {Model} model */

@@ -1,4 +1,4 @@
-// A sortable, searchable table. Only one page of rows is ever in the document, whatever its size.
+// A sortable, searchable table. Only a few rows are ever in the document, whatever its size.
 import { button, fill, html, searchBox } from './dom.js';
 import { formatCount } from './format.js';
 /** @import { Child } from './dom.js' */
@@ -20,7 +20,7 @@ import { formatCount } from './format.js';
  * @property {T[]} rows
  * @property {(Column<T> | false)[]} columns
  * @property {string} sortedBy The title of the column that orders the rows at first.
- * @property {number} [pageRows]
+ * @property {number} [rowsAtOnce]
  * @property {(row: T) => string} [searchText] With it, the table has a search box.
  * @property {(row: T) => Node} [detail] With it, the first cell opens the row.
  * @property {Child} [tools] Shown beside the search box.
@@ -69,7 +69,8 @@ function tableRow(row, columns, detail) {
 }
 
 /** @template T @param {TableOptions<T>} options */
-export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, detail, ...options }) {
+export function dataTable(
+  { noun, rows, sortedBy, rowsAtOnce = 8, searchText, detail, ...options }) {
   const columns = options.columns.filter((column) => column !== false);
   let sorted = rows;
   let shown = rows;
@@ -79,8 +80,8 @@ export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, deta
 
   const body = html('tbody');
   const status = html('span', { role: 'status' });
-  const previous = button({}, () => turnTo(firstShown - pageRows), 'Previous');
-  const next = button({}, () => turnTo(firstShown + pageRows), 'Next');
+  const previous = button({}, () => turnTo(firstShown - rowsAtOnce), 'Previous');
+  const next = button({}, () => turnTo(firstShown + rowsAtOnce), 'Next');
   const footer = html('footer', {}, status, previous, next);
   const headings = columns.map(({ title, key, style = '' }, index) =>
     html('th', { scope: 'col', class: style },
@@ -90,16 +91,16 @@ export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, deta
   function turnTo(first) {
     if (first < 0 || (first > 0 && first >= shown.length)) return;
     firstShown = first;
-    const page = shown.slice(first, first + pageRows);
-    fill(body, ...page.map((row) => tableRow(row, columns, detail)));
-    const range = `${formatCount(first + 1)}–${formatCount(first + page.length)}`;
-    fill(status, page.length === 0 ? `No ${noun} match`
+    const slice = shown.slice(first, first + rowsAtOnce);
+    fill(body, ...slice.map((row) => tableRow(row, columns, detail)));
+    const range = `${formatCount(first + 1)}–${formatCount(first + slice.length)}`;
+    fill(status, slice.length === 0 ? `No ${noun} match`
       : `${range} of ${formatCount(shown.length)} ${matches ? 'matching ' : ''}${noun}`);
     // Truly disabled, a button would drop the keyboard's focus.
     previous.setAttribute('aria-disabled', String(first === 0));
-    next.setAttribute('aria-disabled', String(first + pageRows >= shown.length));
-    previous.hidden = next.hidden = shown.length <= pageRows;
-    footer.hidden = !matches && shown.length <= pageRows;
+    next.setAttribute('aria-disabled', String(first + rowsAtOnce >= shown.length));
+    previous.hidden = next.hidden = shown.length <= rowsAtOnce;
+    footer.hidden = !matches && shown.length <= rowsAtOnce;
   }
 
   function refilter() {
@@ -120,7 +121,7 @@ export function dataTable({ noun, rows, sortedBy, pageRows = 8, searchText, deta
   }
 
   sortBy(columns.findIndex(({ title }) => title === sortedBy));
-  const search = searchText && (options.tools || rows.length > pageRows) &&
+  const search = searchText && (options.tools || rows.length > rowsAtOnce) &&
     searchBox(`Search ${noun}`, (test) => {
       matches = test;
       refilter();

@@ -19,8 +19,8 @@ static kp_figure percent(double fraction) {
   return figure;
 }
 
-static void write_verdict(kp_out *out, kp_out *text, kp_verdict verdict,
-                          const kp_comparison *both) {
+static void write_judgement(kp_out *out, kp_out *text, kp_judgement judgement,
+                            const kp_comparison *both) {
   static const char *const excuses[KP_REGRESSION + 1] = {
       [KP_NEGLIGIBLE] = "It is a negligible share of the run.",
       [KP_SAMPLING_MARGIN] = "The margin of the sampled estimates covers the excess.",
@@ -31,16 +31,16 @@ static void write_verdict(kp_out *out, kp_out *text, kp_verdict verdict,
       [KP_OUTLIERS] = "The excess is in outliers, the slowest 1% of calls.",
       [KP_NOISE] = "The excess is within the noise measured from call to call.",
   };
-  if (verdict == KP_WAITED) {
+  if (judgement == KP_WAITED) {
     kp_out_format(text, " The new run waited %s for a core, which covers the excess.",
                   kp_figure_ns(kp_gate_waited_ns(both->newer)).text);
-  } else if (excuses[verdict]) {
-    kp_out_format(text, " %s", excuses[verdict]);
+  } else if (excuses[judgement]) {
+    kp_out_format(text, " %s", excuses[judgement]);
   }
-  kp_page_ink(out, verdict == KP_REGRESSION ? KP_RED : KP_PLAIN);
-  kp_paragraph(out, verdict == KP_REGRESSION ? "  FAIL" : "  excused", LEAD_COLUMNS,
+  kp_display_emphasise(out, judgement == KP_REGRESSION ? KP_RED : KP_PLAIN);
+  kp_paragraph(out, judgement == KP_REGRESSION ? "  FAIL" : "  excused", LEAD_COLUMNS,
                kp_out_string(text));
-  kp_page_ink(out, KP_PLAIN);
+  kp_display_emphasise(out, KP_PLAIN);
 }
 
 static kp_figure rise(double old_ns, double new_ns) {
@@ -48,7 +48,7 @@ static kp_figure rise(double old_ns, double new_ns) {
 }
 
 static void write_total(kp_out *out, const kp_comparison *both, const char *title,
-                        double (*total_ns)(const kp_profile *), kp_verdict verdict) {
+                        double (*total_ns)(const kp_profile *), kp_judgement judgement) {
   bool of_kernels = total_ns == kp_gate_kernel_ns;
   bool old_estimated = of_kernels && kp_text_has_estimates(both->older->rows.kernels);
   bool new_estimated = of_kernels && kp_text_has_estimates(both->newer->rows.kernels);
@@ -57,7 +57,7 @@ static void write_total(kp_out *out, const kp_comparison *both, const char *titl
                 kp_figure_about(kp_figure_ns(total_ns(both->older)), old_estimated).text,
                 kp_figure_about(kp_figure_ns(total_ns(both->newer)), new_estimated).text,
                 rise(total_ns(both->older), total_ns(both->newer)).text);
-  write_verdict(out, &text, verdict, both);
+  write_judgement(out, &text, judgement, both);
 }
 
 static void write_totals(kp_out *out, const kp_comparison *both, const kp_gate *gate,
@@ -86,7 +86,7 @@ static void write_kernel(kp_out *out, const kp_comparison *both, const kp_pair *
                   kp_figure_ns(newer[KP_P50_NS]).text);
   }
   kp_out_char(&text, '.');
-  write_verdict(out, &text, pair->verdict, both);
+  write_judgement(out, &text, pair->judgement, both);
 }
 
 static void write_excuses(kp_out *out, const kp_comparison *both, const kp_gate *gate) {
@@ -94,8 +94,8 @@ static void write_excuses(kp_out *out, const kp_comparison *both, const kp_gate 
   size_t negligible = 0;
   write_totals(out, both, gate, false);
   KP_EACH (const kp_pair, pair, both->kernels) {
-    negligible += pair->verdict == KP_NEGLIGIBLE;
-    if (pair->verdict > KP_NEGLIGIBLE && pair->verdict < KP_REGRESSION &&
+    negligible += pair->judgement == KP_NEGLIGIBLE;
+    if (pair->judgement > KP_NEGLIGIBLE && pair->judgement < KP_REGRESSION &&
         excused++ < MOST_EXCUSES) {
       write_kernel(out, both, pair);
     }
@@ -155,18 +155,18 @@ static void write_warnings(kp_out *out, const kp_comparison *both) {
 void kp_gate_write(kp_out *out, const kp_comparison *both, const kp_gate *gate) {
   KP_LOCAL_OUT(title, 96);
   kp_out_format(&title, "Gate: fail above +%s%%", percent(gate->rules.limit).text);
-  kp_page_heading(out, kp_out_string(&title));
+  kp_display_heading(out, kp_out_string(&title));
   if (gate->cut_short) {
     KP_LOCAL_OUT(text, 256);
     kp_out_format(&text, "ending: the new run %s, so its times prove nothing.",
                   both->newer->run.status == KP_STATUS_SIGNAL
                       ? "was ended by a signal"
                       : "exited before finalize, unlike the old");
-    write_verdict(out, &text, KP_REGRESSION, both);
+    write_judgement(out, &text, KP_REGRESSION, both);
   }
   write_totals(out, both, gate, true);
   KP_EACH (const kp_pair, pair, both->kernels) {
-    if (pair->verdict == KP_REGRESSION) {
+    if (pair->judgement == KP_REGRESSION) {
       write_kernel(out, both, pair);
     }
   }

@@ -12,23 +12,23 @@ typedef struct {
   uint64_t signature;  // Of the files when they were last read.
   double written_s;    // When the newest of them was, by the calendar.
   char message[512];   // The last thing that reading them had to say. Escaped.
-} kp_watch;
+} kp_follower;
 
 typedef enum {
-  KP_WATCH_SAME,
-  KP_WATCH_CHANGED,
-  KP_WATCH_UNREADABLE, // What was read before stays.
-} kp_watch_news;
+  KP_FILES_SAME,
+  KP_FILES_CHANGED,
+  KP_FILES_UNREADABLE, // What was read before stays.
+} kp_follower_change;
 
-void kp_watch_free(kp_watch *watch);
+void kp_follower_free(kp_follower *follower);
 
 // Reads the files if they have changed. Unless `aloud`, what goes wrong is only put in `message`,
 // and it is no error that there is no file yet.
-kp_watch_news kp_watch_update(kp_watch *watch, bool aloud);
+kp_follower_change kp_follower_update(kp_follower *follower, bool aloud);
 
-double kp_watch_age_ns(const kp_watch *watch);
+double kp_follower_age_ns(const kp_follower *follower);
 
 // Whether every rank has written its last profile.
-bool kp_watch_has_ended(const kp_watch *watch);
+bool kp_follower_has_ended(const kp_follower *follower);
 // Whether the ranks that have not were all on this host, and are gone: killed outright.
-bool kp_watch_is_orphaned(const kp_watch *watch);
+bool kp_follower_is_orphaned(const kp_follower *follower);

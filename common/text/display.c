@@ -1,45 +1,45 @@
-#include "common/text/page.h"
+#include "common/text/display.h"
 
 #include "common/base/escape.h"
 
 #include <math.h>
 
-void kp_page_ink(kp_out *out, kp_ink ink) {
+void kp_display_emphasise(kp_out *out, kp_emphasis emphasis) {
   static const char *const codes[] = {
       [KP_PLAIN] = "0",   [KP_BOLD] = "1",   [KP_RED] = "31",
       [KP_YELLOW] = "33", [KP_GREEN] = "32", [KP_CYAN] = "36",
   };
-  if (out->page && out->page->colour) {
-    kp_out_format(out, "\033[%sm", codes[ink]);
+  if (out->display && out->display->colour) {
+    kp_out_format(out, "\033[%sm", codes[emphasis]);
   }
 }
 
-void kp_page_heading(kp_out *out, const char *title) {
+void kp_display_heading(kp_out *out, const char *title) {
   kp_out_char(out, '\n');
-  kp_page_ink(out, KP_BOLD);
+  kp_display_emphasise(out, KP_BOLD);
   kp_out_text(out, title);
-  kp_page_ink(out, KP_PLAIN);
+  kp_display_emphasise(out, KP_PLAIN);
   kp_out_char(out, '\n');
 }
 
-void kp_page_bar(kp_out *out, size_t spaces, double share, size_t columns) {
+void kp_display_bar(kp_out *out, size_t spaces, double share, size_t columns) {
   static const char *const blocks[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-  bool fine = out->page->bars == KP_BLOCK_BARS;
+  bool fine = out->display->bars == KP_BLOCK_BARS;
   double length = fmin(fmax(share, 0), 1) * (double)columns;
   size_t eighths = (size_t)(fine ? round(8 * length) : 8 * round(length));
   if (!eighths) {
     return;
   }
   kp_out_spaces(out, spaces);
-  kp_page_ink(out, KP_CYAN);
+  kp_display_emphasise(out, KP_CYAN);
   for (; eighths; eighths -= KP_MIN(eighths, 8)) {
     kp_out_text(out, fine ? blocks[KP_MIN(eighths, 8)] : "#");
   }
-  kp_page_ink(out, KP_PLAIN);
+  kp_display_emphasise(out, KP_PLAIN);
 }
 
 void kp_paragraph(kp_out *out, const char *lead, size_t indent, const char *text) {
-  size_t columns = kp_page_columns(out);
+  size_t columns = kp_display_columns(out);
   size_t left = strlen(text);
   do {
     size_t used = kp_escape_within(out, lead, columns / 2);

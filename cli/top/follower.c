@@ -1,4 +1,4 @@
-#include "cli/top/watch.h"
+#include "cli/top/follower.h"
 
 #include "cli/io/message.h"
 #include "common/base/hash.h"
@@ -49,65 +49,65 @@ static survey look_at(const char *path) {
   return found;
 }
 
-static bool load(kp_watch *watch, kp_loaded *into, bool aloud) {
-  kp_out message = kp_out_over(watch->message, sizeof watch->message);
+static bool load(kp_follower *follower, kp_loaded *into, bool aloud) {
+  kp_out message = kp_out_over(follower->message, sizeof follower->message);
   kp_say_divert(aloud ? NULL : &message); // On stderr it would land in the middle of the screen.
-  bool loaded = kp_load(into, &watch->path, 1, (kp_load_options){.pool_devices = true});
+  bool loaded = kp_load(into, &follower->path, 1, (kp_load_options){.join_devices = true});
   kp_say_divert(NULL);
   kp_out_string(&message);
   return loaded;
 }
 
-static void release(kp_watch *watch, const kp_profile *profile) {
-  for (size_t i = 0; i < KP_COUNT(watch->slots); i++) {
-    if (profile == &watch->slots[i].profile) {
-      kp_unload(&watch->slots[i]);
+static void release(kp_follower *follower, const kp_profile *profile) {
+  for (size_t i = 0; i < KP_COUNT(follower->slots); i++) {
+    if (profile == &follower->slots[i].profile) {
+      kp_unload(&follower->slots[i]);
     }
   }
 }
 
-void kp_watch_free(kp_watch *watch) {
-  release(watch, watch->now);
-  release(watch, watch->earlier);
+void kp_follower_free(kp_follower *follower) {
+  release(follower, follower->now);
+  release(follower, follower->earlier);
 }
 
 static bool continues(const kp_profile *earlier, const kp_profile *now) {
   return now->run.pid == earlier->run.pid &&
          now->run.summed_wall_ns > earlier->run.summed_wall_ns &&
-         now->rows.devices_are_pooled == earlier->rows.devices_are_pooled;
+         now->rows.devices_are_joined == earlier->rows.devices_are_joined;
 }
 
-kp_watch_news kp_watch_update(kp_watch *watch, bool aloud) {
-  survey found = look_at(watch->path);
-  if (!aloud && (!found.files || found.signature == watch->signature)) {
-    return KP_WATCH_SAME;
+kp_follower_change kp_follower_update(kp_follower *follower, bool aloud) {
+  survey found = look_at(follower->path);
+  if (!aloud && (!found.files || found.signature == follower->signature)) {
+    return KP_FILES_SAME;
   }
-  watch->signature = found.signature;
-  release(watch, watch->earlier);
-  watch->earlier = NULL;
-  kp_loaded *spare = &watch->slots[watch->now == &watch->slots[0].profile];
-  if (!load(watch, spare, aloud)) {
+  follower->signature = found.signature;
+  release(follower, follower->earlier);
+  follower->earlier = NULL;
+  kp_loaded *spare = &follower->slots[follower->now == &follower->slots[0].profile];
+  if (!load(follower, spare, aloud)) {
     kp_unload(spare);
-    return KP_WATCH_UNREADABLE;
+    return KP_FILES_UNREADABLE;
   }
-  if (watch->now && continues(watch->now, &spare->profile)) {
-    watch->earlier = watch->now;
+  if (follower->now && continues(follower->now, &spare->profile)) {
+    follower->earlier = follower->now;
   } else {
-    release(watch, watch->now);
+    release(follower, follower->now);
   }
-  watch->now = &spare->profile;
-  watch->written_s = found.newest_s;
-  return KP_WATCH_CHANGED;
+  follower->now = &spare->profile;
+  follower->written_s = found.newest_s;
+  return KP_FILES_CHANGED;
 }
 
-double kp_watch_age_ns(const kp_watch *watch) {
+double kp_follower_age_ns(const kp_follower *follower) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
-  return fmax(seconds_of(now) - watch->written_s, 0) * 1e9;
+  return fmax(seconds_of(now) - follower->written_s, 0) * 1e9;
 }
 
-bool kp_watch_has_ended(const kp_watch *watch) {
-  KP_EACH (const kp_rank, rank, watch->now->ranks.rows) {
+bool kp_follower_has_ended(const kp_follower *follower) {
+  KP_EACH (const kp_rank, rank, follower->now->ranks.rows) {
     if (rank->status == KP_STATUS_RUNNING) {
       return false;
     }
@@ -115,10 +115,10 @@ bool kp_watch_has_ended(const kp_watch *watch) {
   return true;
 }
 
-bool kp_watch_is_orphaned(const kp_watch *watch) {
+bool kp_follower_is_orphaned(const kp_follower *follower) {
   char host[HOST_NAME_MAX + 1] = "";
   gethostname(host, sizeof host - 1);
-  KP_EACH (const kp_rank, rank, watch->now->ranks.rows) {
+  KP_EACH (const kp_rank, rank, follower->now->ranks.rows) {
     double pid = rank->key.pid;
     bool is_gone = rank->key.host && strcmp(rank->key.host->text, host) == 0 && pid > 0 &&
                    pid < INT_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
@@ -127,5 +127,6 @@ bool kp_watch_is_orphaned(const kp_watch *watch) {
     }
   }
   // It may have written its last profile, and left, since the files were read.
-  return !kp_watch_has_ended(watch) && look_at(watch->path).signature == watch->signature;
+  return !kp_follower_has_ended(follower) &&
+         look_at(follower->path).signature == follower->signature;
 }
