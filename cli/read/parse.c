@@ -45,6 +45,7 @@ static _Noreturn void give_up(const char *cause) {
 static void *allocate(size_t bytes) {
   input.allocated_bytes += bytes;
   if (input.allocated_bytes > SPARE_BYTES + (uint64_t)MOST_GROWTH * input.read_bytes) {
+    input.problem->foreign = true;
     give_up("it would take over 40 times its size in memory, so it is not a profile");
   }
   void *memory = kp_arena_alloc(input.arena, bytes);

@@ -10,7 +10,7 @@
 
 typedef struct {
   char text[512];
-  bool foreign; // It is JSON, but does not claim to be a profile.
+  bool foreign; // It is JSON, but no profile.
 } kp_problem;
 
 // Replaces the text. Takes printf's formats.

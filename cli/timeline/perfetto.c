@@ -203,8 +203,7 @@ static bool take_call(conversion *c, const kp_timeline_record *record) {
     }
     return true;
   }
-  // If the file is cut before the next list of open calls, what has ended must not count as open
-  // too.
+  // If the file is cut before the open calls are listed again, what has ended must not be one.
   while (t->open_count && t->open[t->open_count - 1].start_ticks >= record->value) {
     t->open_count--;
   }

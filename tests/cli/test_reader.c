@@ -213,12 +213,14 @@ TEST(a_cut_at_the_end_of_a_line_names_that_line) {
 }
 
 TEST(text_that_would_swell_in_memory_is_refused) {
+  workspace_clear();
   FILE *file = begin_text();
   for (int i = 0; i < 1000000; i++) {
     (void)fputs(i ? ",{}" : "[{}", file);
   }
   end_text(file);
   assert_input_refused("over 40 times its size in memory");
+  assert_contains(KP("report", ".").err, "in.json is not a kp profile, and is left out");
 }
 
 static outcome report_within(size_t kib) {

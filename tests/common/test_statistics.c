@@ -83,5 +83,18 @@ TEST(a_row_without_calls_has_no_statistics) {
   assert_true(isnan(metrics[KP_MIN_NS]) && isnan(metrics[KP_MEAN_NS]) && isnan(metrics[KP_P50_NS]));
 }
 
-RUN_TESTS(T(buckets_start_where_the_format_says), T(merged_statistics_agree_with_the_samples),
-          T(a_row_without_calls_has_no_statistics))
+TEST(every_metric_is_described) {
+  for (size_t i = 0; i < KP_SPREAD; i++) {
+    const kp_metric_info *info = &kp_metrics[i];
+    assert_non_null(info->key);
+    assert_true(info->title || !(info->outputs & (KP_TO_REPORT | KP_TO_DIFF | KP_TO_PAGE)));
+    // Or a merge of files would lose it.
+    assert_true(info->merge == KP_KEEP || info->outputs & KP_TO_JSON);
+    for (size_t k = i < KP_USAGE ? 0 : KP_USAGE; k < i; k++) {
+      assert_string_not_equal(kp_metrics[k].key, info->key);
+    }
+  }
+}
+
+RUN_TESTS(T(every_metric_is_described), T(buckets_start_where_the_format_says),
+          T(merged_statistics_agree_with_the_samples), T(a_row_without_calls_has_no_statistics))
