@@ -37,8 +37,12 @@ double kp_gate_kernel_ns(const kp_profile *profile) {
   return most_ns;
 }
 
+static bool has_both(const kp_pair *pair) {
+  return pair->older && pair->newer;
+}
+
 static double fewer_calls(const kp_pair *pair) {
-  return pair->older && pair->newer
+  return has_both(pair)
              ? fmin(pair->older->metrics[KP_TIMED_CALLS], pair->newer->metrics[KP_TIMED_CALLS])
              : 0;
 }
@@ -97,7 +101,7 @@ static double fastest_factor(const kp_pair *pair) {
 // Whether the calls got slower, although the fastest shows that the code is as fast as it was.
 // That says something only of a kernel whose calls all do about the same work.
 static bool only_usually_slower(const kp_pair *pair) {
-  if (fewer_calls(pair) < FEWEST_FOR_QUANTILES) {
+  if (!has_both(pair) || fewer_calls(pair) < FEWEST_FOR_QUANTILES) {
     return false;
   }
   const double *was = pair->older->metrics;
@@ -180,7 +184,7 @@ static kp_judgement judge_kernel(const kp_comparison *both, const kp_pair *pair,
                                  kp_gate_rules rules, bool drifted) {
   double old_ns = kp_compared_ns(pair->older);
   double new_ns = kp_compared_ns(pair->newer);
-  if (isnan(old_ns + new_ns)) {
+  if (!has_both(pair) || isnan(old_ns + new_ns)) {
     return KP_WITHIN_LIMIT;
   }
   double allowed_ns = old_ns * (1 + rules.limit);
@@ -225,7 +229,7 @@ typedef struct {
 static void add_allowances(allowances *sum, const kp_pair *pair, bool drifted) {
   double old_ns = kp_compared_ns(pair->older);
   double rise_ns = kp_compared_ns(pair->newer) - old_ns;
-  if (isnan(rise_ns) || pair->judgement == KP_REGRESSION) {
+  if (!has_both(pair) || isnan(rise_ns) || pair->judgement == KP_REGRESSION) {
     return;
   }
   sum->margin_ns = hypot(sum->margin_ns, hypot(margin_ns(pair->older), margin_ns(pair->newer)));

@@ -18,7 +18,7 @@ static void pass_bytes(wire *w, void *value, size_t bytes) {
       return;
     }
     memcpy(value, w->message.data + w->at, bytes);
-  } else if (w->message.data && bytes) {
+  } else if (w->message.data && value) {
     memcpy(w->message.data + w->at, value, bytes);
   }
   w->at += bytes;
