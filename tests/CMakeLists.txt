@@ -69,6 +69,9 @@ endfunction()
 foreach(name containers text statistics shorten)
   kp_add_test(common ${name})
 endforeach()
+add_test(NAME common.formats
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/common/check-formats" "${CMAKE_C_COMPILER}")
+set_tests_properties(common.formats PROPERTIES SKIP_RETURN_CODE 77)
 foreach(name timing trace options fences memory unpaired output summary gaps growth snapshots
              findings hot_path sampling endings handlers guest limits
              ranks autosave file_names stack_use)
@@ -101,7 +104,7 @@ file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli"
 foreach(file IN LISTS cli_tests)
   string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name "${file}")
   set(labels "")
-  if(name MATCHES "^(reader|timeline)$")
+  if(name STREQUAL timeline)
     set(labels threads)
   endif()
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})
@@ -111,6 +114,12 @@ if(emulator)
   # kp run executes programs of this build, which the host's kernel cannot without binfmt_misc.
   set_tests_properties(cli.run PROPERTIES DISABLED ON)
 endif()
+
+# What kp 0.1.0 printed for the fixtures.
+foreach(name csv diff export merge report)
+  add_test(NAME cli.transcript_${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/replay-transcript"
+    "${command}" "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/transcripts/${name}.txt" --check)
+endforeach()
 
 # The longest start first, so that no core waits for one of them at the end.
 set_tests_properties(plugin.random plugin.limits plugin.interval plugin.sampling PROPERTIES COST 10)

@@ -7,6 +7,11 @@ enum {
   NEW
 };
 
+enum {
+  TIME_COLUMNS = 7, // Of a table of pairs, before those of the metrics.
+  MOST_METRICS = (KP_TABLE_MAX_COLUMNS - TIME_COLUMNS - 1) / 2,
+};
+
 static const double NOTABLE_CHANGE = 0.05; // Smaller ones get no colour.
 
 static const kp_row *side_of(const kp_pair *pair, size_t side) {
@@ -32,47 +37,35 @@ static kp_sort_value by_ratio(const void *pair, size_t side) {
                                    kp_compared_ns(side_of(pair, NEW - side))};
 }
 
-static kp_sort_value by_calls(const void *row, size_t unused) {
-  (void)unused;
-  return kp_by_metric(((const kp_pair *)row)->latest, KP_CALLS);
+static kp_sort_value by_metric(const void *pair, size_t metric) {
+  return kp_by_metric(((const kp_pair *)pair)->latest, metric);
 }
 
 const kp_sort_key kp_pair_sort_keys[] = {
-    {"change", by_change, 0},
-    {"old", by_time, OLD},
-    {"new", by_time, NEW},
-    {"total", by_time, NEW},
-    {"speed-up", by_ratio, OLD},
-    {"speedup", by_ratio, OLD},
-    {"slowdown", by_ratio, NEW},
-    {"calls", by_calls, 0},
-    {"name", kp_by_name_at, offsetof(kp_pair, name)},
-    {0},
+    {"change", by_change, 0},      {"old", by_time, OLD},
+    {"new", by_time, NEW},         {"total", by_time, NEW},
+    {"speed-up", by_ratio, OLD},   {"speedup", by_ratio, OLD},
+    {"slowdown", by_ratio, NEW},   {"name", kp_by_name_at, offsetof(kp_pair, name)},
+    {NULL, by_metric, KP_TO_DIFF},
 };
 
 kp_figure kp_diff_percent(double older, double newer) {
-  kp_figure figure;
-  kp_out out = kp_out_over(figure.text, sizeof figure.text);
-  if (older > 0 && !isnan(newer)) {
-    kp_out_format(&out, "%s%s%%", newer > older ? "+" : "",
-                  kp_figure_percent(newer - older, older).text);
+  if (!(older > 0) || isnan(newer)) {
+    return (kp_figure){""};
   }
-  kp_out_string(&out);
-  return figure;
+  return kp_figure_joined(newer > older ? "+" : "", kp_figure_percent(newer - older, older).text,
+                          "%");
 }
 
 static void put_percent(kp_table *table, double older, double newer) {
-  kp_ink ink = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
-  ink = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : ink;
-  kp_table_inked_cell(table, ink, kp_diff_percent(older, newer).text);
+  kp_emphasis emphasis = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
+  emphasis = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : emphasis;
+  kp_table_emphasised_cell(table, emphasis, kp_diff_percent(older, newer).text);
 }
 
 static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
-  KP_LOCAL_OUT(text, 40);
-  if (old_ns > 0 && new_ns > 0) {
-    kp_out_format(&text, "%sx", kp_figure_fixed(old_ns / new_ns, 2).text);
-  }
-  kp_table_cell(table, kp_out_string(&text));
+  kp_table_figure_if(table, old_ns > 0 && new_ns > 0,
+                     kp_figure_joined("", kp_figure_fixed(old_ns / new_ns, 2).text, "x"));
 }
 
 typedef struct {
@@ -80,7 +73,9 @@ typedef struct {
   bool estimated;
 } amount;
 
-static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount older, amount newer) {
+static void put_amounts(kp_table *table, const char *title, kp_figure (*figure)(double),
+                        amount older, amount newer) {
+  kp_table_row(table, 0, title);
   kp_table_figure(table, kp_figure_about(figure(older.value), older.estimated));
   kp_table_figure(table, kp_figure_about(figure(newer.value), newer.estimated));
   kp_table_figure(table, kp_figure_about(kp_figure_change(figure, newer.value - older.value),
@@ -91,72 +86,57 @@ static void put_amounts(kp_table *table, kp_figure (*figure)(double), amount old
   }
 }
 
-static amount wall_of(const kp_profile *profile) {
-  return (amount){profile->run.wall_ns, false};
+static double allocations_of(const kp_profile *profile) {
+  double count = 0;
+  KP_EACH (const kp_space, space, profile->spaces.rows) {
+    count += space->count;
+  }
+  return count;
+}
+
+static double copied_bytes_of(const kp_profile *profile) {
+  double bytes = 0;
+  KP_EACH (const kp_copy, copy, profile->copies.rows) {
+    bytes += kp_copy_is_fill(copy) ? 0 : copy->bytes;
+  }
+  return bytes;
 }
 
 static amount kernel_time_of(const kp_profile *profile) {
   return (amount){kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)};
 }
 
-static amount launches_of(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    sum.value += row->metrics[KP_CALLS];
-  }
-  return sum;
-}
-
-static amount peak_of(const kp_profile *profile) {
-  return (amount){profile->run.peak_bytes, false};
-}
-
-static amount peak_rss_of(const kp_profile *profile) {
-  return (amount){profile->run.peak_rss_bytes, false};
-}
-
-static amount allocations_of(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_space, space, profile->spaces.rows) {
-    sum.value += space->count;
-  }
-  return sum;
-}
-
-static amount copied_by(const kp_profile *profile) {
-  amount sum = {0};
-  KP_EACH (const kp_copy, copy, profile->copies.rows) {
-    sum.value += kp_copy_is_fill(copy) ? 0 : copy->bytes;
-  }
-  return sum;
+static void put_exact(kp_table *table, const char *title, kp_figure (*figure)(double), double older,
+                      double newer) {
+  put_amounts(table, title, figure, (amount){older, false}, (amount){newer, false});
 }
 
 static void fill_totals(kp_table *table, const void *context) {
-  static const struct {
-    const char *title;
-    kp_figure (*figure)(double);
-    amount (*of)(const kp_profile *);
-  } totals[] = {
-      {"wall time", kp_figure_ns, wall_of},       {"time in kernels", kp_figure_ns, kernel_time_of},
-      {"launches", kp_figure_count, launches_of}, {"peak memory", kp_figure_bytes, peak_of},
-      {"peak RSS", kp_figure_bytes, peak_rss_of}, {"allocations", kp_figure_count, allocations_of},
-      {"copied", kp_figure_bytes, copied_by},
-  };
-  const kp_comparison *both = context;
-  for (size_t i = 0; i < KP_COUNT(totals); i++) {
-    kp_table_row(table, 0, totals[i].title);
-    put_amounts(table, totals[i].figure, totals[i].of(both->older), totals[i].of(both->newer));
-  }
+  const kp_profile *was = ((const kp_comparison *)context)->older;
+  const kp_profile *is = ((const kp_comparison *)context)->newer;
+  put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
+  put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
+  put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
+  put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
+  put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
+  put_exact(table, "allocations", kp_figure_count, allocations_of(was), allocations_of(is));
+  put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
 }
 
-static const char *note_on(const kp_pair *pair) {
+static const char *remark_on(const kp_pair *pair) {
   if (!pair->older || !pair->newer) {
     return pair->older ? "gone" : "new";
   }
   return kp_pair_is_renamed(pair) ? "renamed" : "";
 }
 
-static void put_pair(kp_table *table, const kp_pair *pair) {
+typedef struct {
+  kp_sequence pairs;
+  kp_metric metrics[MOST_METRICS];
+  size_t metric_count;
+} pairs_view;
+
+static void put_pair(kp_table *table, const pairs_view *view, const kp_pair *pair) {
   bool estimated = (pair->older && kp_metrics_are_estimated(pair->older->metrics)) ||
                    (pair->newer && kp_metrics_are_estimated(pair->newer->metrics));
   const kp_row *row = pair->latest;
@@ -170,38 +150,37 @@ static void put_pair(kp_table *table, const kp_pair *pair) {
                   kp_figure_about(kp_figure_change(kp_figure_ns, change_ns(pair)), estimated));
   put_percent(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
   put_speed_up(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
-  for (size_t side = OLD; side <= NEW; side++) {
-    row = side_of(pair, side);
-    kp_table_cell(table, row ? kp_figure_count(row->metrics[KP_CALLS]).text : "-");
+  for (size_t i = 0; i < 2 * view->metric_count; i++) {
+    row = side_of(pair, i % 2);
+    kp_table_cell(table, row ? kp_text_metric(row->metrics, view->metrics[i / 2]).text : "-");
   }
-  kp_table_cell(table, note_on(pair));
+  kp_table_cell(table, remark_on(pair));
 }
 
 static void fill_pairs(kp_table *table, const void *context) {
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
-  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
-    if (count++ < most) {
-      put_pair(table, pair);
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+  const pairs_view *view = context;
+  KP_EACH (const kp_pair, pair, view->pairs) {
+    if (kp_row_fits(&limit)) {
+      put_pair(table, view, pair);
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
-static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
-  bool notes = false;
+static void write_pairs(kp_out *out, const kp_comparison *both, const char *title,
+                        kp_sequence pairs) {
+  bool has_remarks = false;
   bool namesakes = false;
   KP_EACH (const kp_pair, pair, pairs) {
-    notes |= *note_on(pair) != '\0';
+    has_remarks |= *remark_on(pair) != '\0';
     namesakes |= pair->name->seen;
     pair->name->seen = true;
   }
   KP_EACH (const kp_pair, pair, pairs) {
     pair->name->seen = false;
   }
-  const kp_column columns[] = {
+  kp_column columns[KP_TABLE_MAX_COLUMNS + 1] = {
       {title, KP_WORDS},
       {"kind", namesakes ? KP_WORDS : KP_HIDDEN},
       {"old", KP_FIGURES},
@@ -209,16 +188,27 @@ static void write_pairs(kp_out *out, const char *title, kp_chain pairs) {
       {"change", KP_SPARE_FIGURES},
       {"%", KP_SPARE_FIGURES},
       {"speed-up", KP_FIGURES},
-      {"old calls", KP_SPARE_FIGURES},
-      {"new calls", KP_SPARE_FIGURES},
-      {"note", notes ? KP_WORDS : KP_HIDDEN},
-      {0},
   };
-  kp_table_print(out, columns, fill_pairs, &pairs);
+  kp_column *next = &columns[TIME_COLUMNS];
+  kp_figure titles[MOST_METRICS][2];
+  pairs_view view = {.pairs = pairs};
+  for (kp_metric i = 0; i < KP_SPREAD && view.metric_count < MOST_METRICS; i++) {
+    if (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
+        kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF)) {
+      for (size_t side = OLD; side <= NEW; side++) {
+        kp_figure *words = &titles[view.metric_count][side];
+        *words = kp_figure_joined(side == OLD ? "old " : "new ", kp_metrics[i].title, "");
+        *next++ = (kp_column){words->text, KP_SPARE_FIGURES};
+      }
+      view.metrics[view.metric_count++] = i;
+    }
+  }
+  *next = (kp_column){"note", has_remarks ? KP_WORDS : KP_HIDDEN};
+  kp_table_print(out, columns, fill_pairs, &view);
 }
 
 static void fill_renamed(kp_table *table, const void *context) {
-  KP_EACH (const kp_pair, pair, *(const kp_chain *)context) {
+  KP_EACH (const kp_pair, pair, *(const kp_sequence *)context) {
     if (kp_pair_is_renamed(pair)) {
       KP_LOCAL_OUT(values, 256);
       kp_pair_describe_renaming(&values, pair);
@@ -247,15 +237,13 @@ static void add_volume(kp_list *volumes, kp_profile *home, const kp_name *space,
 }
 
 static void fill_volumes(kp_table *table, const void *context) {
-  KP_EACH (const volume, sum, *(const kp_chain *)context) {
+  KP_EACH (const volume, sum, *(const kp_sequence *)context) {
     KP_LOCAL_OUT(title, 256);
     kp_out_text(&title, sum->key.space->text);
     if (sum->key.from) {
       kp_out_format(&title, " <- %s", sum->key.from->text);
     }
-    kp_table_row(table, 0, kp_out_string(&title));
-    put_amounts(table, kp_figure_bytes, (amount){sum->bytes[OLD], false},
-                (amount){sum->bytes[NEW], false});
+    put_exact(table, kp_out_string(&title), kp_figure_bytes, sum->bytes[OLD], sum->bytes[NEW]);
   }
 }
 
@@ -295,8 +283,8 @@ void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
   static const kp_column renamed_columns[] = {
       {"Renamed", KP_WORDS}, {"template values, old -> new", KP_WORDS}, {0}};
   write_amounts(out, "Totals", true, fill_totals, both);
-  write_pairs(out, "Kernels", both->kernels);
+  write_pairs(out, both, "Kernels", both->kernels);
   kp_table_print(out, renamed_columns, fill_renamed, &both->kernels);
-  write_pairs(out, "Regions", both->regions);
+  write_pairs(out, both, "Regions", both->regions);
   write_volumes(out, both);
 }

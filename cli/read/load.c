@@ -2,13 +2,13 @@
 
 #include "cli/io/inputs.h"
 #include "cli/io/message.h"
+#include "cli/io/output.h"
+#include "cli/read/rank_check.h"
 #include "cli/read/reader.h"
-#include "cli/read/roll_call.h"
 #include "common/model/devices.h"
 #include "common/model/merge.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 typedef enum {
@@ -31,16 +31,20 @@ static bool is_of_job(const kp_run *run, const char *job) {
   return !job || (run->job && !strcmp(run->job, job)) || (run->launch && !strcmp(run->launch, job));
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, kp_contents *contents,
-                         const char *job) {
-  int error = kp_contents_read(contents, input.path, KP_LARGEST_PROFILE_BYTES);
-  if (error) {
-    kp_say("%s: %s", input.path,
-           error == EFBIG ? "it is larger than the 2,000 MiB that kp reads" : strerror(error));
-    return FAILED;
+static bool read_path(kp_profile *profile, const char *path, kp_problem *problem) {
+  FILE *file = fopen(path, "re");
+  if (!file) {
+    kp_problem_set(problem, "%s", strerror(errno));
+    return false;
   }
-  kp_problem problem;
-  if (kp_profile_read(profile, contents->data, contents->bytes, &problem)) {
+  bool done = kp_profile_read(profile, file, problem);
+  (void)fclose(file);
+  return done;
+}
+
+static outcome read_file(kp_profile *profile, kp_input input, const char *job) {
+  kp_problem problem = {0};
+  if (read_path(profile, input.path, &problem)) {
     return is_of_job(&profile->run, job) ? READ : SKIPPED;
   }
   if (problem.foreign && input.from_folder) {
@@ -52,12 +56,12 @@ static outcome read_file(kp_profile *profile, kp_input input, kp_contents *conte
 }
 
 // A merge may replace an earlier merge. Any other profile would be lost.
-static bool may_be_replaced(const char *path, kp_contents *contents, bool by_merge) {
+static bool may_be_replaced(const char *path, bool by_merge) {
   kp_loaded present;
   prepare(&present);
   kp_problem problem;
-  bool is_profile = !kp_contents_read(contents, path, KP_LARGEST_PROFILE_BYTES) &&
-                    kp_profile_read(&present.profile, contents->data, contents->bytes, &problem);
+  bool is_profile = read_path(&present.profile, path, &problem) ||
+                    strcmp(problem.text, KP_NO_MEMORY_TO_READ) == 0;
   bool allowed = !is_profile || (by_merge && present.profile.run.merged);
   kp_unload(&present);
   if (!allowed) {
@@ -66,9 +70,9 @@ static bool may_be_replaced(const char *path, kp_contents *contents, bool by_mer
   return allowed;
 }
 
-static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_options options) {
+static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
   struct stat output;
-  if (!options.excluded || stat(options.excluded, &output)) {
+  if (!options.output_path || stat(options.output_path, &output)) {
     return true;
   }
   size_t kept = 0;
@@ -77,7 +81,7 @@ static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_opt
     struct stat status;
     bool is_output = input.from_folder && !stat(input.path, &status) &&
                      status.st_dev == output.st_dev && status.st_ino == output.st_ino;
-    if (is_output && !may_be_replaced(input.path, contents, options.merge_one)) {
+    if (is_output && !may_be_replaced(input.path, options.merge_one)) {
       return false;
     }
     if (!is_output || inputs->count == 1) {
@@ -89,29 +93,31 @@ static bool exclude_output(kp_inputs *inputs, kp_contents *contents, kp_load_opt
 }
 
 // Whoever names a job or a folder means all of its ranks, though there may be just one file.
-static outcome read_only_file(kp_profile *profile, kp_input input, kp_contents *contents,
-                              const char *job) {
-  outcome result = read_file(profile, input, contents, job);
+static outcome read_only_file(kp_profile *profile, kp_input input, const char *job) {
+  outcome result = read_file(profile, input, job);
   if (result == READ && (job || input.from_folder)) {
-    kp_roll_call_finish(&(kp_roll_call){0}, profile);
+    kp_warn_of_missing_ranks(profile);
   }
   return result;
 }
 
-static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_contents *contents,
-                           const char *job) {
+static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job) {
   kp_profile *merged = &loaded->profile;
-  kp_roll_call roll = {.arena = merged->arena};
+  kp_rank_check check = {.arena = merged->arena};
   outcome last = READ;
   for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
     prepare(&one);
-    last = read_file(&one.profile, inputs.files[i], contents, job);
-    if (last == READ && kp_roll_call_add(&roll, &one.profile, inputs.files[i].path)) {
+    last = read_file(&one.profile, inputs.files[i], job);
+    KP_EACH (const kp_rank, rank, one.profile.ranks.rows) {
+      if (last == READ &&
+          !kp_rank_check_add(&check, &one.profile.run, rank, inputs.files[i].path)) {
+        last = FAILED;
+      }
+    }
+    if (last == READ) {
       kp_profile_merge(merged, &one.profile);
-    } else if (last == READ) {
-      last = FAILED;
     }
     kp_unload(&one);
   }
@@ -124,27 +130,31 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_contents *con
     return FAILED;
   }
   kp_profile_order(merged);
-  kp_roll_call_finish(&roll, merged);
-  loaded->mixes_runs = kp_list_count(&roll.runs) > 1;
+  loaded->mixes_runs = check.examples[1];
+  if (loaded->mixes_runs) {
+    kp_say_warning("the files are from %zu different runs, such as %s and %s. Each is taken as "
+                   "further ranks of one job; 'kp report' and 'kp merge' pick one with --job.",
+                   kp_list_count(&check.runs), check.examples[0], check.examples[1]);
+  }
+  kp_warn_of_missing_ranks(merged);
   return READ;
 }
 
 bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_options options) {
   prepare(loaded);
   kp_inputs inputs;
-  if (!kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
+  if ((!options.merge_one && kp_output_would_replace(options.output_path, operands, count)) ||
+      !kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
     return false;
   }
-  kp_contents contents = {0};
   outcome result = FAILED;
-  if (exclude_output(&inputs, &contents, options)) {
+  if (exclude_output(&inputs, options)) {
     result = inputs.count == 1 && !options.merge_one
-                 ? read_only_file(&loaded->profile, inputs.files[0], &contents, options.job)
-                 : merge_files(loaded, inputs, &contents, options.job);
+                 ? read_only_file(&loaded->profile, inputs.files[0], options.job)
+                 : merge_files(loaded, inputs, options.job);
   }
-  free(contents.data);
-  if (result == READ && options.pool_devices) {
-    kp_devices_pool(&loaded->profile);
+  if (result == READ && options.join_devices) {
+    kp_devices_join(&loaded->profile);
   } else if (result == SKIPPED && options.job) {
     kp_say("none of the profiles is of job %s", options.job);
   } else if (result == SKIPPED) {

@@ -1,19 +1,20 @@
 #include "cli/read/reader.h"
 
 #include "cli/read/values.h"
+#include "common/base/scratch.h"
 #include "common/json/profile_json.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-static void say(kp_problem *problem, const char *text) {
-  (void)snprintf(problem->text, sizeof problem->text, "%s", text);
-}
+enum {
+  MOST_SPACES = 10000
+};
 
 static void check_format(kp_reader *reader, const json_t *document) {
   const char *format = json_string_value(json_object_get(document, "format"));
   if (!format || strcmp(format, KP_PROFILE_FORMAT) != 0) {
-    say(reader->problem, "it is not a kp profile: it lacks \"format\": \"" KP_PROFILE_FORMAT "\"");
+    kp_problem_set(reader->problem,
+                   "it is not a kp profile: it lacks \"format\": \"" KP_PROFILE_FORMAT "\"");
     reader->problem->foreign = true;
   }
   double version = kp_read_number(reader, document, "version", true);
@@ -54,10 +55,10 @@ static void read_settings(kp_reader *reader, const json_t *run, const char *key,
   }
   qsort(keys, count, sizeof *keys, compare_keys);
   for (size_t i = 0; i < count; i++) {
-    kp_record record = {.setting.value = kp_read_name(reader, object, keys[i], false)};
-    record.setting.key.name = kp_profile_copy_name(reader->profile, keys[i]);
-    if (record.setting.value) {
-      kp_record_add(reader->profile, settings, &kp_setting_layout, &record);
+    kp_setting setting = {.value = kp_read_name(reader, object, keys[i], false)};
+    setting.key.name = kp_profile_copy_name(reader->profile, keys[i]);
+    if (setting.value) {
+      kp_record_add(reader->profile, settings, &kp_setting_layout, &setting);
     }
   }
 }
@@ -81,10 +82,11 @@ static void read_run(kp_reader *reader, const json_t *document) {
 
 static void *add_record(kp_reader *reader, const json_t *object, const kp_layout *layout,
                         kp_list *list) {
-  kp_record record;
-  memset(&record, 0, layout->record_bytes);
-  kp_read_record(reader, object, layout, &record, NULL);
-  return kp_reader_failed(reader) ? NULL : kp_record_add(reader->profile, list, layout, &record);
+  void *record = kp_record_blank(reader->profile, layout);
+  if (record) {
+    kp_read_record(reader, object, layout, record, NULL);
+  }
+  return kp_reader_failed(reader) ? NULL : kp_record_add(reader->profile, list, layout, record);
 }
 
 static void read_list(kp_reader *reader, const json_t *parent, const char *key,
@@ -103,10 +105,10 @@ static void read_holders(kp_reader *reader, const json_t *space, const kp_name *
   reader->table = place;
   const json_t *object;
   for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
-    kp_record record = {.site.key.space = name};
-    kp_read_record(reader, object, &kp_site_layout, &record, "space");
+    kp_site site = {.key.space = name};
+    kp_read_record(reader, object, &kp_site_layout, &site, "space");
     if (!kp_reader_failed(reader)) {
-      kp_record_add(reader->profile, &reader->profile->holders, &kp_site_layout, &record);
+      kp_record_add(reader->profile, &reader->profile->holders, &kp_site_layout, &site);
     }
   }
   reader->table = "spaces";
@@ -114,9 +116,9 @@ static void read_holders(kp_reader *reader, const json_t *space, const kp_name *
 
 static void read_spaces(kp_reader *reader, const json_t *document) {
   const json_t *table = kp_read_table(reader, document, "spaces", false);
-  if (json_array_size(table) > KP_MOST_SPACES) {
+  if (json_array_size(table) > MOST_SPACES) {
     reader->row = SIZE_MAX;
-    kp_reader_fail(reader, NULL, "has more than %d rows", KP_MOST_SPACES);
+    kp_reader_fail(reader, NULL, "has more than %d rows", MOST_SPACES);
   }
   const json_t *object;
   for (size_t i = 0; (object = kp_read_row(reader, table, i)); i++) {
@@ -141,10 +143,10 @@ static void read_growth(kp_reader *reader, const json_t *document) {
 static void read_series(kp_reader *reader, const json_t *document) {
   kp_series *series = &reader->profile->memory_series;
   const json_t *table = kp_read_table(reader, document, "memory_series", false);
-  series->samples =
-      kp_arena_alloc(reader->profile->arena, json_array_size(table) * sizeof(kp_sample));
+  series->points =
+      kp_arena_alloc(reader->profile->arena, json_array_size(table) * sizeof(kp_memory_point));
   for (const json_t *object; (object = kp_read_row(reader, table, series->count));) {
-    kp_read_record(reader, object, &kp_sample_layout, &series->samples[series->count++], NULL);
+    kp_read_record(reader, object, &kp_memory_point_layout, &series->points[series->count++], NULL);
   }
 }
 
@@ -152,7 +154,7 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
   kp_profile *profile = reader->profile;
   read_list(reader, document, "ranks", &kp_rank_layout, &profile->ranks);
   if (!profile->run.merged) {
-    kp_profile_claim(profile);
+    kp_profile_set_rank(profile);
     return;
   }
   reader->row = SIZE_MAX;
@@ -165,32 +167,35 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
   }
 }
 
-bool kp_profile_read(kp_profile *profile, const char *text, size_t bytes, kp_problem *problem) {
+static void read_profile(kp_reader *reader, const json_t *document) {
+  kp_profile *profile = reader->profile;
+  check_format(reader, document);
+  read_run(reader, document);
+  kp_read_rows(reader, document);
+  read_spaces(reader, document);
+  read_list(reader, document, "live", &kp_site_layout, &profile->live);
+  read_growth(reader, document);
+  read_series(reader, document);
+  for (const kp_profile_list *plain = kp_plain_lists; plain->key; plain++) {
+    read_list(reader, document, plain->key, plain->layout, kp_list_in(profile, plain));
+  }
+  read_ranks(reader, document);
+}
+
+bool kp_profile_read(kp_profile *profile, FILE *file, kp_problem *problem) {
   *problem = (kp_problem){0};
-  kp_document parsed;
-  if (!kp_document_open(&parsed, text, bytes, problem)) {
-    kp_document_close(&parsed);
-    return false;
+  kp_scratch values;
+  kp_scratch_init(&values);
+  const json_t *document = kp_parse_json(file, &values.arena, problem);
+  if (document) {
+    read_profile(&(kp_reader){.profile = profile, .problem = problem}, document);
   }
-  const json_t *document = parsed.root;
-  kp_reader reader = {.profile = profile, .problem = problem, .document = &parsed};
-  check_format(&reader, document);
-  read_run(&reader, document);
-  kp_read_rows(&reader, document);
-  read_spaces(&reader, document);
-  read_list(&reader, document, "live", &kp_site_layout, &profile->live);
-  read_growth(&reader, document);
-  read_series(&reader, document);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    read_list(&reader, document, plain->key, plain->layout, kp_plain_list_in(profile, plain));
-  }
-  read_ranks(&reader, document);
-  kp_document_close(&parsed);
+  kp_scratch_release(&values);
   if (profile->arena->failed) {
-    say(problem, "there is not enough memory to read it");
+    kp_problem_set(problem, KP_NO_MEMORY_TO_READ);
   }
-  if (!kp_reader_failed(&reader)) {
+  if (!*problem->text) {
     kp_profile_order(profile);
   }
-  return !kp_reader_failed(&reader);
+  return !*problem->text;
 }

@@ -2,14 +2,12 @@
 // caller need not check each one.
 #pragma once
 
-#include "cli/read/document.h"
-#include "common/json/members.h"
+#include "cli/read/parse.h"
 #include "common/model/layout.h"
 
 typedef struct {
   kp_profile *profile;
   kp_problem *problem;
-  kp_document *document;
   // Where it is reading, for the message.
   const char *table;
   size_t row;         // SIZE_MAX if the table is no list.
@@ -20,7 +18,7 @@ static inline bool kp_reader_failed(const kp_reader *reader) {
   return *reader->problem->text || reader->profile->arena->failed;
 }
 
-// Notes a problem with the member `key`, which may be NULL.
+// Records a problem with the member `key`, which may be NULL.
 void kp_reader_fail(kp_reader *reader, const char *key, const char *format, ...) KP_PRINTF(3, 4);
 
 // A member that is absent or null gives NULL or NaN, and is a problem if it is `required`.
@@ -39,7 +37,7 @@ const json_t *kp_read_row(kp_reader *reader, const json_t *table, size_t index);
 // The strings of a list, into room for as many as it has.
 void kp_read_names(kp_reader *reader, const json_t *list, const char *key, const kp_name **names);
 void kp_read_usage(kp_reader *reader, const json_t *object, double *usage);
-void kp_read_spread(kp_reader *reader, const json_t *object, const kp_spread_keys *keys,
+void kp_read_spread(kp_reader *reader, const json_t *object, const char *const *keys,
                     double *spread);
 // `object` may be NULL, and then all is missing. The field with the key `skipped` is left alone.
 void kp_read_record(kp_reader *reader, const json_t *object, const kp_layout *layout, void *record,

@@ -207,7 +207,7 @@ static bool take_call(conversion *c, const kp_timeline_record *record) {
     }
     return true;
   }
-  // If the file is cut before the next stack, what has ended must not count as open too.
+  // If the file is cut before the open calls are listed again, what has ended must not be one.
   while (t->open_count && t->open[t->open_count - 1].start_ticks >= record->value) {
     t->open_count--;
   }
@@ -252,7 +252,7 @@ static bool take_record(conversion *c, const kp_timeline_record *record) {
   }
   c->current->last_ticks = KP_MAX(c->current->last_ticks, record->at_ticks);
   switch (record->type) {
-  case KP_RECORD_STACK:
+  case KP_RECORD_OPEN_CALLS:
     c->current->is_listing = true;
     c->current->listed_count = 0;
     return true;

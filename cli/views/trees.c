@@ -9,9 +9,7 @@ enum {
 static kp_sort_value by_self(const void *row, size_t unused) {
   (void)unused;
   const double *metrics = ((const kp_row *)row)->metrics;
-  // Self time has no spread of its own, so the slowest rank's is taken to be in proportion.
-  double slowest = metrics[KP_TOTAL_NS] > 0 ? kp_metrics_weight(metrics) / metrics[KP_TOTAL_NS] : 1;
-  return (kp_sort_value){.figure = metrics[KP_SELF_NS] * slowest};
+  return (kp_sort_value){.figure = metrics[KP_SELF_NS] * kp_metrics_slowest_part(metrics)};
 }
 
 static const kp_sort_key tree_keys[] = {
@@ -65,7 +63,7 @@ static void put_node(kp_table *table, const tree_view *view, const kp_row *row) 
 // The sibling to show after `row`. Past the limit there is none, and a row stands for the rest.
 static const kp_row *next_sibling(kp_table *table, const tree_view *view, const kp_row *row) {
   const kp_row *next = marked_from(row->entry.next);
-  if (!next || next->id < kp_table_most_rows(table, SIZE_MAX)) {
+  if (!next || next->id < kp_table_limit(table, SIZE_MAX).room) {
     return next;
   }
   kp_group rest = {0};
@@ -95,14 +93,14 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
   kp_row *root = &profile->rows.root;
   mark_matches(root, selection);
   for (kp_row *row = root; row; row = kp_tree_next(row)) {
-    kp_sort(&row->children, kp_sort_key_named(tree_keys, selection->sort), profile->arena);
+    kp_sort(&row->children, tree_keys, selection->sort);
     uint32_t place = 0; // From here on, an id is the place among the siblings that are shown.
     KP_EACH (kp_row, child, row->children) {
       child->id = place;
       place += child->open_count != 0;
     }
   }
-  tree_view view = {profile, kp_page_columns(out) / 8};
+  tree_view view = {profile, kp_display_columns(out) / 8};
   return kp_text_tree_table(out, profile, fill_tree, &view);
 }
 
@@ -111,18 +109,18 @@ const kp_view kp_tree_view = {"tree", "Nothing was timed.", {tree_keys}, write_t
 // A callee's children are the places that it was called from; their `flat` is the tree's row.
 typedef struct {
   const kp_profile *profile;
-  kp_row callees;
+  kp_rows callees;
 } bottom_up_view;
 
 static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
                           const char *kind, bool self_estimated) {
   const double *metrics = row->metrics;
-  double self_ns = kp_metrics_have_time(metrics) ? metrics[KP_SELF_NS] : NAN;
+  double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
   kp_table_cell(table, kind);
   kp_table_figure(table, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
   kp_table_share(table, self_ns, profile->run.summed_wall_ns, self_estimated);
-  kp_table_figure(table, kp_figure_count(metrics[KP_CALLS]));
-  kp_table_figure(table, kp_text_time(metrics, metrics[KP_TOTAL_NS]));
+  kp_text_put_metric(table, metrics, KP_CALLS);
+  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
 }
 
 static void put_callers(kp_table *table, const kp_row *node) {
@@ -142,80 +140,55 @@ static void put_callee(kp_table *table, const kp_profile *profile, const kp_row 
   }
   kp_table_row(table, 0, callee->name->brief);
   put_self_time(table, profile, callee, kp_kind_name(callee->kind), estimated);
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_row, place, callee->children) {
     bool has_no_callers =
         place->flat->depth == 1 && callee->children.first == callee->children.last;
-    if (count++ < most && !has_no_callers) {
+    if (kp_row_fits(&limit) && !has_no_callers) {
       put_callers(table, place->flat);
       put_self_time(table, profile, place, "", kp_text_self_is_estimated(place->flat));
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 1, count - most, "more");
-  }
+  kp_table_rest_row(table, 1, limit.left_out, "more");
 }
 
 static void fill_bottom_up(kp_table *table, const void *context) {
   const bottom_up_view *view = context;
-  size_t most = kp_table_most_rows(table, SIZE_MAX);
-  size_t count = 0;
-  KP_EACH (const kp_row, callee, view->callees.children) {
-    if (count++ < most) {
+  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+  KP_EACH (const kp_row, callee, view->callees.root.children) {
+    if (kp_row_fits(&limit)) {
       put_callee(table, view->profile, callee);
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "more");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more");
 }
 
-static kp_row *add_copy_of(kp_row *parent, const kp_row *row, kp_arena *arena) {
-  kp_row *copy = kp_arena_alloc(arena, sizeof *copy);
-  if (copy) {
-    *copy = (kp_row){.name = row->name, .kind = row->kind, .metrics = row->metrics};
-    kp_chain_append(&parent->children, &copy->entry);
+static void add_place(kp_rows *callees, kp_row *node) {
+  kp_row *callee = kp_rows_find(callees, &callees->root, node->kind, node->name, node->device);
+  kp_row *place = callee ? kp_arena_alloc(callees->arena, sizeof *place) : NULL;
+  if (!place) {
+    return;
   }
-  return copy;
-}
-
-typedef struct {
-  kp_entry entry;
-  struct {
-    const kp_name *name, *device;
-    size_t kind;
-  } key;
-  kp_row *row;
-  double metrics[KP_METRIC_COUNT]; // For a copy, which has no flat row.
-} callee_entry;
-
-static void add_place(bottom_up_view *view, kp_list *known, kp_row *node, kp_arena *arena) {
-  callee_entry *callee =
-      KP_LIST_ROW(callee_entry, known, arena, node->name, node->device, node->kind);
-  if (callee && !callee->row) {
-    kp_metrics_clear(callee->metrics);
-    callee->row = add_copy_of(&view->callees, node, arena);
-  }
-  kp_row *place = callee && callee->row ? add_copy_of(callee->row, node, arena) : NULL;
-  if (place) {
-    place->flat = node;
-    place->name = node->parent->name ? node->parent->name : node->name;
+  *place = *node;
+  place->flat = node;
+  place->name = node->parent->name ? node->parent->name : node->name;
+  kp_sequence_append(&callee->children, &place->entry);
+  if (node->flat) {
+    memcpy(callee->metrics, node->flat->metrics, sizeof callee->metrics);
+  } else { // A copy has no flat row.
     kp_metrics_merge(callee->metrics, node->metrics);
-    callee->row->metrics = node->flat ? node->flat->metrics : callee->metrics;
   }
 }
 
 static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  bottom_up_view view = {.profile = profile};
-  kp_list known = {0};
+  bottom_up_view view = {profile, {.arena = profile->arena}};
   for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
-    add_place(&view, &known, node, profile->arena);
+    add_place(&view.callees, node);
   }
   kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
-  kp_select_rows(&view.callees.children, profile->arena, &chosen, tree_keys);
-  KP_EACH (kp_row, callee, view.callees.children) {
-    kp_sort(&callee->children, kp_sort_key_named(tree_keys, chosen.sort), profile->arena);
+  kp_select_rows(&view.callees.root.children, &chosen, tree_keys);
+  KP_EACH (kp_row, callee, view.callees.root.children) {
+    kp_sort(&callee->children, tree_keys, chosen.sort);
   }
   const kp_column columns[] = {
       {kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up", KP_WORDS},

@@ -1,6 +1,7 @@
 #include "common/model/devices.h"
 
 #include "common/base/out.h"
+#include "common/model/merge.h"
 
 enum {
   LONGEST_DEVICE = 64,
@@ -68,9 +69,9 @@ static bool numbers_differ(const kp_profile *profile) {
   return false;
 }
 
-static kp_name *without_number(kp_profile *profile, kp_name *device) {
+static kp_name *without_number(kp_profile *profile, const kp_name *device) {
   if (!is_numbered(device)) {
-    return device;
+    return kp_profile_import_name(profile, device);
   }
   const char *colon = strchr(device->text, ':');
   KP_LOCAL_OUT(name, 2 * LONGEST_DEVICE);
@@ -79,38 +80,30 @@ static kp_name *without_number(kp_profile *profile, kp_name *device) {
   return kp_profile_copy_name(profile, kp_out_string(&name));
 }
 
-static void pool(kp_profile *profile) {
+static void join(kp_profile *profile) {
   kp_rows *rows = &profile->rows;
-  kp_rows pooled = {.arena = profile->arena, .devices_are_pooled = true};
-  kp_row *last = &pooled.root;
-  for (const kp_row *row = kp_rows_next(rows, &rows->root); row && last;
-       row = kp_rows_next(rows, row)) {
-    last = kp_rows_find(&pooled, kp_rows_parent_after(last, row->depth), row->kind, row->name,
-                        without_number(profile, row->device));
-    if (last) {
-      kp_rows_merge(&pooled, last, row->metrics, &row->histogram);
-    }
-  }
+  kp_rows joined = {.arena = profile->arena, .devices_are_joined = true};
+  kp_merge_rows(profile, &joined, rows, without_number);
   if (profile->arena->failed) {
     return;
   }
-  *rows = pooled;
+  *rows = joined;
   KP_EACH (kp_row, row, rows->root.children) {
     row->parent = &rows->root;
   }
   kp_rows_order(rows);
 }
 
-void kp_devices_pool(kp_profile *profile) {
+void kp_devices_join(kp_profile *profile) {
   if (ranks_have_one_at_most(profile) && numbers_differ(profile)) {
-    pool(profile);
+    join(profile);
   }
 }
 
-void kp_devices_pool_alike(kp_profile *one, kp_profile *other) {
+void kp_devices_join_alike(kp_profile *one, kp_profile *other) {
   if (ranks_have_one_at_most(one) && ranks_have_one_at_most(other) &&
       (numbers_differ(one) || numbers_differ(other))) {
-    pool(one);
-    pool(other);
+    join(one);
+    join(other);
   }
 }

@@ -65,7 +65,7 @@ const kp_layout kp_run_layout = {run_fields, sizeof(RECORD), 0};
 #define RECORD kp_growth
 static const kp_field growth_fields[] = {
     FIELD("region", loop, NAME, KEEP, OPTIONAL),
-    NUMBER(samples, KEEP),
+    FIELD("samples", points, NUMBER, KEEP, OPTIONAL),
     FIELD("rank", rank, NUMBER, KEEP, MERGED_ONLY),
     {0},
 };
@@ -82,14 +82,14 @@ static const kp_field fit_fields[] = {
 const kp_layout kp_fit_layout = {fit_fields, sizeof(RECORD), 0};
 #undef RECORD
 
-#define RECORD kp_sample
-static const kp_field sample_fields[] = {
+#define RECORD kp_memory_point
+static const kp_field point_fields[] = {
     FIELD("time_ns", time_ns, NUMBER, KEEP, REQUIRED),
     NUMBER(tracked_bytes, KEEP),
     NUMBER(rss_bytes, KEEP),
     {0},
 };
-const kp_layout kp_sample_layout = {sample_fields, sizeof(RECORD), 0};
+const kp_layout kp_memory_point_layout = {point_fields, sizeof(RECORD), 0};
 #undef RECORD
 
 #define RECORD kp_setting
@@ -225,8 +225,19 @@ static const kp_field warning_fields[] = {
 static const kp_layout warning_layout = KEYED(warning_fields);
 #undef RECORD
 
-const kp_plain_list kp_plain_lists[] = {
-    {"gaps", offsetof(kp_profile, gaps), &gap_layout},
+enum {
+  FIRST_PLAIN_LIST = 7
+};
+
+const kp_profile_list kp_profile_lists[] = {
+    {"environment", offsetof(kp_profile, run.environment), &kp_setting_layout},
+    {"metadata", offsetof(kp_profile, run.metadata), &kp_setting_layout},
+    {"ranks", offsetof(kp_profile, ranks), &kp_rank_layout},
+    {"spaces", offsetof(kp_profile, spaces), &kp_space_layout},
+    {"at_peak", offsetof(kp_profile, holders), &kp_site_layout},
+    {"live", offsetof(kp_profile, live), &kp_site_layout},
+    {"labels", offsetof(kp_profile, growth.labels), &kp_grower_layout},
+    [FIRST_PLAIN_LIST] = {"gaps", offsetof(kp_profile, gaps), &gap_layout},
     {"phases", offsetof(kp_profile, phases), &phase_layout},
     {"churn", offsetof(kp_profile, churn), &churn_layout},
     {"copies", offsetof(kp_profile, copies), &copy_layout},
@@ -235,3 +246,4 @@ const kp_plain_list kp_plain_lists[] = {
     {"warnings", offsetof(kp_profile, warnings), &warning_layout},
     {0},
 };
+const kp_profile_list *const kp_plain_lists = &kp_profile_lists[FIRST_PLAIN_LIST];

@@ -4,24 +4,26 @@
 
 #include <signal.h>
 
-void kp_profile_merge_rows(kp_profile *into, const kp_profile *from, bool with_figures) {
-  kp_row *last = &into->rows.root;
-  for (const kp_row *row = kp_rows_next(&from->rows, &from->rows.root); row && last;
-       row = kp_rows_next(&from->rows, row)) {
-    last = kp_rows_find(&into->rows, kp_rows_parent_after(last, row->depth), row->kind,
-                        kp_profile_import_name(into, row->name),
-                        kp_profile_import_name(into, row->device));
-    if (last && with_figures) {
-      kp_rows_merge(&into->rows, last, row->metrics, &row->histogram);
+void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
+                   kp_name *(*device_in)(kp_profile *profile, const kp_name *device)) {
+  kp_row *last = &into->root;
+  for (const kp_row *row = kp_rows_next(from, &from->root); row && last;
+       row = kp_rows_next(from, row)) {
+    last =
+        kp_rows_find(into, kp_rows_parent_after(last, row->depth), row->kind,
+                     kp_profile_import_name(profile, row->name), device_in(profile, row->device));
+    if (last) {
+      kp_rows_merge(into, last, row->metrics, &row->histogram);
     }
   }
 }
 
 static void add_record(kp_profile *into, kp_list *list, const kp_layout *layout, const void *from) {
-  kp_record record;
-  memset(&record, 0, layout->record_bytes);
-  kp_record_import(into, layout, &record, from);
-  kp_record_add(into, list, layout, &record);
+  void *record = kp_record_blank(into, layout);
+  if (record) {
+    kp_record_import(into, layout, record, from);
+    kp_record_add(into, list, layout, record);
+  }
 }
 
 static void add_all(kp_profile *into, kp_list *list, const kp_layout *layout, const kp_list *from) {
@@ -42,9 +44,7 @@ static bool is_in_space(const void *site, const void *space_name) {
 
 // A space keeps the holders of the rank with the highest peak.
 static void merge_space(kp_profile *into, const kp_profile *from, const kp_space *space) {
-  kp_record record = {.space = {.count = 0}};
-  kp_record_import(into, &kp_space_layout, &record, space);
-  const kp_name *name = record.space.key.name;
+  const kp_name *name = kp_profile_import_name(into, space->key.name);
   bool is_worst = true;
   KP_EACH (const kp_space, known, into->spaces.rows) {
     if (known->key.name == name) {
@@ -52,7 +52,7 @@ static void merge_space(kp_profile *into, const kp_profile *from, const kp_space
                              known->peaks[KP_SPREAD_MAX_RANK]);
     }
   }
-  kp_record_add(into, &into->spaces, &kp_space_layout, &record);
+  add_record(into, &into->spaces, &kp_space_layout, space);
   if (is_worst) {
     kp_list_remove(&into->holders, is_in_space, name);
     KP_EACH (const kp_site, site, from->holders.rows) {
@@ -64,18 +64,12 @@ static void merge_space(kp_profile *into, const kp_profile *from, const kp_space
 }
 
 static void take_series(kp_profile *into, kp_series series) {
-  if (series.count > into->series_capacity) {
-    kp_sample *larger = kp_arena_alloc(into->arena, 2 * series.count * sizeof *larger);
-    if (!larger) {
-      return;
-    }
-    into->memory_series.samples = larger;
-    into->series_capacity = 2 * series.count;
+  size_t bytes = series.count * sizeof *series.points;
+  into->memory_series.count = 0;
+  if (bytes && kp_buffer_fit(&into->series_room, into->arena, bytes)) {
+    into->memory_series =
+        (kp_series){memcpy(into->series_room.data, series.points, bytes), series.count};
   }
-  for (size_t i = 0; i < series.count; i++) {
-    into->memory_series.samples[i] = series.samples[i];
-  }
-  into->memory_series.count = series.count;
 }
 
 // Steady growth of Kokkos's memory counts for more than that of the RSS; then the steeper.
@@ -146,30 +140,22 @@ static void merge_run(kp_profile *into, const kp_profile *from) {
     take_growth(into, &from->growth);
   }
   if (first) {
-    KP_EACH_FIELD (field, &kp_run_layout) {
-      if (field->merge != KP_KEEP) {
-        memcpy(&KP_FIELD(char, run, field), &KP_FIELD(char, other, field), kp_field_bytes(field));
-      }
-    }
+    kp_record_import(into, &kp_run_layout, run, other);
   } else {
     kp_record_merge(&kp_run_layout, run, other);
   }
   run->merged = true;
 }
 
-void kp_profile_merge_records(kp_profile *into, const kp_profile *from) {
+void kp_profile_merge(kp_profile *into, const kp_profile *from) {
+  kp_merge_rows(into, &into->rows, &from->rows, kp_profile_import_name);
   merge_run(into, from);
   add_all(into, &into->ranks, &kp_rank_layout, &from->ranks);
   KP_EACH (const kp_space, space, from->spaces.rows) {
     merge_space(into, from, space);
   }
   add_all(into, &into->live, &kp_site_layout, &from->live);
-  for (const kp_plain_list *plain = kp_plain_lists; plain->key; plain++) {
-    add_all(into, kp_plain_list_in(into, plain), plain->layout, kp_plain_list_in(from, plain));
+  for (const kp_profile_list *plain = kp_plain_lists; plain->key; plain++) {
+    add_all(into, kp_list_in(into, plain), plain->layout, kp_list_in(from, plain));
   }
-}
-
-void kp_profile_merge(kp_profile *into, const kp_profile *from) {
-  kp_profile_merge_rows(into, from, true);
-  kp_profile_merge_records(into, from);
 }

@@ -4,35 +4,16 @@
 
 #include <math.h>
 
-enum {
-  FIRST_ROWS = 64
-};
+const char *const kp_flat_table_keys[KP_FLAT_TABLES] = {"kernels", "regions", "sections", "fences"};
 
-bool kp_rows_reserve(kp_rows *rows, size_t count) {
-  const double *old_slots = rows->packed.slots;
-  if (count <= rows->packed.capacity_rows) {
-    return true;
-  }
-  if (!kp_packed_reserve(&rows->packed, rows->arena, count)) {
-    return false;
-  }
-  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
-    row->metrics = rows->packed.slots + (row->metrics - old_slots);
-  }
-  return true;
+kp_sequence *kp_rows_table(const kp_rows *rows, size_t table) {
+  const kp_sequence *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences};
+  return (kp_sequence *)tables[table];
 }
 
-static kp_chain *flat_table(kp_rows *rows, kp_kind kind) {
-  switch (kind) {
-  case KP_REGION:
-    return &rows->regions;
-  case KP_FENCE:
-    return &rows->fences;
-  case KP_SECTION:
-    return &rows->sections;
-  default:
-    return &rows->kernels;
-  }
+static size_t table_of(kp_kind kind) {
+  static const size_t tables[KP_KIND_COUNT] = {[KP_REGION] = 1, [KP_SECTION] = 2, [KP_FENCE] = 3};
+  return tables[kind];
 }
 
 static uint64_t hash_of(const kp_row *parent, kp_kind kind, const kp_name *name,
@@ -58,23 +39,16 @@ kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
   if (known) {
     return known;
   }
-  size_t count = kp_packed_rows(&rows->packed);
-  if (count == rows->packed.capacity_rows) {
-    kp_rows_reserve(rows, KP_MAX(2 * count, FIRST_ROWS));
-  }
-  uint64_t hash = hash_of(parent, kind, name, device);
   kp_row *row = kp_arena_alloc(rows->arena, sizeof *row);
-  double *metrics = row ? kp_packed_add_row(&rows->packed, hash) : NULL;
-  if (!metrics) {
-    rows->arena->failed = true;
+  if (!row) {
     return NULL;
   }
   *row = (kp_row){.parent = parent, .name = name, .device = device, .kind = kind};
-  row->metrics = metrics;
+  kp_metrics_clear(row->metrics);
   row->depth = parent ? parent->depth + 1 : 0;
   name->of_row = true;
-  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash);
-  kp_chain_append(parent ? &parent->children : flat_table(rows, kind), &row->entry);
+  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash_of(parent, kind, name, device));
+  kp_sequence_append(parent ? &parent->children : kp_rows_table(rows, table_of(kind)), &row->entry);
   return row;
 }
 
@@ -105,13 +79,18 @@ kp_row *kp_tree_next(const kp_row *row) {
 kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row) {
   bool in_tree = row->parent || row == &rows->root;
   kp_row *next = in_tree ? kp_tree_next(row) : (kp_row *)row->entry.next;
-  const kp_chain *tables[] = {&rows->kernels, &rows->regions, &rows->fences, &rows->sections};
-  bool passed = in_tree;
-  for (size_t i = 0; !next && i < KP_COUNT(tables); i++) {
-    next = passed ? (kp_row *)tables[i]->first : NULL;
-    passed |= tables[i]->last == &row->entry;
+  for (size_t i = in_tree ? 0 : table_of(row->kind) + 1; !next && i < KP_FLAT_TABLES; i++) {
+    next = (kp_row *)kp_rows_table(rows, i)->first;
   }
   return next;
+}
+
+bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output) {
+  bool measured = kp_metrics[metric].absence != KP_OMITTED_IF_UNMEASURED;
+  for (const kp_row *row = &rows->root; !measured && (row = kp_rows_next(rows, row));) {
+    measured = !isnan(row->metrics[metric]);
+  }
+  return measured && kp_metrics[metric].outputs & output;
 }
 
 kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth) {
@@ -145,7 +124,7 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
 // Sorting first has the flat rows made in about their final order, so that a table too large for
 // the cache is read from one end of its memory to the other.
 static void enter(kp_rows *rows, kp_row *row) {
-  kp_chain_sort(&row->children, total_of);
+  kp_sequence_sort(&row->children, total_of);
   if (row->kind != KP_COPY) {
     row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
   }
@@ -156,24 +135,25 @@ static void enter(kp_rows *rows, kp_row *row) {
 
 static void leave(kp_rows *rows, kp_row *row) {
   settle_self_time(rows, row);
-  KP_EACH (const kp_row, child, row->children) {
-    kp_row_add_allocations(row, child->metrics[KP_ALLOCATIONS], child->metrics[KP_ALLOCATED_BYTES],
-                           child->metrics[KP_PEAK_BYTES]);
+  bool is_nested = row->flat && --row->flat->open_count;
+  double for_flat[KP_METRIC_COUNT];
+  memcpy(for_flat, row->metrics, sizeof for_flat);
+  for (size_t i = 0; i < KP_SPREAD; i++) {
+    if (kp_metrics[i].scope == KP_CARRIED_UP && row->depth > 1) {
+      double *above = &row->parent->metrics[i];
+      *above = kp_operator_apply(kp_metrics[i].merge, *above, row->metrics[i]);
+    }
+    if (kp_metrics[i].scope != KP_EXCLUSIVE && is_nested) {
+      for_flat[i] = NAN; // The enclosing call of the same row covers it.
+    }
   }
   if (row->flat) {
-    double metrics[KP_METRIC_COUNT];
-    memcpy(metrics, row->metrics, sizeof metrics);
-    if (--row->flat->open_count) {
-      // The enclosing call of the same row already covers these.
-      metrics[KP_TOTAL_NS] = metrics[KP_MARGIN_SQUARED] = 0;
-      metrics[KP_ALLOCATIONS] = metrics[KP_ALLOCATED_BYTES] = 0;
-    }
-    kp_rows_merge(rows, row->flat, metrics, &row->histogram);
+    kp_rows_merge(rows, row->flat, for_flat, &row->histogram);
   }
 }
 
 static void complete_tree(kp_rows *rows) {
-  kp_chain_sort(&rows->root.children, total_of);
+  kp_sequence_sort(&rows->root.children, total_of);
   kp_row *row = (kp_row *)rows->root.children.first;
   while (row) {
     enter(rows, row);
@@ -191,15 +171,14 @@ static void complete_tree(kp_rows *rows) {
 }
 
 void kp_rows_order(kp_rows *rows) {
-  kp_chain *tables[] = {&rows->root.children, &rows->kernels, &rows->regions, &rows->fences,
-                        &rows->sections};
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    kp_chain_sort(tables[i], weight_of);
+  kp_sequence_sort(&rows->root.children, weight_of);
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    kp_sequence_sort(kp_rows_table(rows, i), weight_of);
   }
   uint32_t id = 0;
   for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
     kp_metrics_derive(row->metrics, &row->histogram);
-    kp_chain_sort(&row->children, weight_of);
+    kp_sequence_sort(&row->children, weight_of);
     row->id = id++;
     if (row->parent && !row->flat) {
       row->flat = look_up(rows, NULL, row->kind, row->name, row->device);
@@ -212,9 +191,8 @@ void kp_rows_complete(kp_rows *rows) {
   KP_EACH (kp_row, section, rows->sections) {
     section->metrics[KP_SELF_NS] = total_of(section);
   }
-  const kp_chain tables[] = {rows->kernels, rows->regions, rows->fences};
-  for (size_t i = 0; i < KP_COUNT(tables); i++) {
-    KP_EACH (kp_row, row, tables[i]) {
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    KP_EACH (kp_row, row, *kp_rows_table(rows, i)) {
       // A call that began inside another of its row may have outlasted it.
       row->metrics[KP_TOTAL_NS] = fmax(total_of(row), row->metrics[KP_SELF_NS]);
     }

@@ -15,26 +15,29 @@ typedef struct kp_row {
   uint32_t depth;      // In the tree: 1 at the top.
   uint32_t open_count; // In a flat table: scratch for the walk that fills it.
   struct kp_row *flat; // In the tree: the flat row that this one adds to. Copies have none.
-  kp_chain children;
-  double *metrics; // A row of the packed matrix.
+  kp_sequence children;
+  double metrics[KP_METRIC_COUNT];
   kp_histogram histogram;
 } kp_row;
 
 typedef struct {
   kp_arena *arena;
-  kp_packed packed;
-  kp_index index;
-  kp_row root; // Has children and nothing else.
-  kp_chain kernels, regions, fences, sections;
+  kp_index index; // Of all rows.
+  kp_row root;    // Has children and nothing else.
+  kp_sequence kernels, regions, fences, sections;
   bool still_changing;     // Read from running threads, so a parent may lag behind its children.
-  bool devices_are_pooled; // By kp_devices_pool.
+  bool devices_are_joined; // By kp_devices_join.
 } kp_rows;
 
-// Makes room for this many rows in all, so that none has to move.
-bool kp_rows_reserve(kp_rows *rows, size_t count);
+// The flat tables, in the order of a profile's file.
+enum {
+  KP_FLAT_TABLES = 4
+};
+
+extern const char *const kp_flat_table_keys[KP_FLAT_TABLES];
+kp_sequence *kp_rows_table(const kp_rows *rows, size_t table);
 
 // The row with this key, added if new; NULL without memory. A NULL parent means a flat table.
-// Adding a row may move the metrics of all the others.
 kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);
 
 // Adds calls to a tree row. Their KP_SELF_NS is a correction only: kp_rows_complete works out
@@ -53,6 +56,9 @@ void kp_rows_order(kp_rows *rows);
 
 // Walks the tree, and then the flat tables. Start from the root; NULL at the end.
 kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row);
+
+// Whether a table of these rows has a column for the metric, in an output such as KP_TO_CSV.
+bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output);
 
 // The parent in `rows` for a row of this depth that comes after `last` in a walk of other rows.
 // `last` is the row found before, or the root. Depth 0 is that of a flat table.

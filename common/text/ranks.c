@@ -68,7 +68,7 @@ static void put_spread(kp_table *table, const double *spread, kp_figure (*figure
   kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX] / mean, 2));
 }
 
-static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_chain timed_rows,
+static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_sequence timed_rows,
                             void (*fill)(kp_table *, const void *), const void *context) {
   const kp_column columns[] = {
       {title, KP_WORDS},
@@ -89,15 +89,15 @@ static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_c
 }
 
 typedef struct {
-  kp_chain rows;
+  kp_sequence rows;
   size_t most;
 } row_view;
 
 static void fill_rows(kp_table *table, const void *context) {
   const row_view *view = context;
-  size_t count = 0;
+  kp_row_limit limit = {view->most, 0};
   KP_EACH (const kp_row, row, view->rows) {
-    if (count++ < view->most) {
+    if (kp_row_fits(&limit)) {
       KP_LOCAL_OUT(kind, 64);
       kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
       kp_table_row(table, 0, row->name->brief);
@@ -107,10 +107,8 @@ static void fill_rows(kp_table *table, const void *context) {
       kp_text_put_total(table, row->metrics);
     }
   }
-  if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most,
-                      kp_table_most_rows(table, 0) ? "more" : "more below");
-  }
+  kp_table_rest_row(table, 0, limit.left_out,
+                    kp_table_limit(table, 0).room ? "more" : "more below");
 }
 
 // The kind and the device are worth their room only where they alone tell two rows apart.
@@ -127,7 +125,7 @@ static bool has_namesakes(const row_view *view) {
   return found;
 }
 
-size_t kp_text_row_spreads(kp_out *out, const char *title, kp_chain rows, size_t most) {
+size_t kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most) {
   row_view view = {rows, most};
   return print_spreads(out, title, has_namesakes(&view), rows, fill_rows, &view);
 }
@@ -143,7 +141,7 @@ static void fill_peaks(kp_table *table, const void *context) {
 }
 
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile) {
-  print_spreads(out, "Peaks over ranks", false, (kp_chain){0}, fill_peaks, profile);
+  print_spreads(out, "Peaks over ranks", false, (kp_sequence){0}, fill_peaks, profile);
 }
 
 typedef struct {
@@ -154,15 +152,11 @@ typedef struct {
 static void fill_ranks(kp_table *table, const void *context) {
   const rank_view *view = context;
   bool estimated = kp_text_has_estimates(view->profile->rows.kernels);
-  size_t count = 0;
+  kp_row_limit limit = {view->most, 0};
   KP_EACH (const kp_rank, rank, view->profile->ranks.rows) {
-    if (count++ >= view->most) {
+    if (!kp_row_fits(&limit)) {
       continue;
     }
-    KP_LOCAL_OUT(status, 64);
-    kp_out_format(&status, "%s %s", kp_status_name(rank->status),
-                  rank->signal > 0 ? kp_figure_fixed(rank->signal, 0).text : "");
-    status.used -= !(rank->signal > 0);
     kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
     kp_table_cell(table, rank->key.host ? rank->key.host->text : "");
     kp_table_cell(table, rank->devices ? rank->devices->text : "");
@@ -171,11 +165,11 @@ static void fill_ranks(kp_table *table, const void *context) {
     kp_table_figure(table, kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
     kp_table_share(table, rank->kernel_ns, rank->key.wall_ns, estimated);
     kp_table_figure(table, kp_figure_bytes(rank->peak_bytes));
-    kp_table_cell(table, kp_out_string(&status));
+    const char *status = kp_status_name(rank->status);
+    kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
+    kp_table_cell(table, rank->signal > 0 ? with_signal.text : status);
   }
-  if (count > view->most) {
-    kp_table_rest_row(table, 0, count - view->most, "more in the profile");
-  }
+  kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
 }
 
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
@@ -199,12 +193,6 @@ void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
 }
 
 kp_figure kp_text_which_ranks(double ranks, double first_rank) {
-  kp_figure words;
-  kp_out out = kp_out_over(words.text, sizeof words.text);
-  kp_out_text(&out, kp_figure_fixed(first_rank, 0).text);
-  if (ranks > 1) {
-    kp_out_format(&out, " and %s more", kp_figure_count(ranks - 1).text);
-  }
-  kp_out_string(&out);
-  return words;
+  kp_figure others = kp_figure_joined(" and ", kp_figure_count(ranks - 1).text, " more");
+  return kp_figure_joined(kp_figure_fixed(first_rank, 0).text, ranks > 1 ? others.text : "", "");
 }

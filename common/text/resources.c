@@ -18,11 +18,10 @@ static void put_gap_times(kp_table *table, const kp_profile *profile, const kp_g
 
 static void fill_gaps(kp_table *table, const void *context) {
   const kp_profile *profile = context;
-  size_t count = 0;
-  size_t most = kp_table_most_rows(table, USUAL_GAPS);
+  kp_row_limit limit = kp_table_limit(table, USUAL_GAPS);
   kp_gap rest = {0};
   KP_EACH (const kp_gap, gap, profile->gaps.rows) {
-    if (count++ < most) {
+    if (kp_row_fits(&limit)) {
       kp_table_row(table, 0, gap->key.after ? gap->key.after->brief : "(the start)");
       kp_table_cell(table, gap->key.before ? gap->key.before->brief : "(the end)");
       put_gap_times(table, profile, gap);
@@ -31,8 +30,7 @@ static void fill_gaps(kp_table *table, const void *context) {
       rest.total_ns += gap->total_ns;
     }
   }
-  if (count > most) {
-    kp_table_rest_row(table, 0, count - most, "other");
+  if (kp_table_rest_row(table, 0, limit.left_out, "other")) {
     kp_table_cell(table, "");
     put_gap_times(table, profile, &rest);
   }
@@ -62,23 +60,21 @@ static void put_usage(kp_table *table, const char *name, const double *metrics) 
 }
 
 static void fill_phases(kp_table *table, const void *context) {
-  size_t count = 0;
-  KP_EACH (const kp_phase, phase, *(const kp_chain *)context) {
-    if (count++ < MOST_ROWS) {
+  kp_row_limit limit = {MOST_ROWS, 0};
+  KP_EACH (const kp_phase, phase, *(const kp_sequence *)context) {
+    if (kp_row_fits(&limit)) {
       KP_LOCAL_OUT(name, 1024);
       kp_out_format(&name, "%s%s", kp_phase_is_region(phase) ? "  " : "", phase->key.name->brief);
       put_usage(table, kp_out_string(&name), phase->metrics);
     }
   }
-  if (count > MOST_ROWS) {
-    kp_table_rest_row(table, 1, count - MOST_ROWS, "more in the profile");
-  }
+  kp_table_rest_row(table, 1, limit.left_out, "more in the profile");
 }
 
 // The longest rows, and any other that moved the RSS by much.
 static void fill_rows(kp_table *table, const void *context) {
   size_t count = 0;
-  KP_EACH (const kp_row, row, *(const kp_chain *)context) {
+  KP_EACH (const kp_row, row, *(const kp_sequence *)context) {
     const double *usage = row->metrics + KP_USAGE;
     size_t most = fabs(usage[KP_USAGE_RSS_BYTES]) >= 1 << 20 ? 2 * MOST_ROWS : MOST_ROWS;
     if (usage[KP_USAGE_CALLS] > 0 && count < most) {
@@ -88,7 +84,7 @@ static void fill_rows(kp_table *table, const void *context) {
   }
 }
 
-static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, bool with_pss,
+static size_t write_usage(kp_out *out, const char *title, const kp_sequence *rows, bool with_pss,
                           void (*fill)(kp_table *, const void *)) {
   kp_column_style pss = with_pss ? KP_SPARE_FIGURES : KP_HIDDEN;
   const kp_column columns[] = {
@@ -101,7 +97,7 @@ static size_t write_usage(kp_out *out, const char *title, const kp_chain *rows, 
   return kp_table_print(out, columns, fill, rows);
 }
 
-static bool has_pss(kp_chain rows) {
+static bool has_pss(kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     if (row->metrics[KP_USAGE + KP_USAGE_PSS_CALLS] > 0) {
       return true;

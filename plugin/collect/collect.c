@@ -296,7 +296,6 @@ static void collect_lost_calls(kp_profile *profile) {
 
 static void collect_calls(kp_collection *c) {
   kp_profile *profile = c->profile;
-  size_t node_count = KP_SECTION;
   size_t call_count = 0;
   thread_view *views = NULL;
   thread_view **end = &views;
@@ -305,14 +304,12 @@ static void collect_calls(kp_collection *c) {
     if (view) {
       view->recorder = recorder;
       view_thread(c, view);
-      node_count += view->node_count;
       call_count += view->call_count;
       end = &view->next;
     }
   }
   c->now = kp_clock_ticks();
   KP_CALL_PROBES(kp_probes.started, begin_collection, (c))
-  kp_rows_reserve(&profile->rows, 2 * node_count + KP_PEEK(kp_sections.tree.count));
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
   for (const thread_view *view = views; view; view = view->next) {
     collect_thread(c, view);

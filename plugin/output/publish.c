@@ -71,7 +71,7 @@ void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience au
   kp_out_string(&prefix);
   files->has_json =
       write_file(profile, files->json_path, prefix.data, ".json", write_json, in_case);
-  kp_devices_pool(profile);
+  kp_devices_join(profile);
   files->has_summary =
       write_file(profile, files->summary_path, prefix.data, ".txt", kp_summary_write, in_case);
   if (files->has_summary &&

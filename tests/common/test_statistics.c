@@ -83,25 +83,18 @@ TEST(a_row_without_calls_has_no_statistics) {
   assert_true(isnan(metrics[KP_MIN_NS]) && isnan(metrics[KP_MEAN_NS]) && isnan(metrics[KP_P50_NS]));
 }
 
-static const double *pack_two(kp_arena *arena, uint64_t first_key, uint64_t second_key) {
-  kp_packed packed = {0};
-  assert_true(kp_packed_reserve(&packed, arena, 2));
-  assert_ptr_equal(kp_packed_add_row(&packed, first_key), packed.slots + KP_PACKED_HEADER);
-  assert_ptr_equal(kp_packed_add_row(&packed, second_key),
-                   packed.slots + KP_PACKED_HEADER + KP_METRIC_COUNT);
-  assert_null(kp_packed_add_row(&packed, 3));
-  return packed.slots;
+TEST(every_metric_is_described) {
+  for (size_t i = 0; i < KP_SPREAD; i++) {
+    const kp_metric_info *info = &kp_metrics[i];
+    assert_non_null(info->key);
+    assert_true(info->title || !(info->outputs & (KP_TO_REPORT | KP_TO_DIFF | KP_TO_PAGE)));
+    // Or a merge of files would lose it.
+    assert_true(info->merge == KP_KEEP || info->outputs & KP_TO_JSON);
+    for (size_t k = i < KP_USAGE ? 0 : KP_USAGE; k < i; k++) {
+      assert_string_not_equal(kp_metrics[k].key, info->key);
+    }
+  }
 }
 
-TEST(the_packed_header_tells_equal_rows_from_equal_sizes) {
-  kp_arena *arena = fresh_arena();
-  const double *header = pack_two(arena, 1, 2);
-  assert_exactly(header[KP_PACKED_ROWS], 2);
-  assert_exactly(header[KP_PACKED_END_METRIC] - header[KP_PACKED_FIRST_METRIC], KP_METRIC_COUNT);
-  assert_true(header[KP_PACKED_ROW_HASH] == pack_two(arena, 1, 2)[KP_PACKED_ROW_HASH]);
-  assert_true(header[KP_PACKED_ROW_HASH] != pack_two(arena, 2, 1)[KP_PACKED_ROW_HASH]);
-}
-
-RUN_TESTS(T(buckets_start_where_the_format_says), T(merged_statistics_agree_with_the_samples),
-          T(a_row_without_calls_has_no_statistics),
-          T(the_packed_header_tells_equal_rows_from_equal_sizes))
+RUN_TESTS(T(every_metric_is_described), T(buckets_start_where_the_format_says),
+          T(merged_statistics_agree_with_the_samples), T(a_row_without_calls_has_no_statistics))
