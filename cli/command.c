@@ -2,6 +2,7 @@
 
 #include "cli/io/message.h"
 #include "common/base/figure.h"
+#include "common/text/display.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,16 @@ int kp_bad_usage(const kp_command *command, const char *format, ...) {
   return KP_EXIT_TROUBLE;
 }
 
+int kp_print_help(const kp_command *command) {
+  KP_LOCAL_OUT(more, 16384);
+  more.display = &(kp_display){.columns = 92};
+  if (command->write_more_help) {
+    command->write_more_help(&more);
+  }
+  return printf("%s%s", command->help, kp_out_string(&more)) < 0 || fflush(stdout) ? KP_EXIT_TROUBLE
+                                                                                   : KP_EXIT_DONE;
+}
+
 int kp_next_option(const kp_command *command, int argc, char **argv, const char *short_options,
                    const struct option *long_options) {
   struct option all[MOST_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -32,7 +43,7 @@ int kp_next_option(const kp_command *command, int argc, char **argv, const char 
   (void)snprintf(letters, sizeof letters, "%s:h%s", in_order ? "+" : "", short_options + in_order);
   int option = getopt_long(argc, argv, letters, all, NULL);
   if (option == 'h') {
-    exit(fputs(command->help, stdout) < 0 || fflush(stdout) ? KP_EXIT_TROUBLE : KP_EXIT_DONE);
+    exit(kp_print_help(command));
   }
   if (option == ':') {
     exit(kp_bad_usage(command, "%s needs a value", argv[optind - 1]));

@@ -14,9 +14,10 @@ enum {
 
 typedef struct {
   const char *name;
-  const char *summary;               // One line, for kp's own help.
-  const char *help;                  // Starts with "usage: ".
-  int (*run)(int argc, char **argv); // argv[0] is the command's name.
+  const char *summary;                  // One line, for kp's own help.
+  const char *help;                     // Starts with "usage: ".
+  int (*run)(int argc, char **argv);    // argv[0] is the command's name.
+  void (*write_more_help)(kp_out *out); // May be NULL.
 } kp_command;
 
 extern const kp_command kp_merge_command;
@@ -26,6 +27,9 @@ extern const kp_command kp_diff_command;
 extern const kp_command kp_top_command;
 extern const kp_command kp_export_command;
 extern const kp_command kp_run_command;
+
+// Returns the exit status.
+int kp_print_help(const kp_command *command);
 
 // Like getopt_long, but -h and --help print the help and exit, and so does a bad option, with a
 // message. `short_options` may start with "+", to stop at the first operand.

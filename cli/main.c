@@ -33,13 +33,12 @@ static const kp_command *command_named(const char *name) {
 }
 
 static int print_about(const char *topic) {
-  const kp_command *command = topic ? command_named(topic) : NULL;
-  if (command) {
-    (void)fputs(command->help, stdout);
-  } else if (!topic) {
+  if (!topic) {
     print_help(stdout);
+    return fflush(stdout) ? KP_EXIT_TROUBLE : KP_EXIT_DONE;
   }
-  return (topic && !command) || fflush(stdout) ? KP_EXIT_TROUBLE : KP_EXIT_DONE;
+  const kp_command *command = command_named(topic);
+  return command ? kp_print_help(command) : KP_EXIT_TROUBLE;
 }
 
 int main(int argc, char **argv) {

@@ -144,5 +144,5 @@ const kp_command kp_diff_command = {
     "  kp diff yesterday.json today.json\n"
     "  kp diff old-ranks/ new-ranks/ --sort slowdown --top 10\n"
     "  kp diff baseline.json candidate.json --fail-above 20\n",
-    run,
+    .run = run,
 };

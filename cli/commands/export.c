@@ -115,5 +115,5 @@ const kp_command kp_export_command = {
     "  kp export profiles/ --format kokkos-json -o timer.json\n"
     "  kp export run.json --format folded | flamegraph.pl --countname ns > run.svg\n"
     "  kp export run-r*.timeline --format perfetto -o trace.json\n",
-    run,
+    .run = run,
 };

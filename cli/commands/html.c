@@ -34,5 +34,5 @@ const kp_command kp_html_command = {
     "Examples:\n"
     "  kp html kp-app-node1-4242.json -o app.html\n"
     "  kp html profiles/ -o job.html\n",
-    run,
+    .run = run,
 };

@@ -34,5 +34,5 @@ const kp_command kp_merge_command = {
     "Examples:\n"
     "  kp merge kp-app-*-r*.json -o job.json\n"
     "  kp merge profiles/ -o job.json\n",
-    run,
+    .run = run,
 };

@@ -137,5 +137,5 @@ const kp_command kp_report_command = {
     "  kp report run.json --sort p99 --top 10\n"
     "  kp report run.json --view bottom-up --filter 'spmv|dot'\n"
     "  kp report profiles/ --view ranks --sort max/mean\n",
-    run,
+    .run = run,
 };

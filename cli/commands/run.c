@@ -2,12 +2,13 @@
 #include "cli/io/message.h"
 #include "cli/run/child.h"
 #include "cli/run/flags.h"
-#include "cli/run/head.h"
+#include "cli/run/journal.h"
 #include "cli/run/library.h"
 #include "cli/run/variable.h"
 #include "common/base/launcher.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
 
 static bool is_set(const char *variable) {
   const char *value = getenv(variable);
@@ -67,24 +68,37 @@ static int run(int argc, char **argv) {
       kp_say_warning("the trace is off. Add --log stderr, or --log PATH, to see it");
     }
   }
-  kp_run_notes notes;
-  kp_run_notes_open(&notes, is_launcher(program));
-  kp_child_end end = kp_child_run(flags.command_line);
-  kp_run_notes_collect(&notes);
+  kp_journal_create(is_launcher(program));
+  int status = kp_child_run(flags.command_line);
+  FILE *journal = kp_journal_take();
   kp_child_release_signals();
-  if (speaks && end.started && *notes.path) {
-    if (notes.last) {
-      kp_head_print(&notes);
-    } else if (!notes.loads) {
-      explain_no_load(program, variable, !known);
-    } else if (end.status) {
+  bool was_loaded;
+  if (speaks && journal && !kp_journal_print_head(journal, &was_loaded)) {
+    int code = WEXITSTATUS(status);
+    if (was_loaded && status) {
       kp_say("%s loaded the tool, but ended without a summary: it gave no notice, and nothing had "
              "been saved yet. --interval 0.1 saves sooner.",
              program);
+    } else if (!was_loaded && code != KP_EXIT_CANNOT_EXECUTE && code != KP_EXIT_NOT_FOUND) {
+      explain_no_load(program, variable, !known);
     }
   }
-  kp_run_notes_release(&notes);
-  return kp_child_end_alike(end);
+  return kp_child_end_alike(status);
+}
+
+static void write_options_and_examples(kp_out *out) {
+  kp_run_flags_write_help(out);
+  kp_out_text(out,
+              "  --variable NAME      KOKKOS_TOOLS_LIBS or KOKKOS_PROFILE_LIBRARY, instead of the "
+              "one that\n"
+              "                       the program is found to read\n"
+              "  --library PATH       Load this libkp.so instead of the one that came with kp\n"
+              "\n"
+              "Examples:\n"
+              "  kp run -- ./app input.dat\n"
+              "  kp run --stacks -o profiles/before -- ./app\n"
+              "  kp run --log stderr --log-filter solve -- ./app\n"
+              "  mpirun -n 4 kp run --mpi -- ./app\n");
 }
 
 const kp_command kp_run_command = {
@@ -94,36 +108,9 @@ const kp_command kp_run_command = {
     "\n"
     "Runs a Kokkos program with libkp.so loaded and the trace off, then prints the head of the\n"
     "summary on stderr. Signals and the exit status are passed on. Each option but the last two\n"
-    "sets a variable of the library: --log-events all is KP_LOG_EVENTS=all.\n"
-    "\n"
-    "  -o, --output PREFIX  Where PREFIX.txt and PREFIX.json go (default kp-%e-%h-%p)\n"
-    "  --label TEXT         A name for this run\n"
-    "  --log TARGET         Where the trace goes: stderr, a path, or off (the default)\n"
-    "  --log-ranks LIST     The ranks that trace: all, or a list such as 0,4-7\n"
-    "  --log-filter REGEX   Trace only the names that match\n"
-    "  --log-events LIST    kernels, regions, sections, copies, memory, fences, dualviews,\n"
-    "                       marks or all\n"
-    "  --log-format FORMAT  classic, timed or stable\n"
-    "  --snapshot LIST      CPU time and memory per call: auto, off, or some of cpu, rss and pss\n"
-    "  --stacks             Record the function, file and line of each allocation\n"
-    "  --fence MODE         auto, always or never\n"
-    "  --clock CLOCK        auto or monotonic\n"
-    "  --sample N           Time one launch in N of each kernel\n"
-    "  --sample-seed N      Another seed times other launches\n"
-    "  --filter REGEX       Measure only the kernels whose names match\n"
-    "  --timeline           Record every event to PREFIX.timeline\n"
-    "  --interval DURATION  How often to save on the way: auto (the default), off, 30s, 5m\n"
-    "  --signals off        Install no handlers for fatal signals\n"
-    "  --mpi                Reduce all ranks into one profile; every rank must load the tool\n"
-    "  --max-memory SIZE    The cap on the tool's own memory (default 256M)\n"
-    "  --variable NAME      KOKKOS_TOOLS_LIBS or KOKKOS_PROFILE_LIBRARY, instead of the one that\n"
-    "                       the program is found to read\n"
-    "  --library PATH       Load this libkp.so instead of the one that came with kp\n"
-    "\n"
-    "Examples:\n"
-    "  kp run -- ./app input.dat\n"
-    "  kp run --stacks -o profiles/before -- ./app\n"
-    "  kp run --log stderr --log-filter solve -- ./app\n"
-    "  mpirun -n 4 kp run --mpi -- ./app\n",
+    "sets a variable of the library: --log-events all is KP_LOG_EVENTS=all. One without a value\n"
+    "means on, and takes another as in --signals=off.\n"
+    "\n",
     run,
+    write_options_and_examples,
 };

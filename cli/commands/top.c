@@ -140,5 +140,5 @@ const kp_command kp_top_command = {
     "Examples:\n"
     "  KP_INTERVAL=1 KP_OUTPUT=live ./app & kp top live.json\n"
     "  kp top profiles/\n",
-    run,
+    .run = run,
 };

@@ -4,15 +4,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-enum {
-  FIRST_BYTES = 64 << 10
-};
 
 static bool add(kp_inputs *inputs, kp_arena *arena, kp_input input) {
   size_t count = inputs->count;
@@ -81,45 +75,4 @@ bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, s
     }
   }
   return true;
-}
-
-static int make_room(kp_contents *contents, size_t bytes) {
-  char *larger = bytes > contents->capacity ? realloc(contents->data, bytes) : contents->data;
-  if (!larger) {
-    return ENOMEM;
-  }
-  contents->data = larger;
-  contents->capacity = KP_MAX(bytes, contents->capacity);
-  return 0;
-}
-
-static int read_all(kp_contents *contents, int descriptor, size_t most_bytes) {
-  struct stat status;
-  size_t expected = fstat(descriptor, &status) ? 0 : (size_t)status.st_size;
-  int error = expected > most_bytes ? EFBIG : make_room(contents, expected + FIRST_BYTES);
-  while (!error) {
-    ssize_t got =
-        read(descriptor, contents->data + contents->bytes, contents->capacity - contents->bytes);
-    if (got == 0 || (got < 0 && errno != EINTR)) {
-      return got ? errno : 0;
-    }
-    contents->bytes += (size_t)KP_MAX(got, 0);
-    if (contents->bytes > most_bytes) {
-      error = EFBIG;
-    } else if (contents->bytes == contents->capacity) {
-      error = make_room(contents, KP_MIN(2 * contents->capacity, most_bytes + 1));
-    }
-  }
-  return error;
-}
-
-int kp_contents_read(kp_contents *contents, const char *path, size_t most_bytes) {
-  contents->bytes = 0;
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) {
-    return errno;
-  }
-  int error = read_all(contents, descriptor, most_bytes);
-  close(descriptor);
-  return error;
 }

@@ -17,12 +17,3 @@ typedef struct {
 // lives in `arena`. Says why if it fails.
 bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
                     const char *extension);
-
-// A buffer that is used again for each file. Zeroed, it is empty; `data` is freed with free.
-typedef struct {
-  char *data;
-  size_t bytes, capacity;
-} kp_contents;
-
-// Reads a whole file of at most `most_bytes`, or a pipe. Returns 0 or the error number.
-int kp_contents_read(kp_contents *contents, const char *path, size_t most_bytes);

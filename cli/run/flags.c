@@ -2,7 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/run/variable.h"
-#include "common/base/out.h"
+#include "common/options/table.h"
+#include "common/text/display.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -11,24 +12,27 @@ enum {
   FLAG_LIBRARY = 256,
   FLAG_VARIABLE,
   FIRST_OPTION,
+  HELP_INDENT = 23,
 };
 
-// Those with an optional value are on or off.
-static const struct {
-  const char *name;
-  int value;
-} library_options[] = {
-    {"output", required_argument}, // First, for -o.
-    {"label", required_argument},      {"log", required_argument},
-    {"log-ranks", required_argument},  {"log-filter", required_argument},
-    {"log-events", required_argument}, {"log-format", required_argument},
-    {"snapshot", required_argument},   {"stacks", optional_argument},
-    {"fence", required_argument},      {"clock", required_argument},
-    {"sample", required_argument},     {"filter", required_argument},
-    {"timeline", optional_argument},   {"interval", required_argument},
-    {"signals", optional_argument},    {"mpi", optional_argument},
-    {"max-memory", required_argument}, {"sample-seed", required_argument},
-};
+// It may stand alone, and then means on.
+static bool is_switch(const kp_option *option) {
+  return kp_starts_with(option->values, "off|on");
+}
+
+void kp_run_flags_write_help(kp_out *out) {
+  for (const kp_option *option = kp_option_table; option->name; option++) {
+    bool has_choices = strchr(option->values, '|');
+    const char *value = has_choices ? "VALUE" : option->values;
+    KP_LOCAL_OUT(flag, 64);
+    kp_out_format(&flag, "  %s--%s %s  ", option == kp_option_table ? "-o, " : "", option->name,
+                  is_switch(option) ? "" : value);
+    KP_LOCAL_OUT(text, 512);
+    kp_out_format(&text, "%s%s%s", has_choices ? option->values : "", has_choices ? ". " : "",
+                  option->meaning);
+    kp_paragraph(out, kp_out_string(&flag), HELP_INDENT, kp_out_string(&text));
+  }
+}
 
 static bool is_on_or_off(const char *word) {
   static const char *const words[] = {"on", "off", "1", "0", "true", "false", "yes", "no"};
@@ -48,12 +52,9 @@ static const char *value_of_flag(int argc, char **argv) {
   return optind + 1 < argc && is_on_or_off(argv[optind]) ? argv[optind++] : "on";
 }
 
-static void set_option(const char *name, const char *value) {
+static void set_option(const kp_option *option, const char *value) {
   KP_LOCAL_OUT(variable, 64);
-  kp_out_text(&variable, "KP_");
-  for (const char *c = name; *c; c++) {
-    kp_out_char(&variable, (char)(*c == '-' ? '_' : *c - 'a' + 'A'));
-  }
+  kp_option_put_variable(&variable, option);
   setenv(kp_out_string(&variable), value, 1);
 }
 
@@ -70,12 +71,12 @@ static const char *variable_named(const char *name) {
 }
 
 bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
-  struct option options[KP_COUNT(library_options) + 3] = {
+  struct option options[KP_MOST_OPTIONS + 2] = {
       {"library", required_argument, NULL, FLAG_LIBRARY},
       {"variable", required_argument, NULL, FLAG_VARIABLE}};
-  for (size_t i = 0; i < KP_COUNT(library_options); i++) {
-    options[i + 2] = (struct option){library_options[i].name, library_options[i].value, NULL,
-                                     FIRST_OPTION + (int)i};
+  for (int i = 0; kp_option_table[i].name; i++) {
+    int value = is_switch(&kp_option_table[i]) ? optional_argument : required_argument;
+    options[i + 2] = (struct option){kp_option_table[i].name, value, NULL, FIRST_OPTION + i};
   }
   *flags = (kp_run_flags){0};
   for (int flag; (flag = kp_next_option(&kp_run_command, argc, argv, "+o:", options)) != -1;) {
@@ -92,9 +93,9 @@ bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
         return false;
       }
     } else {
-      const char *name = library_options[flag == 'o' ? 0 : flag - FIRST_OPTION].name;
-      flags->shapes_trace |= kp_starts_with(name, "log-");
-      set_option(name, value);
+      const kp_option *option = &kp_option_table[flag == 'o' ? 0 : flag - FIRST_OPTION];
+      flags->shapes_trace |= kp_starts_with(option->name, "log-");
+      set_option(option, value);
     }
   }
   flags->command_line = argv + optind;

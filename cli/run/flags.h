@@ -1,7 +1,7 @@
 // The flags of kp run. Most stand for an option of the library: --log-events is KP_LOG_EVENTS.
 #pragma once
 
-#include <stdbool.h>
+#include "common/base/out.h"
 
 typedef struct {
   const char *library, *variable; // NULL unless given.
@@ -12,3 +12,5 @@ typedef struct {
 // Sets the library's options in the environment, and leaves their values for it to judge. Says why
 // if it fails.
 bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv);
+// The lines of the help for the library's options.
+void kp_run_flags_write_help(kp_out *out);

@@ -1,14 +1,7 @@
 // Output paths with % fields.
 #pragma once
 
-#include "common/base/out.h"
-
-#define KP_DEFAULT_PATTERN "kp-%e-%h-%p"
-
-typedef struct {
-  const char *text;
-  bool is_folder; // Settled once, so that a folder made later does not move the files.
-} kp_pattern;
+#include "common/options/table.h"
 
 // `text` must last. Says what is wrong to `problem` if it returns false.
 bool kp_pattern_read(kp_pattern *pattern, const char *text, kp_out *problem);

@@ -1,6 +1,6 @@
 #include "plugin/options/values.h"
 
-#include "plugin/options/options.h"
+#include "plugin/options/pattern.h"
 
 #include <math.h>
 #include <regex.h>
@@ -104,11 +104,8 @@ static bool find_keyword(word given, const char *keywords, unsigned *position, k
   return false;
 }
 
-bool kp_parse_keyword(const char *text, const char *keywords, void *field, kp_out *problem) {
-  return find_keyword(trimmed(text), keywords, field, problem);
-}
-
-bool kp_parse_keyword_set(const char *text, const char *keywords, void *field, kp_out *problem) {
+static bool parse_keyword_set(const char *text, const char *keywords, unsigned *field,
+                              kp_out *problem) {
   unsigned set = 0;
   while (text) {
     word given = next_word(&text, ',');
@@ -118,32 +115,26 @@ bool kp_parse_keyword_set(const char *text, const char *keywords, void *field, k
     }
     set |= given.bytes ? 1U << position : 0;
   }
-  *(unsigned *)field = set;
+  *field = set;
   return true;
 }
 
-bool kp_parse_mode_or_set(const char *text, const char *keywords, void *field, kp_out *problem) {
+static bool parse_mode_or_set(const char *text, const char *keywords, unsigned *field,
+                              kp_out *problem) {
   unsigned set = 1;
   if (!is_among(plain_on_off(trimmed(text)), "on") &&
-      !kp_parse_keyword_set(text, keywords, &set, problem)) {
+      !parse_keyword_set(text, keywords, &set, problem)) {
     return false;
   }
   if (!set || (set > 2 && (set & 3))) {
     kp_out_format(problem, "it takes one of the first two of %s, or a list of the rest", keywords);
     return false;
   }
-  *(unsigned *)field = set;
+  *field = set;
   return true;
 }
 
-bool kp_parse_text(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
-  (void)problem;
-  *(const char **)field = text;
-  return true;
-}
-
-bool kp_parse_regex(const char *text, const char *keywords, void *field, kp_out *problem) {
+static bool is_regex(const char *text, kp_out *problem) {
   regex_t regex;
   int error = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
   if (error) {
@@ -153,12 +144,7 @@ bool kp_parse_regex(const char *text, const char *keywords, void *field, kp_out 
     return false;
   }
   regfree(&regex);
-  return kp_parse_text(text, keywords, field, problem);
-}
-
-bool kp_parse_path(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
-  return kp_pattern_read(field, text, problem);
+  return true;
 }
 
 // What a bare word for KP_LOG was probably meant to do, if it was not meant as a file's name.
@@ -185,11 +171,11 @@ static const char *mistake_in_log_target(const char *text) {
                                                                       : NULL;
 }
 
-bool kp_parse_log_target(const char *text, const char *keywords, void *field, kp_out *problem) {
+static bool parse_log_target(const char *text, kp_pattern *field, kp_out *problem) {
   word given = plain_on_off(trimmed(text));
   bool is_off = is_among(given, "off|never|null|quiet|silent");
   if (is_off || is_among(given, "on|stderr|cerr|2|&2|>&2|auto|default|console|screen|terminal")) {
-    *(kp_pattern *)field = (kp_pattern){is_off ? "off" : "stderr", false};
+    *field = (kp_pattern){is_off ? "off" : "stderr", false};
     return true;
   }
   const char *mistake = strpbrk(text, "./%~") ? NULL : mistake_in_log_target(text);
@@ -197,7 +183,7 @@ bool kp_parse_log_target(const char *text, const char *keywords, void *field, kp
     kp_out_format(problem, "%s For a file of that name, start it with ./", mistake);
     return false;
   }
-  return kp_parse_path(text, keywords, field, problem);
+  return kp_pattern_read(field, text, problem);
 }
 
 // Reads digits with an optional fraction, whatever the locale. NaN if there are none.
@@ -247,24 +233,14 @@ bool kp_ranks_include(const char *ranks, unsigned rank) {
   return look_for_rank(ranks, rank, &included) && included;
 }
 
-bool kp_parse_ranks(const char *text, const char *keywords, void *field, kp_out *problem) {
-  bool included;
-  if (!look_for_rank(text, 0, &included)) {
-    kp_out_text(problem, "it takes \"all\", or a list such as 0,4-7");
-    return false;
-  }
-  return kp_parse_text(text, keywords, field, problem);
-}
-
-bool kp_parse_count(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
+static bool parse_count(const char *text, uint64_t *field, kp_out *problem) {
   word rest = trimmed(text);
   double count = take_number(&rest);
   if (rest.bytes || !(count >= 1 && count <= 1e15) || count != floor(count)) {
     kp_out_text(problem, "it takes a whole number, at least 1");
     return false;
   }
-  *(uint64_t *)field = (uint64_t)count;
+  *field = (uint64_t)count;
   return true;
 }
 
@@ -282,8 +258,7 @@ static double quantity_of(word text, const unit *units) {
   return units->names ? number * units->size : NAN;
 }
 
-bool kp_parse_interval(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
+static bool parse_interval(const char *text, double *field, kp_out *problem) {
   static const unit units[] = {{"ms|msec", 1e-3},
                                {"|s|sec|secs|second|seconds", 1},
                                {"m|min|mins|minute|minutes", 60},
@@ -299,12 +274,11 @@ bool kp_parse_interval(const char *text, const char *keywords, void *field, kp_o
                          "seconds such as 60 or 0.5");
     return false;
   }
-  *(double *)field = seconds;
+  *field = seconds;
   return true;
 }
 
-bool kp_parse_memory_size(const char *text, const char *keywords, void *field, kp_out *problem) {
-  (void)keywords;
+static bool parse_memory_size(const char *text, size_t *field, kp_out *problem) {
   static const unit units[] = {
       {"|b", 1}, {"k|kb|kib", 1 << 10}, {"m|mb|mib", 1 << 20}, {"g|gb|gib", 1 << 30}, {0}};
   double bytes = quantity_of(trimmed(text), units);
@@ -312,6 +286,42 @@ bool kp_parse_memory_size(const char *text, const char *keywords, void *field, k
     kp_out_text(problem, "it takes a size of at least 1M, such as 512M or 2G");
     return false;
   }
-  *(size_t *)field = (size_t)bytes;
+  *field = (size_t)bytes;
   return true;
+}
+
+bool kp_parse_value(const kp_option *option, const char *text, void *field, kp_out *problem) {
+  bool is_valid = true;
+  bool included;
+  switch (option->type) {
+  case KP_TAKES_PATH:
+    return kp_pattern_read(field, text, problem);
+  case KP_TAKES_LOG_TARGET:
+    return parse_log_target(text, field, problem);
+  case KP_TAKES_KEYWORD:
+    return find_keyword(trimmed(text), option->values, field, problem);
+  case KP_TAKES_KEYWORD_SET:
+    return parse_keyword_set(text, option->values, field, problem);
+  case KP_TAKES_MODE_OR_SET:
+    return parse_mode_or_set(text, option->values, field, problem);
+  case KP_TAKES_COUNT:
+    return parse_count(text, field, problem);
+  case KP_TAKES_INTERVAL:
+    return parse_interval(text, field, problem);
+  case KP_TAKES_SIZE:
+    return parse_memory_size(text, field, problem);
+  case KP_TAKES_REGEX:
+    is_valid = is_regex(text, problem);
+    break;
+  case KP_TAKES_RANKS:
+    is_valid = look_for_rank(text, 0, &included);
+    kp_out_text(problem, is_valid ? "" : "it takes \"all\", or a list such as 0,4-7");
+    break;
+  case KP_TAKES_TEXT:
+    break;
+  }
+  if (is_valid) {
+    *(const char **)field = text;
+  }
+  return is_valid;
 }

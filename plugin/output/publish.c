@@ -19,10 +19,10 @@
 #define CANNOT_WRITE "cannot write %s: %s. KP_OUTPUT sets another place."
 
 // `kp run` names a file, to which each process adds an empty string, and the path of each summary.
-static char notes_path[PATH_MAX];
+static char journal_path[PATH_MAX];
 
-static void add_note(const char *text) {
-  int descriptor = *notes_path ? kp_io_open(notes_path, O_WRONLY | O_APPEND) : -1;
+static void add_to_journal(const char *text) {
+  int descriptor = *journal_path ? kp_io_open(journal_path, O_WRONLY | O_APPEND) : -1;
   if (descriptor >= 0) {
     kp_io_write(descriptor, text, strlen(text) + 1);
     kp_io_close(descriptor);
@@ -31,9 +31,9 @@ static void add_note(const char *text) {
 
 void kp_publish_presence(void) {
   const char *path = getenv("KPRUN_NOTES");
-  if (path && strlen(path) < sizeof notes_path) {
-    memcpy(notes_path, path, strlen(path) + 1);
-    add_note("");
+  if (path && strlen(path) < sizeof journal_path) {
+    memcpy(journal_path, path, strlen(path) + 1);
+    add_to_journal("");
   }
 }
 
@@ -76,11 +76,11 @@ void kp_publish_files(kp_publication *files, kp_profile *profile, kp_audience au
       write_file(profile, files->summary_path, prefix.data, ".txt", kp_summary_write, in_case);
   if (files->has_summary &&
       (!earlier.has_summary || strcmp(earlier.summary_path, files->summary_path) != 0)) {
-    add_note(files->summary_path);
+    add_to_journal(files->summary_path);
   }
+  // The name changes if its file is taken, or the rank does.
   if (files->has_json) {
-    kp_publish_withdraw(&earlier,
-                        files); // The name changes if its file is taken, or the rank does.
+    kp_publish_withdraw(&earlier, files);
   }
 }
 
@@ -159,7 +159,7 @@ void kp_publish_places(const kp_publication *files, kp_profile *profile) {
     kp_files_write_to_stderr(kp_summary_write, profile);
     return;
   }
-  add_note(files->summary_path);
+  add_to_journal(files->summary_path);
   const kp_run *run = &profile->run;
   bool is_one_of_many = files->audience == KP_FOR_RANK && files->has_json && kp_process_has_peers();
   if (is_one_of_many && !kp_process_rank()) {

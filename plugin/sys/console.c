@@ -92,7 +92,7 @@ void kp_console_write(const char *data, size_t bytes) {
   }
 }
 
-void kp_console_say(const char *format, ...) {
+void(kp_console_say)(const char *format, ...) {
   KP_LOCAL_OUT(line, 4096);
   kp_out_text(&line, "kp: ");
   va_list arguments;

@@ -1,7 +1,7 @@
 // The program's stderr, and the tool's messages on it.
 #pragma once
 
-#include "common/base/compiler.h"
+#include "common/base/format_check.h"
 
 #include <signal.h>
 
@@ -24,3 +24,4 @@ void kp_console_write(const char *data, size_t bytes);
 
 // One line that starts with "kp: ". The format is kp_out_format's.
 void kp_console_say(const char *format, ...) KP_PRINTF(1, 2);
+#define kp_console_say(...) (KP_CHECK_FORMAT(__VA_ARGS__), kp_console_say(__VA_ARGS__))

@@ -16,21 +16,21 @@ enum {
 
 typedef struct {
   int saved_errno, cancel_state;
-} visit;
+} thread_state;
 
-static visit arrive(void) {
-  visit v = {.saved_errno = errno};
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &v.cancel_state);
-  return v;
+static thread_state save_state(void) {
+  thread_state saved = {.saved_errno = errno};
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
+  return saved;
 }
 
-static void leave(visit v) {
-  pthread_setcancelstate(v.cancel_state, &v.cancel_state);
-  errno = v.saved_errno;
+static void restore_state(thread_state saved) {
+  pthread_setcancelstate(saved.cancel_state, &saved.cancel_state);
+  errno = saved.saved_errno;
 }
 
 int kp_io_open(const char *path, int flags) {
-  visit v = arrive();
+  thread_state saved = save_state();
   // O_NONBLOCK, because opening a FIFO would otherwise wait for its other end.
   int descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
   if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
@@ -39,21 +39,21 @@ int kp_io_open(const char *path, int flags) {
     close(standard);
   }
   int result = descriptor < 0 ? -errno : descriptor;
-  leave(v);
+  restore_state(saved);
   return result;
 }
 
 int kp_io_close(int descriptor) {
-  visit v = arrive();
+  thread_state saved = save_state();
   int error = close(descriptor) && errno != EINTR ? errno : 0;
-  leave(v);
+  restore_state(saved);
   return error;
 }
 
 bool kp_io_becomes_writable(int descriptor, int patience_ms) {
-  visit v = arrive();
+  thread_state saved = save_state();
   bool ready = poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, patience_ms) != 0;
-  leave(v);
+  restore_state(saved);
   return ready;
 }
 
@@ -74,16 +74,16 @@ static int write_all(int descriptor, const char *data, size_t bytes) {
 }
 
 void kp_io_discard_pending(int signal_number) {
-  visit v = arrive();
+  thread_state saved = save_state();
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, signal_number);
   sigtimedwait(&only, NULL, &(struct timespec){0});
-  leave(v);
+  restore_state(saved);
 }
 
 int kp_io_write(int descriptor, const char *data, size_t bytes) {
-  visit v = arrive();
+  thread_state saved = save_state();
   // A pipe without a reader and the file size limit each raise a signal that ends the program.
   sigset_t fatal;
   sigset_t mask;
@@ -102,14 +102,14 @@ int kp_io_write(int descriptor, const char *data, size_t bytes) {
     kp_io_discard_pending(raised);
   }
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
-  leave(v);
+  restore_state(saved);
   return error;
 }
 
 int kp_io_write_unmasked(int descriptor, const char *data, size_t bytes) {
-  visit v = arrive();
+  thread_state saved = save_state();
   int error = write_all(descriptor, data, bytes);
-  leave(v);
+  restore_state(saved);
   return error;
 }
 
@@ -119,7 +119,7 @@ int kp_io_make_folders(const char *path) {
   if (bytes >= sizeof folder) {
     return ENAMETOOLONG;
   }
-  visit v = arrive();
+  thread_state saved = save_state();
   memcpy(folder, path, bytes + 1);
   int error = 0;
   for (size_t i = 1; i < bytes && !error; i++) {
@@ -131,7 +131,7 @@ int kp_io_make_folders(const char *path) {
       folder[i] = '/';
     }
   }
-  leave(v);
+  restore_state(saved);
   return error;
 }
 
@@ -143,33 +143,33 @@ size_t kp_io_read_file_from(const char *path, off_t offset, char *buffer, size_t
   size_t used = 0;
   int descriptor = kp_io_open(path, O_RDONLY);
   if (descriptor >= 0) {
-    visit v = arrive();
+    thread_state saved = save_state();
     ssize_t got;
     while (used + 1 < capacity && (got = pread(descriptor, buffer + used, capacity - 1 - used,
                                                offset + (off_t)used)) > 0) {
       used += (size_t)got;
     }
     close(descriptor);
-    leave(v);
+    restore_state(saved);
   }
   buffer[used] = '\0';
   return used;
 }
 
 void kp_io_lock(int descriptor) {
-  visit v = arrive();
+  thread_state saved = save_state();
   flock(descriptor, LOCK_EX | LOCK_NB);
-  leave(v);
+  restore_state(saved);
 }
 
 bool kp_io_is_locked(const char *path) {
-  visit v = arrive();
+  thread_state saved = save_state();
   int descriptor = kp_io_open(path, O_RDONLY);
   bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
   if (descriptor >= 0) {
     close(descriptor);
   }
-  leave(v);
+  restore_state(saved);
   return is_locked;
 }
 

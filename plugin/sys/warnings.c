@@ -73,7 +73,7 @@ static slot *option_slot(const char *message) {
   return &slots[KP_WARN_BAD_OPTION];
 }
 
-void kp_warn(kp_warning_code code, const char *format, ...) {
+void(kp_warn)(kp_warning_code code, const char *format, ...) {
   slot *s = &slots[code];
   KP_LOCAL_OUT(message, MESSAGE_BYTES);
   if (code == KP_WARN_BAD_OPTION || !KP_PEEK(s->ready)) {
@@ -106,7 +106,7 @@ void kp_warn_of_long_name(const char *name) {
           kp_excerpt_of(name).text);
 }
 
-void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const char *format, ...) {
+void(kp_warn_in)(kp_profile *profile, kp_warning_code code, double count, const char *format, ...) {
   KP_LOCAL_OUT(message, MESSAGE_BYTES);
   va_list arguments;
   va_start(arguments, format);

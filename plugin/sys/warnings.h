@@ -1,6 +1,7 @@
 // Problems worth a word to the user. Each is printed when it first happens, and counted after.
 #pragma once
 
+#include "common/base/format_check.h"
 #include "common/model/profile.h"
 
 typedef enum {
@@ -33,12 +34,15 @@ typedef enum {
 
 // The format is kp_out_format's. Users' text must go through kp_excerpt_of.
 void kp_warn(kp_warning_code code, const char *format, ...) KP_PRINTF(2, 3);
+#define kp_warn(code, ...) (KP_CHECK_FORMAT(__VA_ARGS__), kp_warn(code, __VA_ARGS__))
 void kp_warn_out_of_memory(void);
 void kp_warn_of_long_name(const char *name);
 
 // For what a report finds out: counted in that profile alone, since a later one may differ.
 void kp_warn_in(kp_profile *profile, kp_warning_code code, double count, const char *format, ...)
     KP_PRINTF(4, 5);
+#define kp_warn_in(profile, code, count, ...)                                                      \
+  (KP_CHECK_FORMAT(__VA_ARGS__), kp_warn_in(profile, code, count, __VA_ARGS__))
 
 void kp_warnings_collect(kp_profile *profile);
 

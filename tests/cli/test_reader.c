@@ -233,6 +233,7 @@ TEST(a_memory_cap_gives_the_report_or_says_so) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   skip(); // A sanitizer maps terabytes.
 #endif
+  workspace_clear();
   play(many_kernels, WITH(output_to("in")));
   struct stat status;
   assert_int_equal(stat(in_workspace("in.json"), &status), 0);

@@ -198,7 +198,7 @@ TEST(signals_reach_the_program) {
 }
 
 // The second of kp's children, once that is there and is not `former`.
-static pid_t witness_after(pid_t former) {
+static pid_t idle_process_after(pid_t former) {
   char path[64];
   (void)snprintf(path, sizeof path, "/proc/%d/task/%d/children", run_pid(), run_pid());
   for (;; usleep(1000)) {
@@ -206,9 +206,9 @@ static pid_t witness_after(pid_t former) {
     int file = open(path, O_RDONLY);
     assert_true(file >= 0 && read(file, children, sizeof children - 1) > 0);
     close(file);
-    pid_t witness = (pid_t)strtol(strchr(children, ' '), NULL, 10);
-    if (witness && witness != former) {
-      return witness;
+    pid_t idle = (pid_t)strtol(strchr(children, ' '), NULL, 10);
+    if (idle && idle != former) {
+      return idle;
     }
   }
 }
@@ -224,13 +224,13 @@ TEST(a_signal_to_kp_or_to_the_whole_group_arrives_once) {
     skip(); // An option of the kernel.
   }
   start_until_waiting(run_counting_program);
-  witness_after(0);
+  idle_process_after(0);
   assert_arrives_once(-run_pid());
 
   start_until_waiting(run_counting_program);
-  pid_t witness = witness_after(0);
-  assert_int_equal(kill(witness, SIGRTMIN), 0);
-  witness_after(witness);
+  pid_t idle = idle_process_after(0);
+  assert_int_equal(kill(idle, SIGRTMIN), 0);
+  idle_process_after(idle);
   assert_arrives_once(run_pid());
 }
 

@@ -27,7 +27,7 @@ static void notable_end(const kp_recorder *recorder, const kp_node *node, uint64
   (void)ticks;
   if (node->notable_call && node->notable_call == kp_node_calls(node)) {
     kp_pause pause = kp_probe_pause(recorder, now, false);
-    kp_series_sample_loop(node, now);
+    kp_series_add_loop_point(node, now);
     kp_recorder_resume(pause);
   }
 }

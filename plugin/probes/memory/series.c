@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-  SAMPLES = 64,
+  POINTS = 64,
   MOST_LOOPS = 64,
   FEWEST_ITERATIONS = 8,
   FIRST_INTERVAL_NS = 1000000,
@@ -16,25 +16,25 @@ enum {
   RSS_SPACING_NS = 200000, // A reading sooner than this after the last one matters less.
 };
 
-// Until a report converts them, the samples' times are in ticks.
+// Until a report converts them, the points' times are in ticks.
 typedef struct kp_loop {
   struct kp_loop *next;
   const kp_node *node;
-  uint64_t stride; // Calls, or ticks, from one sample to the next.
+  uint64_t stride; // Calls, or ticks, from one point to the next.
   size_t count;
-  kp_memory_point samples[SAMPLES];
+  kp_memory_point points[POINTS];
 } kp_loop;
 
 static kp_lock lock;
 static kp_pool pool = KP_POOL_FOR(KP_POOL_WORK);
 static kp_loop in_time;
-static uint64_t next_sample_ticks;
+static uint64_t next_point_ticks;
 static size_t loop_count;
 static uint64_t last_rss_ticks;
 
 void kp_series_start(void) {
   in_time.stride = (uint64_t)(FIRST_INTERVAL_NS / kp_clock_rough_ns_per_tick);
-  next_sample_ticks = kp_clock_origin_ticks() + in_time.stride;
+  next_point_ticks = kp_clock_origin_ticks() + in_time.stride;
 }
 
 static double rss_if_affordable(uint64_t now) {
@@ -53,32 +53,32 @@ static double rss_if_affordable(uint64_t now) {
 }
 
 // With the lock held.
-static void add_sample(kp_loop *loop, uint64_t step, uint64_t now) {
-  loop->samples[loop->count++] =
+static void add_point(kp_loop *loop, uint64_t step, uint64_t now) {
+  loop->points[loop->count++] =
       (kp_memory_point){(double)step, (double)kp_ticks_between(kp_clock_origin_ticks(), now),
                         (double)KP_PEEK(kp_ledger.live_bytes), rss_if_affordable(now)};
-  if (loop->count == SAMPLES) {
-    for (size_t i = 0; i < SAMPLES / 2; i++) {
-      loop->samples[i] = loop->samples[2 * i + 1];
+  if (loop->count == POINTS) {
+    for (size_t i = 0; i < POINTS / 2; i++) {
+      loop->points[i] = loop->points[2 * i + 1];
     }
-    loop->count = SAMPLES / 2;
+    loop->count = POINTS / 2;
     loop->stride *= 2;
   }
 }
 
 uint64_t kp_series_tick(uint64_t now) {
-  // A thread that finds another one sampling has no need to wait.
-  if (now >= KP_PEEK(next_sample_ticks) && kp_lock_acquire_within(&lock, 0)) {
-    if (now >= next_sample_ticks) {
-      add_sample(&in_time, 0, now);
+  // A thread that finds another one adding a point has no need to wait.
+  if (now >= KP_PEEK(next_point_ticks) && kp_lock_acquire_within(&lock, 0)) {
+    if (now >= next_point_ticks) {
+      add_point(&in_time, 0, now);
       // Events may be far apart, so the interval also keeps up with the length of the run.
       uint64_t run_ticks = kp_ticks_between(kp_clock_origin_ticks(), now);
-      KP_POKE(next_sample_ticks, now + KP_MAX(in_time.stride, run_ticks / SAMPLES));
+      KP_POKE(next_point_ticks, now + KP_MAX(in_time.stride, run_ticks / POINTS));
       KP_POKE(kp_ledger.recent_ticks, now);
     }
     kp_lock_release(&lock);
   }
-  return KP_PEEK(next_sample_ticks);
+  return KP_PEEK(next_point_ticks);
 }
 
 bool kp_series_may_be_loop(const kp_node *node) {
@@ -114,27 +114,27 @@ static bool is_outermost_loop(const kp_node *node, uint64_t ended_calls) {
   return true;
 }
 
-void kp_series_sample_loop(const kp_node *node, uint64_t now) {
+void kp_series_add_loop_point(const kp_node *node, uint64_t now) {
   uint64_t calls = node->notable_call;
   kp_probe_await_call(node, 0);
   if (is_outermost_loop(node, 0) && kp_lock_acquire(&lock)) {
     kp_loop *loop = loop_of(node);
     if (loop) {
-      add_sample(loop, calls, now);
+      add_point(loop, calls, now);
       kp_probe_await_call(node, calls + loop->stride);
     }
     kp_lock_release(&lock);
   }
 }
 
-// Leaves room for one more sample.
+// Leaves room for one more point.
 static kp_series copy_of(kp_profile *profile, const kp_loop *loop, double ns_per_tick) {
-  kp_series series = {kp_arena_alloc(profile->arena, sizeof(kp_memory_point) * (SAMPLES + 1)), 0};
-  for (; series.points && series.count < KP_MIN(loop->count, SAMPLES); series.count++) {
-    kp_memory_point *sample = &series.points[series.count];
-    *sample = loop->samples[series.count];
-    sample->time_ns = floor(sample->time_ns * ns_per_tick);
-    sample->step = loop == &in_time ? sample->time_ns / 1e9 : sample->step;
+  kp_series series = {kp_arena_alloc(profile->arena, sizeof(kp_memory_point) * (POINTS + 1)), 0};
+  for (; series.points && series.count < KP_MIN(loop->count, POINTS); series.count++) {
+    kp_memory_point *point = &series.points[series.count];
+    *point = loop->points[series.count];
+    point->time_ns = floor(point->time_ns * ns_per_tick);
+    point->step = loop == &in_time ? point->time_ns / 1e9 : point->step;
   }
   return series;
 }
