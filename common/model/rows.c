@@ -1,5 +1,6 @@
 #include "common/model/rows.h"
 
+#include "common/base/assert.h"
 #include "common/base/hash.h"
 
 #include <math.h>
@@ -118,6 +119,8 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
   if (rows->still_changing || metrics[KP_CALLS] > metrics[KP_TIMED_CALLS]) {
     metrics[KP_TOTAL_NS] = fmax(metrics[KP_TOTAL_NS], covered);
   }
+  // Estimates and calls that overlap can cover more than their parent, or less than nothing.
+  KP_ASSERT(!rows->calls_nest || (covered >= 0 && covered <= metrics[KP_TOTAL_NS]));
   metrics[KP_SELF_NS] = fmax(metrics[KP_TOTAL_NS] - fmax(covered, 0), 0);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
   kp_index index; // Of all rows.
   kp_row root;    // Has children and nothing else.
   kp_sequence kernels, regions, fences, sections;
+  bool calls_nest;         // Every call was timed, and ended in its turn on its own thread.
   bool still_changing;     // Read from running threads, so a parent may lag behind its children.
   bool devices_are_joined; // By kp_devices_join.
 } kp_rows;

@@ -128,6 +128,8 @@ static bool read_calls(const kp_collection *c, kp_node *node) {
       kp_reading_add_call(&reading, duration_of(c, call), end_of(c, call), c->ns_per_tick);
     }
   }
+  c->profile->rows.calls_nest &=
+      untimed_calls == 0 && !KP_PEEK(node->skipped_calls) && !KP_PEEK(node->self_correction);
   node->has_dead_calls = untimed_calls > 0 && !kp_node_is_other(node);
   metrics[KP_CALLS] += untimed_calls;
   metrics[KP_SELF_NS] = trunc((double)KP_PEEK(node->self_correction) * c->ns_per_tick);
@@ -327,6 +329,8 @@ void kp_collect(kp_profile *profile, bool thorough) {
       .profile = profile, .ns_per_tick = kp_clock_ns_per_tick(), .is_thorough = thorough};
   kp_run *run = &profile->run;
   profile->rows.still_changing = run->status != KP_STATUS_FINALIZED;
+  profile->rows.calls_nest = !KP_PEEK(kp_first_recorder.next) && !kp_first_recorder.parked &&
+                             !profile->rows.still_changing && !run->partial;
   collect_calls(&c);
   run->threads = kp_threads_count();
   run->wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);

@@ -42,7 +42,7 @@ static void launch_kernels(int count) {
   static const char *const labels[] = {"a", "b", "a longer label, of more than sixteen bytes"};
   uint64_t seed = 1;
   for (int i = 0; i < count; i++) {
-    kernel(labels[i < count / 2 ? (uint32_t)i % 3 : random_below(&seed, 3)], 1000);
+    kernel(labels[i < count / 2 ? (uint32_t)i % 3 : random_below(&seed, 3)], 1);
   }
 }
 
@@ -60,9 +60,11 @@ static void die_of_any_call_but_exit_and(unsigned allowed) {
   }
 }
 
-// The tool's own memory comes from mmap, so the filter catches that too.
+// The tool's own memory comes from mmap, so the filter catches that too. The first kernels use up
+// the budget for readings, and the rest are over before the next reading or save falls due.
 static void warm_pairs(void) {
   start_with_fake_clock();
+  fake.proc_ns = 10000;
   launch_kernels(1000);
   unsigned before = allocations;
   die_of_any_call_but_exit_and(SYS_exit_group);
@@ -71,12 +73,12 @@ static void warm_pairs(void) {
 }
 
 TEST(a_warm_pair_makes_no_system_call_and_no_allocation) {
-  outcome o = run_to_any_end(warm_pairs, WITH("KP_LOG=off", "KP_SNAPSHOT=off"));
+  outcome o = run_to_any_end(warm_pairs, WITH("KP_LOG=off"));
   if (WIFEXITED(o.status) && WEXITSTATUS(o.status) == NO_SECCOMP) {
     skip(); // qemu-user refuses filters, since they would catch its own calls.
   }
   assert_exited_with(o, 0);
-  o = run_to_any_end(warm_pairs, WITH("KP_LOG=stderr", "KP_SNAPSHOT=off"));
+  o = run_to_any_end(warm_pairs, WITH("KP_LOG=stderr"));
   assert_killed_by(o, SIGSYS);
 }
 

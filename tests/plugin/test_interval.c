@@ -196,7 +196,14 @@ TEST(reports_read_threads_that_go_on_recording) {
   assert_string_equal(string(o.run, "status"), "finalized");
   const json_t *interim = run_json("interim.json");
   assert_between(sum_of(interim, "tree", "calls"), 1, sum_of(o.profile, "tree", "calls"));
-  assert_between(sum_of(interim, "tree", "self_ns"), 0, sum_of(interim, "tree", "total_ns"));
+  // A figure read from a call that was half written would be far longer than the run.
+  double wall_ns = number(o.run, "wall_ns");
+  for (size_t i = 0; i < length(interim, "tree"); i++) {
+    const json_t *row = json_array_get(member(interim, "tree"), i);
+    assert_between(json_number_value(member(row, "max_ns")), 0, wall_ns);
+    assert_between(json_number_value(member(row, "total_ns")), 0,
+                   3 * wall_ns * number(row, "calls"));
+  }
 }
 
 RUN_TESTS(T(durations_take_units), T(a_hung_job_that_is_killed_shows_what_was_in_flight),

@@ -35,9 +35,12 @@ static void play_randomly(void) {
     script_close(&played);
   }
   char sent[256];
-  (void)snprintf(
-      sent, sizeof sent, "{\"kernels\":%zu,\"regions\":%zu,\"copies\":%zu,\"fences\":%zu}",
-      (size_t)played.kernels, (size_t)played.regions, (size_t)played.copies, (size_t)played.fences);
+  (void)snprintf(sent, sizeof sent,
+                 "{\"kernels\":%zu,\"regions\":%zu,\"copies\":%zu,\"fences\":%zu,"
+                 "\"allocated_bytes\":%zu,\"freed_bytes\":%zu,\"passed_ns\":%zu,\"busy_ns\":%zu}",
+                 (size_t)played.kernels, (size_t)played.regions, (size_t)played.copies,
+                 (size_t)played.fences, (size_t)played.allocated_bytes, (size_t)played.freed_bytes,
+                 (size_t)played.passed_ns, (size_t)played.busy_ns);
   write_file("sent.json", sent);
 }
 
@@ -45,8 +48,9 @@ static double or_zero(const json_t *row, const char *key) {
   return json_number_value(member(row, key));
 }
 
-static void assert_sound(const json_t *row) {
-  assert_between(or_zero(row, "self_ns"), 0, or_zero(row, "total_ns"));
+static void assert_sound(const json_t *row, double passed_ns) {
+  assert_between(or_zero(row, "max_ns"), 0, passed_ns);
+  assert_between(or_zero(row, "total_ns"), 0, number(row, "calls") * passed_ns);
   assert_between(number(row, "timed_calls"), 0, number(row, "calls"));
   double counted = 0;
   const json_t *bins = member(row, "histogram");
@@ -60,12 +64,12 @@ static void assert_sound(const json_t *row) {
   }
 }
 
-static void assert_tree(const json_t *tree) {
+static void assert_tree(const json_t *tree, double passed_ns) {
   static double children_ns[PARTS * PART_BYTES];
   memset(children_ns, 0, sizeof children_ns);
   for (size_t i = json_array_size(tree); i--;) {
     const json_t *row = json_array_get(tree, i);
-    assert_sound(row);
+    assert_sound(row, passed_ns);
     assert_field(row, "id", (double)i);
     if (tidy) {
       assert_field(row, "self_ns", number(row, "total_ns") - children_ns[i]);
@@ -86,21 +90,25 @@ static void assert_invariants(outcome o) {
     calls += number(sent, tables[t]);
   }
   assert_exactly(sum_of(o.profile, "tree", "calls"), calls);
-  assert_tree(member(o.profile, "tree"));
+  double passed_ns = number(sent, "passed_ns");
+  assert_field(o.run, "wall_ns", passed_ns);
+  assert_tree(member(o.profile, "tree"), passed_ns);
   for (size_t i = 0; i < length(o.profile, "kernels"); i++) {
-    assert_sound(json_array_get(member(o.profile, "kernels"), i));
+    assert_sound(json_array_get(member(o.profile, "kernels"), i), passed_ns);
   }
   for (size_t i = 0; i < length(o.profile, "spaces"); i++) {
     const json_t *space = json_array_get(member(o.profile, "spaces"), i);
-    assert_field(space, "total_bytes", number(space, "live_bytes") + number(space, "dead_bytes"));
     assert_field(space, "peak_bytes", sum_of(space, "at_peak", "bytes"));
   }
+  assert_field(sent, "allocated_bytes", sum_of(o.profile, "spaces", "total_bytes"));
+  assert_field(sent, "freed_bytes", sum_of(o.profile, "spaces", "dead_bytes"));
   assert_exactly(sum_of(o.profile, "live", "bytes"), sum_of(o.profile, "spaces", "live_bytes"));
   assert_exactly(sum_of(o.profile, "live", "count"), sum_of(o.profile, "spaces", "live_objects"));
   if (!threaded) {
     assert_between(number(o.run, "kernel_ns"), 0, number(o.run, "wall_ns"));
   }
   if (tidy) {
+    assert_field(sent, "busy_ns", sum_of(o.profile, "tree", "self_ns"));
     assert_field(o.run, "wall_ns",
                  number(o.run, "kernel_ns") + sum_of(o.profile, "gaps", "total_ns"));
   }

@@ -58,7 +58,9 @@ static void open_call(script *s, unsigned kind, uint8_t choice) {
   if (s->open_count == (s->tidy ? 12 : KP_COUNT(s->open))) {
     return;
   }
+  bool is_shown = kind != FENCE || !(label && kp_starts_with(label, "Tool"));
   s->open[s->open_count].kind = kind;
+  s->open[s->open_count].is_shown = is_shown;
   if (kind == REGION) {
     tool->push(label);
     s->regions++;
@@ -68,7 +70,7 @@ static void open_call(script *s, unsigned kind, uint8_t choice) {
   } else {
     begins[kind](label, devices[choice / 3 % KP_COUNT(devices)], &s->open[s->open_count].id);
     s->kernels += kind != FENCE;
-    s->fences += kind == FENCE && !(label && kp_starts_with(label, "Tool"));
+    s->fences += kind == FENCE && is_shown;
   }
   s->open_count++;
 }
@@ -110,9 +112,34 @@ static void misbehave(script *s, uint8_t choice) {
   }
 }
 
+static void pass_time(script *s, uint64_t ns) {
+  bool is_busy = false;
+  for (size_t i = 0; i < s->open_count; i++) {
+    is_busy |= s->open[i].is_shown;
+  }
+  s->pass_time(ns);
+  s->passed_ns += ns;
+  s->busy_ns += is_busy ? ns : 0;
+}
+
+static void note_free(script *s, script_block *block) {
+  s->freed_bytes += block->bytes;
+  *block = (script_block){0};
+}
+
+// Kokkos announces some blocks twice. Any other block at a live address has replaced it.
+static void note_allocation(script *s, script_block *block, uint64_t bytes) {
+  if (block->announcements != 1 || block->bytes != bytes) {
+    note_free(s, block);
+    s->allocated_bytes += block->bytes = bytes;
+  }
+  block->announcements++;
+}
+
 static void play_one(script *s, uint8_t action, uint8_t choice) {
   const kokkos_tool *tool = s->tool;
   const void *address = fake_address(choice % 16);
+  script_block *block = &s->blocks[action / 16 % 4][choice % 16];
   switch (action % 16) {
   case 0:
   case 1:
@@ -131,13 +158,15 @@ static void play_one(script *s, uint8_t action, uint8_t choice) {
     break;
   case 9:
   case 10:
-    s->pass_time((uint64_t)choice << action / 16);
+    pass_time(s, (uint64_t)choice << action / 16);
     break;
   case 11:
     tool->allocate(space_of(action / 16), label_of(choice), address, choice / 64);
+    note_allocation(s, block, address ? choice / 64 : 0);
     break;
   case 12:
     tool->deallocate(space_of(action / 16), label_of(choice), address, choice);
+    note_free(s, block);
     break;
   case 13:
     tool->mark(label_of(choice));

@@ -1,0 +1,40 @@
+// For the same events, the library writes the trace and the profile that kp 0.1.0 wrote.
+#include "tests/support/compare.h"
+#include "tests/support/scenario.h"
+#include "tests/support/script.h"
+
+#define FIXTURES KP_SOURCE "/tests/fixtures/"
+
+static script played;
+
+static void *play_part(void *unused) {
+  static uint64_t seed = 7;
+  uint8_t bytes[400];
+  for (size_t i = 0; i < sizeof bytes; i++) {
+    bytes[i] = (uint8_t)next_random(&seed);
+  }
+  script_play(&played, bytes, sizeof bytes);
+  return unused;
+}
+
+// Calls that nest, then calls that do not, and then a second thread.
+static void events(void) {
+  played = (script){.tool = &tool, .pass_time = advance, .tidy = true};
+  play_part(NULL);
+  played.tidy = false;
+  play_part(NULL);
+  on_thread(play_part, NULL);
+}
+
+TEST(the_trace_and_the_profile_are_as_they_were) {
+  outcome o = play(
+      events, WITH("KP_LOG=trace", "KP_LOG_EVENTS=all", "KP_LOG_FORMAT=timed", "KP_SNAPSHOT=off"));
+  assert_string_equal(run_file("trace"), run_file(FIXTURES "v1-events.trace"));
+  // What the machine and the moment decide.
+  assert_same_profile(o.profile, run_json(FIXTURES "v1-events.json"),
+                      WITH("program", "command", "host", "pid", "start_time", "environment",
+                           "cpu_ns", "runqueue_ns", "involuntary_switches", "peak_rss_bytes",
+                           "tool_bytes", "rss_bytes", "phases", "ranks"));
+}
+
+RUN_TESTS(T(the_trace_and_the_profile_are_as_they_were))
