@@ -1,6 +1,8 @@
 add_test(NAME package.library
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-library" $<TARGET_FILE:kp_plugin>
-          "${PROJECT_SOURCE_DIR}/plugin/abi.h")
+          "${PROJECT_SOURCE_DIR}/plugin/abi.h" $<BOOL:${KP_ASSERTIONS}>)
+add_test(NAME package.layers
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-layers" "${PROJECT_SOURCE_DIR}/.ci/layers")
 
 if(KP_KOKKOS_FLAVOURS)
   list(GET KP_KOKKOS_FLAVOURS 0 best)
