@@ -7,11 +7,6 @@ enum {
   NEW
 };
 
-enum {
-  TIME_COLUMNS = 7, // Of a table of pairs, before those of the metrics.
-  MOST_METRICS = (KP_TABLE_MAX_COLUMNS - TIME_COLUMNS - 1) / 2,
-};
-
 static const double NOTABLE_CHANGE = 0.05; // Smaller ones get no colour.
 
 static const kp_row *side_of(const kp_pair *pair, size_t side) {
@@ -57,15 +52,16 @@ kp_figure kp_diff_percent(double older, double newer) {
                           "%");
 }
 
-static void put_percent(kp_table *table, double older, double newer) {
+static void put_percent(kp_table *table, kp_showing showing, double older, double newer) {
   kp_emphasis emphasis = newer < older * (1 - NOTABLE_CHANGE) ? KP_GREEN : KP_PLAIN;
   emphasis = newer > older * (1 + NOTABLE_CHANGE) ? KP_RED : emphasis;
-  kp_table_emphasised_cell(table, emphasis, kp_diff_percent(older, newer).text);
+  kp_table_cell(table, (kp_column){"%", showing, false}, emphasis,
+                kp_diff_percent(older, newer).text);
 }
 
 static void put_speed_up(kp_table *table, double old_ns, double new_ns) {
-  kp_table_figure_if(table, old_ns > 0 && new_ns > 0,
-                     kp_figure_joined("", kp_figure_fixed(old_ns / new_ns, 2).text, "x"));
+  kp_figure factor = kp_figure_joined("", kp_figure_fixed(old_ns / new_ns, 2).text, "x");
+  kp_table_figure(table, "speed-up", KP_SHOWN, kp_figure_if(old_ns > 0 && new_ns > 0, factor));
 }
 
 typedef struct {
@@ -76,11 +72,12 @@ typedef struct {
 static void put_amounts(kp_table *table, const char *title, kp_figure (*figure)(double),
                         amount older, amount newer) {
   kp_table_row(table, 0, title);
-  kp_table_figure(table, kp_figure_about(figure(older.value), older.estimated));
-  kp_table_figure(table, kp_figure_about(figure(newer.value), newer.estimated));
-  kp_table_figure(table, kp_figure_about(kp_figure_change(figure, newer.value - older.value),
-                                         older.estimated || newer.estimated));
-  put_percent(table, older.value, newer.value);
+  kp_table_figure(table, "old", KP_SHOWN, kp_figure_about(figure(older.value), older.estimated));
+  kp_table_figure(table, "new", KP_SHOWN, kp_figure_about(figure(newer.value), newer.estimated));
+  kp_table_figure(table, "change", KP_SPARE,
+                  kp_figure_about(kp_figure_change(figure, newer.value - older.value),
+                                  older.estimated || newer.estimated));
+  put_percent(table, KP_SHOWN, older.value, newer.value);
   if (figure == kp_figure_ns) {
     put_speed_up(table, older.value, newer.value);
   }
@@ -111,9 +108,7 @@ static void put_exact(kp_table *table, const char *title, kp_figure (*figure)(do
   put_amounts(table, title, figure, (amount){older, false}, (amount){newer, false});
 }
 
-static void fill_totals(kp_table *table, const void *context) {
-  const kp_profile *was = ((const kp_comparison *)context)->older;
-  const kp_profile *is = ((const kp_comparison *)context)->newer;
+static void put_totals(kp_table *table, const kp_profile *was, const kp_profile *is) {
   put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
   put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
   put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
@@ -130,42 +125,42 @@ static const char *remark_on(const kp_pair *pair) {
   return kp_pair_is_renamed(pair) ? "renamed" : "";
 }
 
-typedef struct {
-  kp_sequence pairs;
-  kp_metric metrics[MOST_METRICS];
-  size_t metric_count;
-} pairs_view;
-
-static void put_pair(kp_table *table, const pairs_view *view, const kp_pair *pair) {
+static void put_times(kp_table *table, const kp_pair *pair) {
   bool estimated = (pair->older && kp_metrics_are_estimated(pair->older->metrics)) ||
                    (pair->newer && kp_metrics_are_estimated(pair->newer->metrics));
-  const kp_row *row = pair->latest;
-  kp_table_row(table, 0, pair->name->brief);
-  KP_LOCAL_OUT(kind, 64);
-  kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
-  kp_table_cell(table, kp_out_string(&kind));
-  kp_table_figure(table, kp_diff_time(pair->older));
-  kp_table_figure(table, kp_diff_time(pair->newer));
-  kp_table_figure(table,
+  kp_table_figure(table, "old", KP_SHOWN, kp_diff_time(pair->older));
+  kp_table_figure(table, "new", KP_SHOWN, kp_diff_time(pair->newer));
+  kp_table_figure(table, "change", KP_SPARE,
                   kp_figure_about(kp_figure_change(kp_figure_ns, change_ns(pair)), estimated));
-  put_percent(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
+  put_percent(table, KP_SPARE, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
   put_speed_up(table, kp_compared_ns(pair->older), kp_compared_ns(pair->newer));
-  for (size_t i = 0; i < 2 * view->metric_count; i++) {
-    row = side_of(pair, i % 2);
-    kp_table_cell(table, row ? kp_text_metric(row->metrics, view->metrics[i / 2]).text : "-");
-  }
-  kp_table_cell(table, remark_on(pair));
 }
 
-static void fill_pairs(kp_table *table, const void *context) {
-  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
-  const pairs_view *view = context;
-  KP_EACH (const kp_pair, pair, view->pairs) {
-    if (kp_row_fits(&limit)) {
-      put_pair(table, view, pair);
+// Of each metric's two columns. Empty if it has none.
+typedef struct {
+  kp_figure of[KP_SPREAD][2];
+} metric_titles;
+
+static metric_titles titles_for(const kp_comparison *both) {
+  metric_titles titles = {0};
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    if (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
+        kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF)) {
+      titles.of[i][OLD] = kp_figure_joined("old ", kp_metrics[i].title, "");
+      titles.of[i][NEW] = kp_figure_joined("new ", kp_metrics[i].title, "");
     }
   }
-  kp_table_rest_row(table, 0, limit.left_out, "more");
+  return titles;
+}
+
+static void put_metrics(kp_table *table, const metric_titles *titles, const kp_pair *pair) {
+  for (kp_metric i = 0; i < KP_SPREAD; i++) {
+    for (size_t side = OLD; side <= NEW && *titles->of[i][side].text; side++) {
+      const kp_row *row = side_of(pair, side);
+      kp_table_figure(table, titles->of[i][side].text, KP_SPARE,
+                      row ? kp_text_metric(row->metrics, i) : (kp_figure){"-"});
+    }
+  }
 }
 
 static void write_pairs(kp_out *out, const kp_comparison *both, const char *title,
@@ -180,40 +175,31 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
   KP_EACH (const kp_pair, pair, pairs) {
     pair->name->seen = false;
   }
-  kp_column columns[KP_TABLE_MAX_COLUMNS + 1] = {
-      {title, KP_WORDS},
-      {"kind", namesakes ? KP_WORDS : KP_HIDDEN},
-      {"old", KP_FIGURES},
-      {"new", KP_FIGURES},
-      {"change", KP_SPARE_FIGURES},
-      {"%", KP_SPARE_FIGURES},
-      {"speed-up", KP_FIGURES},
-  };
-  kp_column *next = &columns[TIME_COLUMNS];
-  kp_figure titles[MOST_METRICS][2];
-  pairs_view view = {.pairs = pairs};
-  for (kp_metric i = 0; i < KP_SPREAD && view.metric_count < MOST_METRICS; i++) {
-    if (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
-        kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF)) {
-      for (size_t side = OLD; side <= NEW; side++) {
-        kp_figure *words = &titles[view.metric_count][side];
-        *words = kp_figure_joined(side == OLD ? "old " : "new ", kp_metrics[i].title, "");
-        *next++ = (kp_column){words->text, KP_SPARE_FIGURES};
+  metric_titles titles = titles_for(both);
+  for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
+    kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+    KP_EACH (const kp_pair, pair, pairs) {
+      if (kp_row_fits(&limit)) {
+        kp_table_row(table, 0, pair->name->brief);
+        kp_text_put_kind_and_device(table, namesakes, pair->latest);
+        put_times(table, pair);
+        put_metrics(table, &titles, pair);
+        kp_table_words(table, "note", kp_shown_if(has_remarks), remark_on(pair));
       }
-      view.metrics[view.metric_count++] = i;
     }
+    kp_table_rest_row(table, 0, limit.left_out, "more");
   }
-  *next = (kp_column){"note", has_remarks ? KP_WORDS : KP_HIDDEN};
-  kp_table_print(out, columns, fill_pairs, &view);
 }
 
-static void fill_renamed(kp_table *table, const void *context) {
-  KP_EACH (const kp_pair, pair, *(const kp_sequence *)context) {
-    if (kp_pair_is_renamed(pair)) {
-      KP_LOCAL_OUT(values, 256);
-      kp_pair_describe_renaming(&values, pair);
-      kp_table_row(table, 0, pair->name->brief);
-      kp_table_cell(table, kp_out_string(&values));
+static void write_renamed(kp_out *out, kp_sequence pairs) {
+  for (kp_table *table = KP_TABLE(out, "Renamed"); kp_table_next_pass(table);) {
+    KP_EACH (const kp_pair, pair, pairs) {
+      if (kp_pair_is_renamed(pair)) {
+        KP_LOCAL_OUT(values, 256);
+        kp_pair_describe_renaming(&values, pair);
+        kp_table_row(table, 0, pair->name->brief);
+        kp_table_words(table, "template values, old -> new", KP_SHOWN, kp_out_string(&values));
+      }
     }
   }
 }
@@ -236,29 +222,17 @@ static void add_volume(kp_list *volumes, kp_profile *home, const kp_name *space,
   }
 }
 
-static void fill_volumes(kp_table *table, const void *context) {
-  KP_EACH (const volume, sum, *(const kp_sequence *)context) {
-    KP_LOCAL_OUT(title, 256);
-    kp_out_text(&title, sum->key.space->text);
-    if (sum->key.from) {
-      kp_out_format(&title, " <- %s", sum->key.from->text);
+static void write_volume_table(kp_out *out, const char *heading, kp_sequence volumes) {
+  for (kp_table *table = KP_TABLE(out, heading); kp_table_next_pass(table);) {
+    KP_EACH (const volume, sum, volumes) {
+      KP_LOCAL_OUT(title, 256);
+      kp_out_text(&title, sum->key.space->text);
+      if (sum->key.from) {
+        kp_out_format(&title, " <- %s", sum->key.from->text);
+      }
+      put_exact(table, kp_out_string(&title), kp_figure_bytes, sum->bytes[OLD], sum->bytes[NEW]);
     }
-    put_exact(table, kp_out_string(&title), kp_figure_bytes, sum->bytes[OLD], sum->bytes[NEW]);
   }
-}
-
-static void write_amounts(kp_out *out, const char *title, bool with_times,
-                          void (*fill)(kp_table *, const void *), const void *context) {
-  const kp_column columns[] = {
-      {title, KP_WORDS},
-      {"old", KP_FIGURES},
-      {"new", KP_FIGURES},
-      {"change", KP_SPARE_FIGURES},
-      {"%", KP_FIGURES},
-      {"speed-up", with_times ? KP_FIGURES : KP_HIDDEN},
-      {0},
-  };
-  kp_table_print(out, columns, fill, context);
 }
 
 static void write_volumes(kp_out *out, const kp_comparison *both) {
@@ -275,16 +249,16 @@ static void write_volumes(kp_out *out, const kp_comparison *both) {
       }
     }
   }
-  write_amounts(out, "Peak memory", false, fill_volumes, &peaks.rows);
-  write_amounts(out, "Copied bytes", false, fill_volumes, &routes.rows);
+  write_volume_table(out, "Peak memory", peaks.rows);
+  write_volume_table(out, "Copied bytes", routes.rows);
 }
 
 void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
-  static const kp_column renamed_columns[] = {
-      {"Renamed", KP_WORDS}, {"template values, old -> new", KP_WORDS}, {0}};
-  write_amounts(out, "Totals", true, fill_totals, both);
+  for (kp_table *table = KP_TABLE(out, "Totals"); kp_table_next_pass(table);) {
+    put_totals(table, both->older, both->newer);
+  }
   write_pairs(out, both, "Kernels", both->kernels);
-  kp_table_print(out, renamed_columns, fill_renamed, &both->kernels);
+  write_renamed(out, both->kernels);
   write_pairs(out, both, "Regions", both->regions);
   write_volumes(out, both);
 }

@@ -51,62 +51,44 @@ void kp_frame_refresh(kp_frame *frame) {
   }
 }
 
-typedef struct {
-  const kp_frame *frame;
-  size_t most;
-} kernel_view;
-
-static void put_kernel(kp_table *table, const kp_frame *frame, const activity *kernel) {
+static void put_kernel(kp_table *table, const kp_frame *frame, const activity *kernel, bool devices,
+                       bool margins) {
   const kp_profile *profile = frame->follower->now;
   const double *metrics = kernel->row->metrics;
-  bool estimated = kp_metrics_are_estimated(metrics);
   double recent_s = frame->recent_wall_ns / 1e9 / (double)kp_profile_rank_count(profile);
   kp_table_row(table, 0, kernel->row->name->brief);
-  kp_table_cell(table, kernel->row->device ? kernel->row->device->text : "");
-  if (isnan(recent_s)) {
-    kp_table_cell(table, "");
-  } else {
-    kp_table_share(table, kernel->recent_ns, frame->recent_wall_ns, estimated);
+  kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(kernel->row->device));
+  if (!isnan(recent_s)) {
+    kp_table_share(table, "%recent", kernel->recent_ns, frame->recent_wall_ns,
+                   kp_metrics_are_estimated(metrics));
+    kp_table_figure(table, "calls/s", KP_SPARE, kp_figure_count(kernel->recent_calls / recent_s));
   }
-  kp_table_figure(table, kp_figure_count(kernel->recent_calls / recent_s));
-  kp_text_put_total(table, metrics);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
+  kp_text_put_margin(table, margins, metrics);
   kp_text_put_share(table, profile, metrics);
-  kp_text_put_metric(table, metrics, KP_CALLS);
-  kp_text_put_metric(table, metrics, KP_MEAN_NS);
-}
-
-static void fill_kernels(kp_table *table, const void *context) {
-  const kernel_view *view = context;
-  kp_row_limit limit = {view->most, 0};
-  KP_EACH (const activity, kernel, view->frame->kernels) {
-    if (kp_row_fits(&limit)) {
-      put_kernel(table, view->frame, kernel);
-    }
-  }
-  kp_table_rest_row(table, 0, limit.left_out, "more");
+  kp_text_put_metric(table, KP_SPARE, metrics, KP_CALLS);
+  kp_text_put_metric(table, KP_SPARE, metrics, KP_MEAN_NS);
 }
 
 static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
-  const kp_profile *profile = frame->follower->now;
-  bool has_recent = !isnan(frame->recent_wall_ns);
-  bool by_recent = has_recent && !frame->by_total;
+  bool devices = kp_text_has_devices(frame->follower->now);
+  bool margins = kp_text_has_estimates(frame->follower->now->rows.kernels);
+  bool by_recent = !isnan(frame->recent_wall_ns) && !frame->by_total;
   kp_sequence_sort(&frame->kernels, total_weight);
   if (by_recent) {
     kp_sequence_sort(&frame->kernels, recent_weight);
   }
-  const kp_column columns[] = {
-      {by_recent ? "Kernels, by recent time" : "Kernels, by total time", KP_WORDS},
-      {"device", kp_text_has_devices(profile) ? KP_WORDS : KP_HIDDEN},
-      {"%recent", has_recent ? KP_FIGURES : KP_HIDDEN},
-      {"calls/s", has_recent ? KP_SPARE_FIGURES : KP_HIDDEN},
-      {"total", KP_FIGURES},
-      kp_text_margin_column(profile->rows.kernels),
-      {"%wall", KP_FIGURES},
-      {"calls", KP_SPARE_FIGURES},
-      {"mean", KP_SPARE_FIGURES},
-      {0},
-  };
-  if (!kp_table_print(out, columns, fill_kernels, &(kernel_view){frame, most})) {
+  kp_table *table = KP_TABLE(out, by_recent ? "Kernels, by recent time" : "Kernels, by total time");
+  while (kp_table_next_pass(table)) {
+    kp_row_limit limit = {most, 0};
+    KP_EACH (const activity, kernel, frame->kernels) {
+      if (kp_row_fits(&limit)) {
+        put_kernel(table, frame, kernel, devices, margins);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out, "more");
+  }
+  if (!table->rows) {
     kp_out_text(out, "\nNo kernel has been launched.\n");
   }
 }
@@ -120,26 +102,23 @@ static double earlier_live_bytes(const kp_profile *earlier, const kp_space *spac
   return 0;
 }
 
-static void fill_spaces(kp_table *table, const void *context) {
-  const kp_follower *follower = context;
-  kp_row_limit limit = {MOST_SPACES, 0};
-  KP_EACH (const kp_space, space, follower->now->spaces.rows) {
-    if (!kp_row_fits(&limit)) {
-      continue;
-    }
-    double before = follower->earlier ? earlier_live_bytes(follower->earlier, space) : NAN;
-    const kp_site *largest = (const kp_site *)follower->now->live.rows.first;
-    while (largest && largest->key.space != space->key.name) {
-      largest = (const kp_site *)largest->entry.next;
-    }
-    kp_table_row(table, 0, space->key.name->text);
-    kp_table_figure(table, kp_figure_bytes(space->live_bytes));
-    kp_table_figure(table, kp_figure_change(kp_figure_bytes, space->live_bytes - before));
-    kp_table_figure(table, kp_figure_bytes(space->peak_bytes));
-    kp_table_figure(table, kp_figure_count(space->count));
-    kp_table_cell(table, largest ? largest->key.label->text : "");
+static void put_space(kp_table *table, const kp_follower *follower, const kp_space *space) {
+  bool ranks = kp_text_has_ranks(follower->now);
+  const kp_site *largest = (const kp_site *)follower->now->live.rows.first;
+  while (largest && largest->key.space != space->key.name) {
+    largest = (const kp_site *)largest->entry.next;
   }
-  kp_table_rest_row(table, 0, limit.left_out, "more");
+  kp_table_row(table, 0, space->key.name->text);
+  kp_table_figure(table, ranks ? "live, all ranks" : "live", KP_SHOWN,
+                  kp_figure_bytes(space->live_bytes));
+  if (follower->earlier) {
+    double change = space->live_bytes - earlier_live_bytes(follower->earlier, space);
+    kp_table_figure(table, "recent", KP_SHOWN, kp_figure_change(kp_figure_bytes, change));
+  }
+  kp_table_figure(table, ranks ? "peak, one rank" : "peak", KP_SHOWN,
+                  kp_figure_bytes(space->peak_bytes));
+  kp_table_figure(table, "allocations", KP_SPARE, kp_figure_count(space->count));
+  kp_table_words(table, "most held by", KP_SPARE, largest ? largest->key.label->text : "");
 }
 
 static void write_status(kp_out *out, const kp_frame *frame) {
@@ -160,20 +139,17 @@ static void write_status(kp_out *out, const kp_frame *frame) {
 }
 
 static void write_all_but_kernels(kp_out *out, const kp_frame *frame) {
-  const kp_follower *follower = frame->follower;
-  bool ranks = kp_text_has_ranks(follower->now);
-  const kp_column space_columns[] = {
-      {"Memory", KP_WORDS},
-      {ranks ? "live, all ranks" : "live", KP_FIGURES},
-      {"recent", follower->earlier ? KP_FIGURES : KP_HIDDEN},
-      {ranks ? "peak, one rank" : "peak", KP_FIGURES},
-      {"allocations", KP_SPARE_FIGURES},
-      {"most held by", KP_SPARE_WORDS},
-      {0},
-  };
-  kp_text_headline(out, follower->now);
+  kp_text_headline(out, frame->follower->now);
   write_status(out, frame);
-  kp_table_print(out, space_columns, fill_spaces, follower);
+  for (kp_table *table = KP_TABLE(out, "Memory"); kp_table_next_pass(table);) {
+    kp_row_limit limit = {MOST_SPACES, 0};
+    KP_EACH (const kp_space, space, frame->follower->now->spaces.rows) {
+      if (kp_row_fits(&limit)) {
+        put_space(table, frame->follower, space);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out, "more");
+  }
 }
 
 static void count_lines(kp_out *out) {

@@ -10,83 +10,66 @@ static const kp_sort_key keys[] = {
 
 typedef struct {
   const kp_profile *profile;
-  kp_metric extra; // The one that it is sorted by, if that has no column otherwise.
+  bool devices, margins;
+  kp_metric sorted_by; // It gets a column, if it has none otherwise.
 } kernels_view;
 
-static void put_figures(kp_table *table, const kernels_view *view, const kp_group *group) {
+static void put_figures(kp_table *table, const kernels_view *view, kp_group group) {
   static const kp_metric per_call[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
-  const double *metrics = group->metrics;
+  const double *metrics = group.metrics;
   const double *spread = metrics + KP_SPREAD;
-  bool single = group->members == 1;
-  kp_table_cell(table, single ? kp_kind_name(group->first->kind) : "");
-  kp_table_cell(table, single && group->first->device ? group->first->device->text : "");
-  kp_text_put_total(table, metrics);
+  bool single = group.members == 1;
+  kp_table_words(table, "kind", KP_SPARE, single ? kp_kind_name(group.first->kind) : "");
+  kp_table_words(table, "device", kp_shown_if(view->devices),
+                 single ? kp_name_text(group.first->device) : "");
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
+  kp_text_put_margin(table, view->margins, metrics);
   kp_text_put_share(table, view->profile, metrics);
-  kp_table_figure_if(table, single, kp_text_time(metrics, spread[KP_SPREAD_MAX]));
-  kp_table_figure_if(table, single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
-  kp_text_put_metric(table, metrics, KP_CALLS);
-  kp_text_put_metric(table, metrics, KP_MEAN_NS);
+  if (kp_text_has_ranks(view->profile)) {
+    kp_table_figure(table, "slowest", KP_SHOWN,
+                    kp_figure_if(single, kp_text_time(metrics, spread[KP_SPREAD_MAX])));
+    kp_table_figure(table, "on rank", KP_SPARE,
+                    kp_figure_if(single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0)));
+  }
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_MEAN_NS);
+  kp_metric key = view->sorted_by;
+  bool key_is_shown = key == KP_TOTAL_NS || key == KP_CALLS || key == KP_MEAN_NS;
   for (size_t i = 0; single && i < KP_COUNT(per_call); i++) {
-    kp_text_put_metric(table, metrics, per_call[i]);
+    kp_text_put_metric(table, KP_SPARE, metrics, per_call[i]);
+    key_is_shown |= key == per_call[i];
   }
-  kp_table_figure_if(table, single, kp_text_metric(metrics, view->extra));
-}
-
-static void fill(kp_table *table, const void *context) {
-  const kernels_view *view = context;
-  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
-  kp_group rest = {0};
-  KP_EACH (const kp_row, row, view->profile->rows.kernels) {
-    kp_group one = kp_group_of(row);
-    if (kp_row_fits(&limit)) {
-      kp_table_row(table, 0, row->name->brief);
-      put_figures(table, view, &one);
-    } else {
-      kp_group_merge(&rest, &one);
-    }
-  }
-  if (kp_table_rest_row(table, 0, rest.members,
-                        rest.members == 1 ? "other kernel" : "other kernels")) {
-    put_figures(table, view, &rest);
+  if (single && !key_is_shown) {
+    kp_text_put_metric(table, KP_SHOWN, metrics, key);
   }
 }
 
 static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  bool ranks = kp_text_has_ranks(profile);
-  bool devices = kp_text_has_devices(profile);
-  kp_select_rows(&profile->rows.kernels, selection, keys);
-  kp_column columns[] = {
-      {ranks ? "Kernels, summed over ranks" : "Kernels", KP_WORDS},
-      {"kind", KP_SPARE_WORDS},
-      {"device", devices ? KP_WORDS : KP_HIDDEN},
-      {"total", KP_FIGURES},
-      kp_text_margin_column(profile->rows.kernels),
-      {"%wall", KP_FIGURES},
-      {"slowest", ranks ? KP_FIGURES : KP_HIDDEN},
-      {"on rank", ranks ? KP_SPARE_FIGURES : KP_HIDDEN},
-      {"calls", KP_FIGURES},
-      {"mean", KP_FIGURES},
-      {"stddev", KP_SPARE_FIGURES},
-      {"p50", KP_SPARE_FIGURES},
-      {"p99", KP_SPARE_FIGURES},
-      {"max", KP_SPARE_FIGURES},
-      {"min", KP_SPARE_FIGURES},
-      {0},
-      {0},
-  };
-  kernels_view view = {profile, KP_CALLS};
   kp_sort_key key = kp_sort_key_named(keys, selection->sort, NULL);
-  if (key.value == kp_by_metric) {
-    kp_column *column = columns;
-    while (column->title && strcmp(column->title, key.name) != 0) {
-      column++;
+  kernels_view view = {profile, .devices = kp_text_has_devices(profile),
+                       .sorted_by =
+                           key.value == kp_by_metric ? (kp_metric)key.detail : KP_TOTAL_NS};
+  kp_select_rows(&profile->rows.kernels, selection, keys);
+  view.margins = kp_text_has_estimates(profile->rows.kernels);
+  kp_table *table =
+      KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
+  while (kp_table_next_pass(table)) {
+    kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+    kp_group rest = {0};
+    KP_EACH (const kp_row, row, profile->rows.kernels) {
+      if (kp_row_fits(&limit)) {
+        kp_table_row(table, 0, row->name->brief);
+        put_figures(table, &view, kp_group_of(row));
+      } else {
+        kp_group_merge(&rest, kp_group_of(row));
+      }
     }
-    if (!column->title) {
-      *column = (kp_column){key.name, KP_FIGURES};
-      view.extra = (kp_metric)key.detail;
+    if (kp_table_rest_row(table, 0, rest.members,
+                          rest.members == 1 ? "other kernel" : "other kernels")) {
+      put_figures(table, &view, rest);
     }
   }
-  return kp_table_print(out, columns, fill, &view);
+  return table->rows;
 }
 
 const kp_view kp_kernels_view = {"kernels", "No kernel was launched.", {keys}, write_kernels};

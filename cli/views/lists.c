@@ -15,7 +15,8 @@ static const kp_sort_key gap_keys[] = {
 static bool write_gaps(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_select(&profile->gaps.rows, selection,
             NAMES_AT(offsetof(kp_gap, key.after), offsetof(kp_gap, key.before)), gap_keys);
-  return kp_text_gaps(out, profile);
+  kp_text_gaps(out, profile);
+  return profile->gaps.rows.first;
 }
 
 const kp_view kp_gaps_view = {"gaps", "No gap was recorded.", {gap_keys}, write_gaps};
@@ -83,7 +84,8 @@ static bool write_copies(kp_out *out, kp_profile *profile, const kp_selection *s
             copy_keys);
   kp_select(&profile->dual_views.rows, selection, NAMES_AT(offsetof(kp_dual_view, key.label)),
             (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_dual_view, key.label)}, {0}});
-  return kp_text_transfers(out, profile);
+  kp_text_transfers(out, profile);
+  return profile->copies.rows.first || profile->dual_views.rows.first;
 }
 
 const kp_view kp_copies_view = {"copies", "Nothing was copied.", {copy_keys}, write_copies};
@@ -139,10 +141,10 @@ static bool write_ranks(kp_out *out, kp_profile *profile, const kp_selection *se
   kp_text_ranks(out, profile, most);
   kp_select_rows(&rows->kernels, selection, spread_keys);
   kp_select_rows(&rows->regions, selection, spread_keys);
-  size_t lines = kp_text_row_spreads(out, "Kernels, time per rank", rows->kernels, most);
-  lines += kp_text_row_spreads(out, "Regions, time per rank", rows->regions, most);
+  kp_text_row_spreads(out, "Kernels, time per rank", rows->kernels, most);
+  kp_text_row_spreads(out, "Regions, time per rank", rows->regions, most);
   kp_text_peak_spreads(out, profile);
-  return lines;
+  return rows->kernels.first || rows->regions.first;
 }
 
 const kp_view kp_ranks_view = {

@@ -68,16 +68,14 @@ static const kp_row *next_sibling(kp_table *table, const tree_view *view, const 
   }
   kp_group rest = {0};
   for (; next; next = marked_from(next->entry.next)) {
-    kp_group one = kp_group_of(next);
-    kp_group_merge(&rest, &one);
+    kp_group_merge(&rest, kp_group_of(next));
   }
   kp_table_rest_row(table, KP_MIN(row->depth - 1, view->deepest_indent), rest.members, "more");
   kp_text_put_tree_row(table, view->profile, "", &rest, false);
   return NULL;
 }
 
-static void fill_tree(kp_table *table, const void *context) {
-  const tree_view *view = context;
+static void put_tree(kp_table *table, const tree_view *view) {
   const kp_row *row = marked_from(view->profile->rows.root.children.first);
   while (row) {
     put_node(table, view, row);
@@ -101,26 +99,24 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
     }
   }
   tree_view view = {profile, kp_display_columns(out) / 8};
-  return kp_text_tree_table(out, profile, fill_tree, &view);
+  kp_table *table = KP_TABLE(out, kp_text_tree_heading(profile));
+  while (kp_table_next_pass(table)) {
+    put_tree(table, &view);
+  }
+  return table->rows;
 }
 
 const kp_view kp_tree_view = {"tree", "Nothing was timed.", {tree_keys}, write_tree};
-
-// A callee's children are the places that it was called from; their `flat` is the tree's row.
-typedef struct {
-  const kp_profile *profile;
-  kp_rows callees;
-} bottom_up_view;
 
 static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
                           const char *kind, bool self_estimated) {
   const double *metrics = row->metrics;
   double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
-  kp_table_cell(table, kind);
-  kp_table_figure(table, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
-  kp_table_share(table, self_ns, profile->run.summed_wall_ns, self_estimated);
-  kp_text_put_metric(table, metrics, KP_CALLS);
-  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
+  kp_table_words(table, "kind", KP_SPARE, kind);
+  kp_table_figure(table, "self", KP_SHOWN, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
+  kp_table_share(table, "%wall", self_ns, profile->run.summed_wall_ns, self_estimated);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
+  kp_text_put_metric(table, KP_SPARE, metrics, KP_TOTAL_NS);
 }
 
 static void put_callers(kp_table *table, const kp_row *node) {
@@ -152,17 +148,7 @@ static void put_callee(kp_table *table, const kp_profile *profile, const kp_row 
   kp_table_rest_row(table, 1, limit.left_out, "more");
 }
 
-static void fill_bottom_up(kp_table *table, const void *context) {
-  const bottom_up_view *view = context;
-  kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
-  KP_EACH (const kp_row, callee, view->callees.root.children) {
-    if (kp_row_fits(&limit)) {
-      put_callee(table, view->profile, callee);
-    }
-  }
-  kp_table_rest_row(table, 0, limit.left_out, "more");
-}
-
+// A callee's children are the places that it was called from; their `flat` is the tree's row.
 static void add_place(kp_rows *callees, kp_row *node) {
   kp_row *callee = kp_rows_find(callees, &callees->root, node->kind, node->name, node->device);
   kp_row *place = callee ? kp_arena_alloc(callees->arena, sizeof *place) : NULL;
@@ -181,25 +167,27 @@ static void add_place(kp_rows *callees, kp_row *node) {
 }
 
 static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  bottom_up_view view = {profile, {.arena = profile->arena}};
+  kp_rows callees = {.arena = profile->arena};
   for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
-    add_place(&view.callees, node);
+    add_place(&callees, node);
   }
   kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
-  kp_select_rows(&view.callees.root.children, &chosen, tree_keys);
-  KP_EACH (kp_row, callee, view.callees.root.children) {
+  kp_select_rows(&callees.root.children, &chosen, tree_keys);
+  KP_EACH (kp_row, callee, callees.root.children) {
     kp_sort(&callee->children, tree_keys, chosen.sort);
   }
-  const kp_column columns[] = {
-      {kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up", KP_WORDS},
-      {"kind", KP_SPARE_WORDS},
-      {"self", KP_FIGURES},
-      {"%wall", KP_FIGURES},
-      {"calls", KP_FIGURES},
-      {"total", KP_SPARE_FIGURES},
-      {0},
-  };
-  return kp_table_print(out, columns, fill_bottom_up, &view);
+  kp_table *table =
+      KP_TABLE(out, kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up");
+  while (kp_table_next_pass(table)) {
+    kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+    KP_EACH (const kp_row, callee, callees.root.children) {
+      if (kp_row_fits(&limit)) {
+        put_callee(table, profile, callee);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out, "more");
+  }
+  return table->rows;
 }
 
 const kp_view kp_bottom_up_view = {"bottom-up", "Nothing was timed.", {tree_keys}, write_bottom_up};

@@ -19,6 +19,10 @@ kp_figure kp_figure_about(kp_figure figure, bool estimated);
 // Gives a rise its sign: +2.04 s
 kp_figure kp_figure_change(kp_figure (*figure)(double), double change);
 
+static inline kp_figure kp_figure_if(bool wanted, kp_figure figure) {
+  return wanted ? figure : (kp_figure){""};
+}
+
 static inline const char *kp_plural(double count) {
   return count == 1 ? "" : "s";
 }

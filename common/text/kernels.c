@@ -49,10 +49,6 @@ double kp_text_launches(const kp_profile *profile) {
   return launches;
 }
 
-kp_column kp_text_margin_column(kp_sequence rows) {
-  return (kp_column){"+/-", kp_text_has_estimates(rows) ? KP_FIGURES : KP_HIDDEN};
-}
-
 kp_figure kp_text_metric(const double *metrics, kp_metric metric) {
   double value = kp_metrics_value(metrics, metric);
   if (metric == KP_TOTAL_NS || metric == KP_SELF_NS || metric == KP_MEAN_NS) {
@@ -64,15 +60,26 @@ kp_figure kp_text_metric(const double *metrics, kp_metric metric) {
   return kp_metrics[metric].unit == KP_UNIT_BYTES ? kp_figure_bytes(value) : kp_figure_ns(value);
 }
 
+void kp_text_put_metric(kp_table *table, kp_showing showing, const double *metrics,
+                        kp_metric metric) {
+  kp_table_figure(table, kp_metrics[metric].title, showing, kp_text_metric(metrics, metric));
+}
+
 void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
-  kp_table_share(table, kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
+  kp_table_share(table, "%wall", kp_metrics_total_ns(metrics), profile->run.summed_wall_ns,
                  kp_metrics_are_estimated(metrics));
 }
 
-void kp_text_put_total(kp_table *table, const double *metrics) {
-  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
-  kp_table_figure_if(table, kp_metrics_are_estimated(metrics),
-                     kp_text_metric(metrics, KP_MARGIN_SQUARED));
+void kp_text_put_margin(kp_table *table, bool shown, const double *metrics) {
+  kp_figure margin = kp_text_metric(metrics, KP_MARGIN_SQUARED);
+  kp_table_figure(table, "+/-", kp_shown_if(shown),
+                  kp_figure_if(kp_metrics_are_estimated(metrics), margin));
+}
+
+void kp_text_put_kind_and_device(kp_table *table, bool shown, const kp_row *row) {
+  KP_LOCAL_OUT(text, 64);
+  kp_out_format(&text, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
+  kp_table_words(table, "kind", kp_shown_if(shown), kp_out_string(&text));
 }
 
 size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
@@ -96,55 +103,45 @@ size_t kp_text_fair_name_columns(const kp_out *out) {
   return KP_MAX(columns, FEWEST_ON_NARROW_DISPLAY);
 }
 
-static void put_identity(kp_table *table, const char *name, const kp_row *row, bool with_device) {
-  kp_table_row(table, 0, name);
-  kp_table_cell(table, row ? kp_kind_name(row->kind) : "");
-  kp_table_cell(table, row && with_device && row->device ? row->device->text : "");
-}
-
-static void put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
-  kp_text_put_total(table, metrics);
+static void put_times(kp_table *table, const kp_profile *profile, const double *metrics,
+                      bool margins) {
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
+  kp_text_put_margin(table, margins, metrics);
   kp_text_put_share(table, profile, metrics);
-  kp_text_put_metric(table, metrics, KP_CALLS);
-  kp_text_put_metric(table, metrics, KP_MEAN_NS);
-  kp_text_put_metric(table, metrics, KP_STDDEV_NS);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_MEAN_NS);
+  kp_text_put_metric(table, KP_SPARE, metrics, KP_STDDEV_NS);
 }
 
-static void fill_top(kp_table *table, const void *context) {
-  const kp_profile *profile = context;
-  kp_ranking ranking = kp_ranking_of(profile->rows.kernels);
-  kp_group rest = {0};
-  size_t shown = 0;
-  for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
-    if (shown++ < TOP_ROWS) {
-      put_identity(table, kp_ranked_title(&next), next.group.first, !next.group.mixed_devices);
-      put_share(table, profile, next.group.metrics);
-    } else {
-      kp_group_merge(&rest, &next.group);
+static void write_longest(kp_out *out, const kp_profile *profile) {
+  kp_showing devices = kp_shown_if(kp_text_has_devices(profile));
+  bool margins = kp_text_has_estimates(profile->rows.kernels);
+  for (kp_table *table = KP_TABLE(out, "Kernels"); kp_table_next_pass(table);) {
+    kp_ranking ranking = kp_ranking_of(profile->rows.kernels);
+    kp_group rest = {0};
+    size_t shown = 0;
+    for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
+      const kp_row *row = next.group.first;
+      if (shown++ < TOP_ROWS) {
+        kp_table_row(table, 0, kp_ranked_title(&next));
+        kp_table_words(table, "kind", KP_SPARE, kp_kind_name(row->kind));
+        kp_table_words(table, "device", devices,
+                       next.group.mixed_devices ? "" : kp_name_text(row->device));
+        put_times(table, profile, next.group.metrics, margins);
+      } else {
+        kp_group_merge(&rest, next.group);
+      }
     }
-  }
-  if (rest.members) {
-    KP_LOCAL_OUT(title, 64);
-    double count = (double)rest.members;
-    kp_out_format(&title, "%s other kernel%s", kp_figure_count(count).text, kp_plural(count));
-    put_identity(table, kp_out_string(&title), NULL, false);
-    put_share(table, profile, rest.metrics);
+    if (kp_table_rest_row(table, 0, rest.members,
+                          rest.members == 1 ? "other kernel" : "other kernels")) {
+      kp_table_skip(table);
+      kp_table_skip(table);
+      put_times(table, profile, rest.metrics, margins);
+    }
   }
 }
 
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
-  const kp_column columns[] = {
-      {"Kernels", KP_WORDS},
-      {"kind", KP_SPARE_WORDS},
-      {"device", device_columns(profile) ? KP_WORDS : KP_HIDDEN},
-      {"total", KP_FIGURES},
-      kp_text_margin_column(profile->rows.kernels),
-      {"%wall", KP_FIGURES},
-      {"calls", KP_FIGURES},
-      {"mean", KP_FIGURES},
-      {"stddev", KP_SPARE_FIGURES},
-      {0},
-  };
   if (!profile->rows.kernels.first) {
     kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
                                                         : "\nNo kernel was launched.\n");
@@ -153,39 +150,28 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
     kp_text_row_spreads(out, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
     kp_text_row_spreads(out, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
   } else {
-    kp_table_print(out, columns, fill_top, profile);
+    write_longest(out, profile);
   }
 }
 
-static void fill_spread(kp_table *table, const void *context) {
-  static const kp_metric spread[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
-  KP_EACH (const kp_row, row, *(const kp_sequence *)context) {
-    const double *metrics = row->metrics;
-    put_identity(table, row->name->brief, row, true);
-    kp_text_put_total(table, metrics);
-    kp_text_put_metric(table, metrics, KP_CALLS);
-    for (size_t i = 0; i < KP_COUNT(spread); i++) {
-      kp_text_put_metric(table, metrics, spread[i]);
+static void write_durations(kp_out *out, const char *title, kp_sequence rows, bool devices) {
+  static const kp_metric durations[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
+  bool margins = kp_text_has_estimates(rows);
+  for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
+    KP_EACH (const kp_row, row, rows) {
+      kp_table_row(table, 0, row->name->brief);
+      if (kp_kind_is_kernel(row->kind)) {
+        kp_table_words(table, "kind", KP_SPARE, kp_kind_name(row->kind));
+        kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(row->device));
+      }
+      kp_text_put_metric(table, KP_SHOWN, row->metrics, KP_TOTAL_NS);
+      kp_text_put_margin(table, margins, row->metrics);
+      kp_text_put_metric(table, KP_SHOWN, row->metrics, KP_CALLS);
+      for (size_t i = 0; i < KP_COUNT(durations); i++) {
+        kp_text_put_metric(table, KP_SPARE, row->metrics, durations[i]);
+      }
     }
   }
-}
-
-static void write_spread(kp_out *out, const char *title, const kp_sequence *rows, bool kinds,
-                         bool devices) {
-  const kp_column columns[] = {
-      {title, KP_WORDS},
-      {"kind", kinds ? KP_SPARE_WORDS : KP_HIDDEN},
-      {"device", devices ? KP_WORDS : KP_HIDDEN},
-      {"total", KP_FIGURES},
-      kp_text_margin_column(*rows),
-      {"calls", KP_FIGURES},
-      {"min", KP_SPARE_FIGURES},
-      {"p50", KP_SPARE_FIGURES},
-      {"p99", KP_SPARE_FIGURES},
-      {"max", KP_SPARE_FIGURES},
-      {0},
-  };
-  kp_table_print(out, columns, fill_spread, rows);
 }
 
 static void write_spreads_if_cut(kp_out *out, const char *title, kp_sequence rows) {
@@ -204,10 +190,10 @@ void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
     write_spreads_if_cut(out, "All kernels, time per rank", rows->kernels);
     write_spreads_if_cut(out, "All regions, time per rank", rows->regions);
   }
-  write_spread(out, "All kernels", &rows->kernels, true, device_columns(profile));
-  write_spread(out, "All regions", &rows->regions, false, false);
-  write_spread(out, "Sections", &rows->sections, false, false);
-  write_spread(out, "Fences", &rows->fences, false, false);
+  write_durations(out, "All kernels", rows->kernels, kp_text_has_devices(profile));
+  write_durations(out, "All regions", rows->regions, false);
+  write_durations(out, "Sections", rows->sections, false);
+  write_durations(out, "Fences", rows->fences, false);
 }
 
 static void write_full_name(kp_out *out, const kp_name *name) {

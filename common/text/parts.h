@@ -28,16 +28,15 @@ static inline kp_figure kp_text_time(const double *metrics, double ns) {
 // A metric in its unit. Sampling makes estimates of the total, the self time and the mean.
 kp_figure kp_text_metric(const double *metrics, kp_metric metric);
 
-static inline void kp_text_put_metric(kp_table *table, const double *metrics, kp_metric metric) {
-  kp_table_figure(table, kp_text_metric(metrics, metric));
-}
-
+// Under the metric's title.
+void kp_text_put_metric(kp_table *table, kp_showing showing, const double *metrics,
+                        kp_metric metric);
 // The total as a percentage of the wall time.
 void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics);
-// Two cells: the total, and half its 95% interval if it is an estimate.
-void kp_text_put_total(kp_table *table, const double *metrics);
-// The column for the second of those.
-kp_column kp_text_margin_column(kp_sequence rows);
+// Half the total's 95% interval, if it is an estimate.
+void kp_text_put_margin(kp_table *table, bool shown, const double *metrics);
+// The kind and the device in one cell, which tells apart rows of the same name.
+void kp_text_put_kind_and_device(kp_table *table, bool shown, const kp_row *row);
 
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
 // Every kernel, region, section and fence, with the spread of its durations.
@@ -45,9 +44,7 @@ void kp_text_all_rows(kp_out *out, const kp_profile *profile);
 void kp_text_full_names(kp_out *out, const kp_profile *profile);
 
 void kp_text_tree(kp_out *out, const kp_profile *profile);
-// The tree's table, for a `fill` that makes each row with kp_text_put_tree_row.
-size_t kp_text_tree_table(kp_out *out, const kp_profile *profile,
-                          void (*fill)(kp_table *table, const void *context), const void *context);
+const char *kp_text_tree_heading(const kp_profile *profile);
 // All but the first cell. `opened` says that the group is one row, shown with its children.
 void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char *kind,
                           const kp_group *group, bool opened);
@@ -59,13 +56,10 @@ void kp_text_memory_details(kp_out *out, const kp_profile *profile);
 // Words for when the label was being allocated.
 const char *kp_text_churn_period(const kp_churn *churn);
 
-size_t kp_text_gaps(kp_out *out, const kp_profile *profile);
+void kp_text_gaps(kp_out *out, const kp_profile *profile);
 // Gaps, phases, and CPU and RSS per kernel.
 void kp_text_resources(kp_out *out, const kp_profile *profile);
-// Returns how many lines it printed.
-size_t kp_text_transfers(kp_out *out, const kp_profile *profile);
-
-void kp_text_warnings(kp_out *out, const kp_profile *profile);
+void kp_text_transfers(kp_out *out, const kp_profile *profile);
 
 static inline bool kp_text_has_ranks(const kp_profile *profile) {
   return kp_profile_rank_count(profile) > 1;
@@ -73,8 +67,8 @@ static inline bool kp_text_has_ranks(const kp_profile *profile) {
 
 // Each rank's share of its time in kernels, on one line.
 void kp_text_rank_shares(kp_out *out, const kp_profile *profile);
-// The spread of the totals of the `most` first rows. Returns how many lines it printed.
-size_t kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most);
+// The spread of the totals of the `most` first rows.
+void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most);
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile);
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most);
 // "3", or "3 and 12 more".

@@ -26,15 +26,15 @@ kp_group kp_group_of(const kp_row *row) {
   return group;
 }
 
-void kp_group_merge(kp_group *into, const kp_group *from) {
+void kp_group_merge(kp_group *into, kp_group from) {
   if (!into->members) {
-    *into = *from;
+    *into = from;
     return;
   }
-  into->members += from->members;
-  into->weight_ns += from->weight_ns;
-  into->mixed_devices |= from->mixed_devices || from->first->device != into->first->device;
-  kp_metrics_merge(into->metrics, from->metrics);
+  into->members += from.members;
+  into->weight_ns += from.weight_ns;
+  into->mixed_devices |= from.mixed_devices || from.first->device != into->first->device;
+  kp_metrics_merge(into->metrics, from.metrics);
   kp_metrics_derive(into->metrics, &(kp_histogram){0});
 }
 
@@ -66,8 +66,7 @@ kp_ranking kp_ranking_of(kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     size_t builtin = builtin_of(row);
     if (builtin != KP_BUILTIN_COUNT) {
-      kp_group one = kp_group_of(row);
-      kp_group_merge(&ranking.builtins[builtin], &one);
+      kp_group_merge(&ranking.builtins[builtin], kp_group_of(row));
     }
   }
   return ranking;

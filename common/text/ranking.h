@@ -17,7 +17,7 @@ typedef struct {
   double metrics[KP_METRIC_COUNT]; // Without percentiles.
 } kp_group;
 
-void kp_group_merge(kp_group *into, const kp_group *from);
+void kp_group_merge(kp_group *into, kp_group from);
 kp_group kp_group_of(const kp_row *row);
 
 typedef struct {

@@ -58,138 +58,92 @@ void kp_text_rank_shares(kp_out *out, const kp_profile *profile) {
 static void put_spread(kp_table *table, const double *spread, kp_figure (*figure)(double),
                        bool estimated) {
   double mean = kp_spread_mean(spread);
-  kp_table_figure(table, kp_figure_count(spread[KP_SPREAD_RANKS]));
-  kp_table_figure(table, kp_figure_about(figure(spread[KP_SPREAD_MAX]), estimated));
-  kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
-  kp_table_figure(table, kp_figure_about(figure(mean), estimated));
-  kp_table_figure(table, kp_figure_about(figure(spread[KP_SPREAD_MIN]), estimated));
-  kp_table_figure(table, figure(kp_spread_stddev(spread)));
-  kp_table_figure(table, kp_figure_fixed(kp_spread_stddev(spread) / mean, 2));
-  kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX] / mean, 2));
-}
-
-static size_t print_spreads(kp_out *out, const char *title, bool with_kind, kp_sequence timed_rows,
-                            void (*fill)(kp_table *, const void *), const void *context) {
-  const kp_column columns[] = {
-      {title, KP_WORDS},
-      {"kind", with_kind ? KP_WORDS : KP_HIDDEN},
-      {"ranks", KP_SPARE_FIGURES},
-      {"max", KP_FIGURES},
-      {"on rank", KP_FIGURES},
-      {"mean", KP_FIGURES},
-      {"min", KP_SPARE_FIGURES},
-      {"stddev", KP_SPARE_FIGURES},
-      {"cv", KP_SPARE_FIGURES},
-      {"max/mean", KP_FIGURES},
-      {"sum", KP_SPARE_FIGURES},
-      kp_text_margin_column(timed_rows),
-      {0},
-  };
-  return kp_table_print(out, columns, fill, context);
-}
-
-typedef struct {
-  kp_sequence rows;
-  size_t most;
-} row_view;
-
-static void fill_rows(kp_table *table, const void *context) {
-  const row_view *view = context;
-  kp_row_limit limit = {view->most, 0};
-  KP_EACH (const kp_row, row, view->rows) {
-    if (kp_row_fits(&limit)) {
-      KP_LOCAL_OUT(kind, 64);
-      kp_out_format(&kind, "%s %s", kp_kind_name(row->kind), row->device ? row->device->text : "");
-      kp_table_row(table, 0, row->name->brief);
-      kp_table_cell(table, kp_out_string(&kind));
-      put_spread(table, row->metrics + KP_SPREAD, kp_figure_ns,
-                 kp_metrics_are_estimated(row->metrics));
-      kp_text_put_total(table, row->metrics);
-    }
-  }
-  kp_table_rest_row(table, 0, limit.left_out,
-                    kp_table_limit(table, 0).room ? "more" : "more below");
+  double most = spread[KP_SPREAD_MAX];
+  kp_table_figure(table, "ranks", KP_SPARE, kp_figure_count(spread[KP_SPREAD_RANKS]));
+  kp_table_figure(table, "max", KP_SHOWN, kp_figure_about(figure(most), estimated));
+  kp_table_figure(table, "on rank", KP_SHOWN, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
+  kp_table_figure(table, "mean", KP_SHOWN, kp_figure_about(figure(mean), estimated));
+  kp_table_figure(table, "min", KP_SPARE,
+                  kp_figure_about(figure(spread[KP_SPREAD_MIN]), estimated));
+  kp_table_figure(table, "stddev", KP_SPARE, figure(kp_spread_stddev(spread)));
+  kp_table_figure(table, "cv", KP_SPARE, kp_figure_fixed(kp_spread_stddev(spread) / mean, 2));
+  kp_table_figure(table, "max/mean", KP_SHOWN, kp_figure_fixed(most / mean, 2));
 }
 
 // The kind and the device are worth their room only where they alone tell two rows apart.
-static bool has_namesakes(const row_view *view) {
+static bool has_namesakes(kp_sequence rows, size_t most) {
   bool found = false;
   size_t count = 0;
-  KP_EACH (const kp_row, row, view->rows) {
-    found |= count++ < view->most && row->name->seen;
+  KP_EACH (const kp_row, row, rows) {
+    found |= count++ < most && row->name->seen;
     row->name->seen = true;
   }
-  KP_EACH (const kp_row, row, view->rows) {
+  KP_EACH (const kp_row, row, rows) {
     row->name->seen = false;
   }
   return found;
 }
 
-size_t kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most) {
-  row_view view = {rows, most};
-  return print_spreads(out, title, has_namesakes(&view), rows, fill_rows, &view);
-}
-
-static void fill_peaks(kp_table *table, const void *context) {
-  const kp_profile *profile = context;
-  KP_EACH (const kp_space, space, profile->spaces.rows) {
-    kp_table_row(table, 0, space->key.name->text);
-    kp_table_cell(table, "");
-    put_spread(table, space->peaks, kp_figure_bytes, false);
-    kp_table_figure(table, kp_figure_bytes(space->peaks[KP_SPREAD_SUM]));
+void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most) {
+  bool namesakes = has_namesakes(rows, most);
+  bool margins = kp_text_has_estimates(rows);
+  for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
+    kp_row_limit limit = {most, 0};
+    KP_EACH (const kp_row, row, rows) {
+      const double *metrics = row->metrics;
+      if (kp_row_fits(&limit)) {
+        kp_table_row(table, 0, row->name->brief);
+        kp_text_put_kind_and_device(table, namesakes, row);
+        put_spread(table, metrics + KP_SPREAD, kp_figure_ns, kp_metrics_are_estimated(metrics));
+        kp_table_figure(table, "sum", KP_SPARE, kp_text_metric(metrics, KP_TOTAL_NS));
+        kp_text_put_margin(table, margins, metrics);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out,
+                      kp_display_most_rows(out, 0) ? "more" : "more below");
   }
 }
 
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile) {
-  print_spreads(out, "Peaks over ranks", false, (kp_sequence){0}, fill_peaks, profile);
+  for (kp_table *table = KP_TABLE(out, "Peaks over ranks"); kp_table_next_pass(table);) {
+    KP_EACH (const kp_space, space, profile->spaces.rows) {
+      kp_table_row(table, 0, space->key.name->text);
+      put_spread(table, space->peaks, kp_figure_bytes, false);
+      kp_table_figure(table, "sum", KP_SPARE, kp_figure_bytes(space->peaks[KP_SPREAD_SUM]));
+    }
+  }
 }
 
-typedef struct {
-  const kp_profile *profile;
-  size_t most;
-} rank_view;
-
-static void fill_ranks(kp_table *table, const void *context) {
-  const rank_view *view = context;
-  bool estimated = kp_text_has_estimates(view->profile->rows.kernels);
-  kp_row_limit limit = {view->most, 0};
-  KP_EACH (const kp_rank, rank, view->profile->ranks.rows) {
-    if (!kp_row_fits(&limit)) {
-      continue;
-    }
-    kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
-    kp_table_cell(table, rank->key.host ? rank->key.host->text : "");
-    kp_table_cell(table, rank->devices ? rank->devices->text : "");
-    kp_table_figure(table, kp_figure_fixed(rank->key.pid, 0));
-    kp_table_figure(table, kp_figure_ns(rank->key.wall_ns));
-    kp_table_figure(table, kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
-    kp_table_share(table, rank->kernel_ns, rank->key.wall_ns, estimated);
-    kp_table_figure(table, kp_figure_bytes(rank->peak_bytes));
-    const char *status = kp_status_name(rank->status);
-    kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
-    kp_table_cell(table, rank->signal > 0 ? with_signal.text : status);
-  }
-  kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
+static void put_rank(kp_table *table, const kp_rank *rank, bool devices, bool estimated) {
+  kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
+  kp_table_words(table, "host", KP_SHOWN, kp_name_text(rank->key.host));
+  kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(rank->devices));
+  kp_table_figure(table, "pid", KP_SPARE, kp_figure_fixed(rank->key.pid, 0));
+  kp_table_figure(table, "wall", KP_SHOWN, kp_figure_ns(rank->key.wall_ns));
+  kp_table_figure(table, "kernels", KP_SHOWN,
+                  kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
+  kp_table_share(table, "%wall", rank->kernel_ns, rank->key.wall_ns, estimated);
+  kp_table_figure(table, "peak", KP_SHOWN, kp_figure_bytes(rank->peak_bytes));
+  const char *status = kp_status_name(rank->status);
+  kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
+  kp_table_words(table, "status", KP_SHOWN, rank->signal > 0 ? with_signal.text : status);
 }
 
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
+  bool estimated = kp_text_has_estimates(profile->rows.kernels);
   bool has_devices = false;
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     has_devices |= rank->devices && *rank->devices->text;
   }
-  const kp_column columns[] = {
-      {"Ranks", KP_WORDS},
-      {"host", KP_WORDS},
-      {"device", has_devices ? KP_WORDS : KP_HIDDEN},
-      {"pid", KP_SPARE_FIGURES},
-      {"wall", KP_FIGURES},
-      {"kernels", KP_FIGURES},
-      {"%wall", KP_FIGURES},
-      {"peak", KP_FIGURES},
-      {"status", KP_WORDS},
-      {0},
-  };
-  kp_table_print(out, columns, fill_ranks, &(rank_view){profile, most});
+  for (kp_table *table = KP_TABLE(out, "Ranks"); kp_table_next_pass(table);) {
+    kp_row_limit limit = {most, 0};
+    KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+      if (kp_row_fits(&limit)) {
+        put_rank(table, rank, has_devices, estimated);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out, "more in the profile");
+  }
 }
 
 kp_figure kp_text_which_ranks(double ranks, double first_rank) {

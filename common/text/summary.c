@@ -21,7 +21,7 @@ static void write_warning(kp_out *out, const kp_profile *profile, const kp_warni
   kp_paragraph(out, kp_out_string(&lead), 8, kp_out_string(&text));
 }
 
-void kp_text_warnings(kp_out *out, const kp_profile *profile) {
+static void write_warnings(kp_out *out, const kp_profile *profile) {
   size_t count = 0;
   KP_EACH (const kp_warning, warning, profile->warnings.rows) {
     if (!count) {
@@ -36,23 +36,23 @@ void kp_text_warnings(kp_out *out, const kp_profile *profile) {
   }
 }
 
-static void fill_marks(kp_table *table, const void *context) {
-  const kp_profile *profile = context;
-  KP_EACH (const kp_mark, mark, profile->marks.rows) {
-    kp_table_row(table, 0, mark->key.name->text);
-    kp_table_figure(table, kp_figure_count(mark->count));
+static void write_marks(kp_out *out, const kp_profile *profile) {
+  for (kp_table *table = KP_TABLE(out, "Marks"); kp_table_next_pass(table);) {
+    KP_EACH (const kp_mark, mark, profile->marks.rows) {
+      kp_table_row(table, 0, mark->key.name->text);
+      kp_table_figure(table, "count", KP_SHOWN, kp_figure_count(mark->count));
+    }
   }
 }
 
 void kp_summary_write(kp_out *out, kp_profile *profile) {
-  static const kp_column mark_columns[] = {{"Marks", KP_WORDS}, {"count", KP_FIGURES}, {0}};
   kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(out, profile));
   kp_text_headline(out, profile);
   kp_text_findings(out, profile);
   kp_text_top_kernels(out, profile);
   kp_text_tree(out, profile);
   kp_text_memory(out, profile);
-  kp_text_warnings(out, profile);
+  write_warnings(out, profile);
   if (kp_text_has_ranks(profile)) {
     kp_text_ranks(out, profile, MOST_RANKS);
   }
@@ -60,6 +60,6 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
   kp_text_transfers(out, profile);
   kp_text_memory_details(out, profile);
   kp_text_all_rows(out, profile);
-  kp_table_print(out, mark_columns, fill_marks, profile);
+  write_marks(out, profile);
   kp_text_full_names(out, profile);
 }

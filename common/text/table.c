@@ -13,29 +13,13 @@ enum {
   LONGEST_BAR = 20,
 };
 
-struct kp_table {
-  kp_out *out;
-  bool printing; // Or measuring.
-  const kp_column *columns;
-  size_t column_count;
-  size_t widths[KP_TABLE_MAX_COLUMNS];
-  bool hidden[KP_TABLE_MAX_COLUMNS];
-  size_t next_column;
-  size_t rows;
-  size_t owed_spaces; // Written only if text follows, so that no line ends in blanks.
-  bool has_shares;
-  size_t bar_columns;
-  double share; // Of the row in hand, or NaN.
-};
-
-static bool holds_words(const kp_table *table, size_t column) {
-  kp_column_style style = table->columns[column].style;
-  return style == KP_WORDS || style == KP_SPARE_WORDS;
+static bool is_hidden(const kp_table *table, size_t column) {
+  return table->columns[column].showing == KP_HIDDEN;
 }
 
 static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const char *text) {
   size_t column = table->next_column++;
-  if (column >= table->column_count || table->hidden[column]) {
+  if (column >= table->column_count || is_hidden(table, column)) {
     return;
   }
   size_t needed = indent + kp_escape_columns(text, strlen(text));
@@ -44,7 +28,7 @@ static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const
     *width = KP_MAX(*width, needed);
     return;
   }
-  size_t before = holds_words(table, column) ? indent : *width - KP_MIN(*width, needed);
+  size_t before = table->columns[column].holds_words ? indent : *width - KP_MIN(*width, needed);
   // Even the deepest row keeps room for the dots of a cut name.
   before = needed > *width ? KP_MIN(before, *width - KP_MIN(*width, 3)) : before;
   size_t used = before;
@@ -66,7 +50,7 @@ static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const
 static void new_line(kp_table *table) {
   if (table->bar_columns && table->share > 0) {
     while (table->next_column < table->column_count) {
-      kp_table_cell(table, "");
+      kp_table_skip(table);
     }
     kp_display_bar(table->out, table->owed_spaces, table->share, table->bar_columns);
   }
@@ -80,7 +64,7 @@ static void new_line(kp_table *table) {
 
 void kp_table_row(kp_table *table, size_t depth, const char *text) {
   new_line(table);
-  table->rows++;
+  table->rows += !table->printing;
   put_cell(table, (depth + 1) * INDENT, KP_PLAIN, *text ? text : "\"\"");
 }
 
@@ -93,21 +77,32 @@ bool kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *
   return count;
 }
 
-void kp_table_cell(kp_table *table, const char *text) {
-  put_cell(table, 0, KP_PLAIN, text);
-}
-
-void kp_table_emphasised_cell(kp_table *table, kp_emphasis emphasis, const char *text) {
+void kp_table_cell(kp_table *table, kp_column column, kp_emphasis emphasis, const char *text) {
+  if (table->next_column == table->column_count && table->column_count < KP_TABLE_MAX_COLUMNS) {
+    table->columns[table->column_count++] = column;
+  }
   put_cell(table, 0, emphasis, text);
 }
 
-void kp_table_share(kp_table *table, double part, double whole, bool estimated) {
+void kp_table_words(kp_table *table, const char *title, kp_showing showing, const char *text) {
+  kp_table_cell(table, (kp_column){title, showing, true}, KP_PLAIN, text ? text : "");
+}
+
+void kp_table_figure(kp_table *table, const char *title, kp_showing showing, kp_figure figure) {
+  kp_table_cell(table, (kp_column){title, showing, false}, KP_PLAIN, figure.text);
+}
+
+void kp_table_skip(kp_table *table) {
+  put_cell(table, 0, KP_PLAIN, "");
+}
+
+void kp_table_share(kp_table *table, const char *title, double part, double whole, bool estimated) {
   double share = whole > 0 ? part / whole : 0;
   table->has_shares = true;
   table->share = isnan(table->share) ? fmax(share, 0) : table->share;
   kp_emphasis emphasis = share >= 0.1 ? KP_YELLOW : KP_PLAIN;
-  put_cell(table, 0, share >= 0.5 ? KP_RED : emphasis,
-           kp_figure_about(kp_figure_percent(part, whole), estimated).text);
+  kp_table_cell(table, (kp_column){title, KP_SHOWN, false}, share >= 0.5 ? KP_RED : emphasis,
+                kp_figure_about(kp_figure_percent(part, whole), estimated).text);
 }
 
 kp_row_limit kp_table_limit(const kp_table *table, size_t usual) {
@@ -125,8 +120,9 @@ static void put_titles(kp_table *table) {
 static size_t width_with(const kp_table *table, size_t names, size_t words) {
   size_t total = KP_MIN(table->widths[0], names);
   for (size_t i = 1; i < table->column_count; i++) {
-    size_t width = holds_words(table, i) ? KP_MIN(table->widths[i], words) : table->widths[i];
-    total += table->hidden[i] ? 0 : GAP + width;
+    size_t width =
+        table->columns[i].holds_words ? KP_MIN(table->widths[i], words) : table->widths[i];
+    total += is_hidden(table, i) ? 0 : GAP + width;
   }
   return total;
 }
@@ -136,10 +132,11 @@ static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t 
   bool wants_bar = only_spare && table->has_shares && display->bars != KP_NO_BARS;
   size_t room = display->columns - (wants_bar ? GAP + SHORTEST_BAR : 0);
   for (size_t i = table->column_count - 1; i && width_with(table, names, words) > room; i--) {
-    const kp_column *column = &table->columns[i];
-    bool spare = column->style == KP_SPARE_FIGURES || column->style == KP_SPARE_WORDS;
+    kp_column *column = &table->columns[i];
     bool kept = display->kept_column && strcmp(column->title, display->kept_column) == 0;
-    table->hidden[i] |= !kept && (spare || !only_spare);
+    if (!kept && (column->showing == KP_SPARE || !only_spare)) {
+      column->showing = KP_HIDDEN;
+    }
   }
 }
 
@@ -147,7 +144,7 @@ static void cut_words(kp_table *table, size_t columns) {
   for (size_t total = width_with(table, SIZE_MAX, SIZE_MAX); total > columns; total--) {
     size_t *widest = &table->widths[0];
     for (size_t i = 1; i < table->column_count; i++) {
-      if (!table->hidden[i] && holds_words(table, i) && table->widths[i] >= *widest) {
+      if (!is_hidden(table, i) && table->columns[i].holds_words && table->widths[i] >= *widest) {
         widest = &table->widths[i];
       }
     }
@@ -175,22 +172,18 @@ static void fit_to_display(kp_table *table) {
   }
 }
 
-size_t kp_table_print(kp_out *out, const kp_column *columns,
-                      void (*fill)(kp_table *table, const void *context), const void *context) {
-  kp_table table = {.out = out, .columns = columns};
-  for (size_t i = 0; i < KP_TABLE_MAX_COLUMNS && columns[i].title; i++) {
-    table.hidden[table.column_count++] = columns[i].style == KP_HIDDEN;
+bool kp_table_next_pass(kp_table *table) {
+  if (!table->column_count) {
+    table->column_count = 1;
+    return true;
   }
-  put_titles(&table);
-  fill(&table, context);
-  new_line(&table);
-  size_t rows = table.rows;
-  if (rows) {
-    fit_to_display(&table);
-    table.printing = true;
-    put_titles(&table);
-    fill(&table, context);
-    new_line(&table);
+  if (table->printing || !table->rows) {
+    new_line(table);
+    return false;
   }
-  return rows;
+  put_titles(table); // To measure them.
+  fit_to_display(table);
+  table->printing = true;
+  put_titles(table);
+  return true;
 }

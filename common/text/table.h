@@ -1,5 +1,10 @@
-// Aligned text tables. A table stores no cells: its fill function runs twice, first to measure
-// and then to print, and must give the same cells both times.
+// Aligned text tables. A table stores no cells: its rows are made twice, first to measure and then
+// to print, and must be the same both times.
+//
+//   for (kp_table *table = KP_TABLE(out, "Marks"); kp_table_next_pass(table);) {
+//     kp_table_row(table, 0, "restart");
+//     kp_table_figure(table, "count", KP_SHOWN, kp_figure_count(3));
+//   }
 #pragma once
 
 #include "common/base/figure.h"
@@ -10,35 +15,55 @@ enum {
 };
 
 typedef enum {
-  KP_FIGURES, // Right-aligned.
-  KP_WORDS,   // Left-aligned. The widest such column is cut when the display is too narrow.
-  KP_HIDDEN,  // Takes its cells and shows nothing.
-  // The same as the first two, but a narrow display drops them first, from the right.
-  KP_SPARE_FIGURES,
-  KP_SPARE_WORDS,
-} kp_column_style;
+  KP_SHOWN,
+  KP_SPARE,  // A narrow display drops these first, from the right.
+  KP_HIDDEN, // Takes its cells and shows nothing.
+} kp_showing;
+
+static inline kp_showing kp_shown_if(bool wanted) {
+  return wanted ? KP_SHOWN : KP_HIDDEN;
+}
 
 typedef struct {
-  const char *title; // NULL ends the list of columns.
-  kp_column_style style;
+  const char *title; // Must last as long as the table.
+  kp_showing showing;
+  bool holds_words; // Left-aligned. The widest such column is cut when the display is too narrow.
 } kp_column;
 
-typedef struct kp_table kp_table;
+// Its users read `rows`, and nothing else.
+typedef struct {
+  kp_out *out;
+  kp_column columns[KP_TABLE_MAX_COLUMNS];
+  size_t widths[KP_TABLE_MAX_COLUMNS];
+  size_t column_count, next_column, rows;
+  bool printing; // Or measuring.
+  bool has_shares;
+  size_t owed_spaces; // Written only if text follows, so that no line ends in blanks.
+  size_t bar_columns;
+  double share; // Of the row in hand, or NaN.
+} kp_table;
 
-// Prints a blank line, the titles and the rows; nothing at all if there are no rows.
-// The first column's title is the table's heading. Returns the number of rows.
-size_t kp_table_print(kp_out *out, const kp_column *columns,
-                      void (*fill)(kp_table *table, const void *context), const void *context);
+// A table that lasts to the end of the block. Its heading is the first column's title.
+#define KP_TABLE(sink, heading) (&(kp_table){.out = (sink), .columns = {{heading, KP_SHOWN, true}}})
+
+// Whether to make the rows once more. In the end it has printed a blank line, the titles and the
+// rows; nothing at all if there are no rows.
+bool kp_table_next_pass(kp_table *table);
 
 // Starts a row with its first cell, indented by `depth` levels. Cells left out stay blank.
 void kp_table_row(kp_table *table, size_t depth, const char *text);
 // Unless `count` is 0, starts a row that stands for that many others, as in "12 more".
 bool kp_table_rest_row(kp_table *table, size_t depth, size_t count, const char *words);
-// Any text is safe here: it is escaped.
-void kp_table_cell(kp_table *table, const char *text);
-void kp_table_emphasised_cell(kp_table *table, kp_emphasis emphasis, const char *text);
+
+// The row's next cell. The first cell in a column declares it. Any text is safe: it is escaped.
+void kp_table_cell(kp_table *table, kp_column column, kp_emphasis emphasis, const char *text);
+// NULL is a blank cell.
+void kp_table_words(kp_table *table, const char *title, kp_showing showing, const char *text);
+void kp_table_figure(kp_table *table, const char *title, kp_showing showing, kp_figure figure);
 // A percentage. On a display with bars, the first one of a row is drawn at its end.
-void kp_table_share(kp_table *table, double part, double whole, bool estimated);
+void kp_table_share(kp_table *table, const char *title, double part, double whole, bool estimated);
+// A blank cell, in a column that an earlier row has declared.
+void kp_table_skip(kp_table *table);
 
 typedef struct {
   size_t room, left_out;
@@ -52,12 +77,4 @@ static inline bool kp_row_fits(kp_row_limit *limit) {
   limit->left_out += !limit->room;
   limit->room -= limit->room > 0;
   return !limit->left_out;
-}
-
-static inline void kp_table_figure(kp_table *table, kp_figure figure) {
-  kp_table_cell(table, figure.text);
-}
-
-static inline void kp_table_figure_if(kp_table *table, bool shown, kp_figure figure) {
-  kp_table_cell(table, shown ? figure.text : "");
 }

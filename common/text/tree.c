@@ -27,16 +27,20 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   double wall_ns = profile->run.summed_wall_ns;
   double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
   bool self_estimated = opened && kp_text_self_is_estimated(group->first);
-  kp_table_cell(table, kind);
-  kp_text_put_metric(table, metrics, KP_CALLS);
-  kp_text_put_metric(table, metrics, KP_TOTAL_NS);
+  kp_figure self = kp_figure_about(kp_figure_ns(self_ns), self_estimated);
+  kp_figure self_share = kp_figure_about(kp_figure_percent(self_ns, wall_ns), self_estimated);
+  kp_table_words(table, "kind", KP_SPARE, kind);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
+  kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
   kp_text_put_share(table, profile, metrics);
-  kp_table_figure_if(table, opened, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
-  kp_table_figure_if(table, opened,
-                     kp_figure_about(kp_figure_percent(self_ns, wall_ns), self_estimated));
-  if (group->members == 1) {
-    kp_table_figure(table, kp_text_time(metrics, spread[KP_SPREAD_MAX]));
-    kp_table_figure(table, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
+  kp_table_figure(table, "self", KP_SPARE, kp_figure_if(opened, self));
+  kp_table_figure(table, "%wall", KP_SPARE, kp_figure_if(opened, self_share));
+  if (kp_text_has_ranks(profile)) {
+    bool single = group->members == 1;
+    kp_table_figure(table, "max", KP_SPARE,
+                    kp_figure_if(single, kp_text_time(metrics, spread[KP_SPREAD_MAX])));
+    kp_table_figure(table, "on rank", KP_SPARE,
+                    kp_figure_if(single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0)));
   }
 }
 
@@ -56,7 +60,7 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     const kp_row *row = next.group.first;
     if (next.group.weight_ns < view->least_ns || level == MOST_LEVELS) {
-      kp_group_merge(&rest, &next.group);
+      kp_group_merge(&rest, next.group);
       continue;
     }
     // What happens inside a copy or a builtin is Kokkos's business.
@@ -74,28 +78,8 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   }
 }
 
-static void fill_heaviest(kp_table *table, const void *context) {
-  tree_view view = *(const tree_view *)context;
-  view.table = table;
-  put_children(&view, &view.profile->rows.root, 0);
-}
-
-size_t kp_text_tree_table(kp_out *out, const kp_profile *profile,
-                          void (*fill)(kp_table *table, const void *context), const void *context) {
-  bool ranks = kp_text_has_ranks(profile);
-  const kp_column columns[] = {
-      {ranks ? "Region tree, summed over ranks" : "Region tree", KP_WORDS},
-      {"kind", KP_SPARE_WORDS},
-      {"calls", KP_FIGURES},
-      {"total", KP_FIGURES},
-      {"%wall", KP_FIGURES},
-      {"self", KP_SPARE_FIGURES},
-      {"%wall", KP_SPARE_FIGURES},
-      {"max", ranks ? KP_SPARE_FIGURES : KP_HIDDEN},
-      {"on rank", ranks ? KP_SPARE_FIGURES : KP_HIDDEN},
-      {0},
-  };
-  return kp_table_print(out, columns, fill, context);
+const char *kp_text_tree_heading(const kp_profile *profile) {
+  return kp_text_has_ranks(profile) ? "Region tree, summed over ranks" : "Region tree";
 }
 
 void kp_text_tree(kp_out *out, const kp_profile *profile) {
@@ -109,5 +93,8 @@ void kp_text_tree(kp_out *out, const kp_profile *profile) {
     view.rows = 0;
     put_children(&view, &profile->rows.root, 0);
   }
-  kp_text_tree_table(out, profile, fill_heaviest, &view);
+  view.table = KP_TABLE(out, kp_text_tree_heading(profile));
+  while (kp_table_next_pass(view.table)) {
+    put_children(&view, &profile->rows.root, 0);
+  }
 }

@@ -59,21 +59,23 @@ TEST(escaping_leaves_one_harmless_line) {
   assert_int_equal(kp_escape_fit("\xe6\xa0\xb8\xe6\xa0\xb8", 6, 3), 3);
 }
 
-static void fill(kp_table *table, const void *context) {
-  kp_table_row(table, 0, context);
-  kp_table_cell(table, "hidden");
-  kp_table_figure(table, kp_figure_count(1234567));
-  kp_table_row(table, 1, "\xe6\xa0\xb8\n");
-  kp_table_cell(table, "hidden");
-  kp_table_figure(table, kp_figure_count(1));
-  kp_table_row(table, 0, "");
+static size_t print_table(kp_out *out, const char *first) {
+  kp_table *table = KP_TABLE(out, "Title");
+  while (kp_table_next_pass(table)) {
+    kp_table_row(table, 0, first);
+    kp_table_words(table, "x", KP_HIDDEN, "hidden");
+    kp_table_figure(table, "n", KP_SHOWN, kp_figure_count(1234567));
+    kp_table_row(table, 1, "\xe6\xa0\xb8\n");
+    kp_table_words(table, "x", KP_HIDDEN, "hidden");
+    kp_table_figure(table, "n", KP_SHOWN, kp_figure_count(1));
+    kp_table_row(table, 0, "");
+  }
+  return table->rows;
 }
-
-static const kp_column columns[] = {{"Title", KP_WORDS}, {"x", KP_HIDDEN}, {"n", KP_FIGURES}, {0}};
 
 TEST(tables_align_by_columns_not_bytes) {
   KP_LOCAL_OUT(out, 1024);
-  assert_int_equal(kp_table_print(&out, columns, fill, "first"), 3);
+  assert_int_equal(print_table(&out, "first"), 3);
   assert_string_equal(kp_out_string(&out), "\n"
                                            "Title             n\n"
                                            "  first   1,234,567\n"
@@ -87,7 +89,7 @@ TEST(tables_and_paragraphs_fit_the_page) {
     wide[i] = i % 10 == 9 ? ' ' : 'w';
   }
   KP_LOCAL_OUT(out, 2048);
-  kp_table_print(&out, columns, fill, wide);
+  print_table(&out, wide);
   assert_int_equal(strlen(line_with(kp_out_string(&out), "...  1,234,567")), KP_DISPLAY_COLUMNS);
   out.used = 0;
   kp_paragraph(&out, "lead", 8, wide);
