@@ -6,7 +6,6 @@
 #include "common/json/writer.h"
 #include "common/naming/shorten.h"
 #include "common/naming/signature.h"
-#include "common/text/findings.h"
 #include "common/text/summary.h"
 
 enum {
@@ -154,19 +153,19 @@ static void put_gaps(page_writer *page, const kp_profile *profile) {
   kp_json_close(&page->json, ']');
 }
 
-static void put_finding(const char *rule, const char *text, void *json) {
-  kp_json_open(json, NULL, '{');
-  kp_json_string(json, "rule", rule);
-  kp_json_string(json, "text", text);
-  kp_json_close(json, '}');
-}
-
-static void put_caveats_and_findings(kp_json *json, const kp_profile *profile) {
-  kp_json_open(json, "caveats", '[');
-  kp_summary_visit_caveats(profile, put_finding, json);
-  kp_json_close(json, ']');
-  kp_json_open(json, "findings", '[');
-  kp_findings_visit(profile, put_finding, json);
+static void put_rules(kp_json *json, const char *key, const kp_rule *rules,
+                      const kp_profile *profile) {
+  kp_json_open(json, key, '[');
+  for (const kp_rule *rule = rules; rule->name; rule++) {
+    KP_LOCAL_OUT(text, KP_RULE_TEXT_BYTES);
+    rule->write(&text, profile);
+    if (text.used) {
+      kp_json_open(json, NULL, '{');
+      kp_json_string(json, "rule", rule->name);
+      kp_json_string(json, "text", kp_out_string(&text));
+      kp_json_close(json, '}');
+    }
+  }
   kp_json_close(json, ']');
 }
 
@@ -197,7 +196,8 @@ static void put_data(kp_out *out, const kp_profile *profile) {
   page_writer page = {.json.out = out, .arena = profile->arena};
   kp_json_open(&page.json, NULL, '{');
   kp_json_string(&page.json, "version", KP_VERSION);
-  put_caveats_and_findings(&page.json, profile);
+  put_rules(&page.json, "caveats", kp_caveat_rules, profile);
+  put_rules(&page.json, "findings", kp_finding_rules, profile);
   put_rows(&page, profile);
   put_gaps(&page, profile);
   put_names(&page);

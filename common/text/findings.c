@@ -1,7 +1,7 @@
-#include "common/text/findings.h"
-
+// What the figures say that a reader should act on.
 #include "common/base/escape.h"
 #include "common/text/parts.h"
+#include "common/text/summary.h"
 
 #include <math.h>
 
@@ -221,41 +221,27 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
   }
 }
 
-void kp_rules_visit(const kp_rule *rules, size_t count, const kp_profile *profile,
-                    kp_finding_visitor *visit, void *context) {
-  for (size_t i = 0; i < count; i++) {
-    KP_LOCAL_OUT(text, 2048);
-    rules[i].write(&text, profile);
-    if (text.used) {
-      visit(rules[i].name, kp_out_string(&text), context);
-    }
-  }
-}
-
-void kp_findings_visit(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
-  static const kp_rule rules[] = {
-      {"imbalance", find_imbalance}, {"leak", find_leak},
-      {"growth", find_growth},       {"churn", find_churn},
-      {"tiny", find_tiny_kernels},   {"gap", find_gap},
-      {"copies", find_copies},       {"contended", find_contention},
-  };
-  kp_rules_visit(rules, KP_COUNT(rules), profile, visit, context);
-}
-
-typedef struct {
-  kp_out *out;
-  const char *heading; // Empty once it has been printed.
-} finding_printer;
-
-static void print_finding(const char *rule, const char *text, void *context) {
-  finding_printer *printer = context;
-  kp_out_text(printer->out, printer->heading);
-  printer->heading = "";
-  KP_LOCAL_OUT(lead, 32);
-  kp_out_format(&lead, "  %s", rule);
-  kp_paragraph(printer->out, kp_out_string(&lead), 13, text);
-}
+const kp_rule kp_finding_rules[] = {
+    {"imbalance", find_imbalance},
+    {"leak", find_leak},
+    {"growth", find_growth},
+    {"churn", find_churn},
+    {"tiny", find_tiny_kernels},
+    {"gap", find_gap},
+    {"copies", find_copies},
+    {"contended", find_contention},
+    {0},
+};
 
 void kp_text_findings(kp_out *out, const kp_profile *profile) {
-  kp_findings_visit(profile, print_finding, &(finding_printer){out, "\nFindings\n"});
+  const char *heading = "\nFindings\n";
+  for (const kp_rule *rule = kp_finding_rules; rule->name; rule++) {
+    KP_LOCAL_OUT(text, KP_RULE_TEXT_BYTES);
+    rule->write(&text, profile);
+    if (text.used) {
+      kp_out_text(out, heading);
+      heading = "";
+      kp_paragraph(out, kp_figure_joined("  ", rule->name, "").text, 13, kp_out_string(&text));
+    }
+  }
 }

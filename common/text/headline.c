@@ -251,23 +251,16 @@ static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
   kp_out_char(out, '.');
 }
 
-void kp_summary_visit_caveats(const kp_profile *profile, kp_finding_visitor *visit, void *context) {
-  static const kp_rule rules[] = {
-      {"ending", caveat_on_ending},
-      {"overhead", caveat_on_overhead},
-      {"launch times", caveat_on_launch_times},
-      {"partial", caveat_on_limit},
-      {"sampled", caveat_on_sampling},
-      {"filtered", caveat_on_filter},
-      {"fences", caveat_on_fences},
-  };
-  kp_rules_visit(rules, KP_COUNT(rules), profile, visit, context);
-}
-
-static void print_caveat(const char *rule, const char *text, void *out) {
-  (void)rule;
-  kp_paragraph(out, "", 0, text);
-}
+const kp_rule kp_caveat_rules[] = {
+    {"ending", caveat_on_ending},
+    {"overhead", caveat_on_overhead},
+    {"launch times", caveat_on_launch_times},
+    {"partial", caveat_on_limit},
+    {"sampled", caveat_on_sampling},
+    {"filtered", caveat_on_filter},
+    {"fences", caveat_on_fences},
+    {0},
+};
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {
   write_title(out, profile);
@@ -275,5 +268,11 @@ void kp_text_headline(kp_out *out, const kp_profile *profile) {
     kp_text_rank_shares(out, profile);
   }
   write_time(out, profile);
-  kp_summary_visit_caveats(profile, print_caveat, out);
+  for (const kp_rule *rule = kp_caveat_rules; rule->name; rule++) {
+    KP_LOCAL_OUT(text, KP_RULE_TEXT_BYTES);
+    rule->write(&text, profile);
+    if (text.used) {
+      kp_paragraph(out, "", 0, kp_out_string(&text));
+    }
+  }
 }
