@@ -24,36 +24,19 @@ static void put_frame(kp_out *out, const char *text) {
   }
 }
 
-// Room for the longest path, and for where each of its frames ends.
-static size_t *make_room(const kp_profile *profile, kp_out *path) {
-  const kp_row *root = &profile->rows.root;
-  uint32_t deepest = 0;
-  for (const kp_row *row = kp_tree_next(root); row; row = kp_tree_next(row)) {
-    deepest = KP_MAX(deepest, row->depth);
-  }
-  size_t *ends = kp_arena_alloc(profile->arena, (deepest + 1) * sizeof *ends);
-  for (const kp_row *row = kp_tree_next(root); ends && row; row = kp_tree_next(row)) {
-    ends[row->depth] =
-        ends[row->depth - 1] + KP_ESCAPE_GROWTH * strlen(row->name->text) + sizeof KP_UNNAMED;
-    path->capacity = KP_MAX(path->capacity, ends[row->depth]);
-  }
-  path->data = kp_arena_alloc(profile->arena, path->capacity);
-  return path->data ? ends : NULL;
-}
-
 void kp_export_folded(kp_out *out, kp_profile *profile, kp_export_options options) {
   (void)options;
-  kp_out path = {0};
-  size_t *ends = make_room(profile, &path);
-  for (const kp_row *row = kp_tree_next(&profile->rows.root); ends && row;
+  // By depth, which is at most the number of rows.
+  const char **path =
+      kp_arena_alloc(profile->arena, (profile->rows.index.count + 1) * sizeof *path);
+  for (const kp_row *row = kp_tree_next(&profile->rows.root); path && row;
        row = kp_tree_next(row)) {
-    path.used = ends[row->depth - 1];
-    kp_out_text(&path, row->depth > 1 ? ";" : "");
-    put_frame(&path, row->name->text);
-    ends[row->depth] = path.used;
+    path[row->depth] = row->name->text;
     if (row->metrics[KP_SELF_NS] >= 0.5) {
-      kp_out_bytes(out, path.data, path.used);
-      kp_out_char(out, ' ');
+      for (uint32_t depth = 1; depth <= row->depth; depth++) {
+        put_frame(out, path[depth]);
+        kp_out_char(out, depth < row->depth ? ';' : ' ');
+      }
       kp_out_fixed(out, row->metrics[KP_SELF_NS], 0);
       kp_out_char(out, '\n');
     }
