@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/diff/pairs.h"
-#include "cli/views/order.h"
+#include "cli/views/selection.h"
 #include "common/text/parts.h"
 
 // For sequences of kp_pair. The first is the usual order.

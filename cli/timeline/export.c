@@ -32,10 +32,10 @@ static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto 
 
 // A timeline names no job. The hash of its run stands for the launch, and its origin tells apart
 // two processes with one pid.
-static bool add_rank(kp_rank_check *check, const kp_timeline_survey *survey, const char *path) {
-  kp_figure launch = kp_figure_fixed(survey->run, 0);
-  kp_run run = {.launch = launch.text, .world_size = survey->world_size};
-  kp_rank rank = {.key = {survey->rank, NULL, survey->pid, (double)survey->origin_ns}};
+static bool add_rank(kp_rank_check *check, const kp_timeline_header *header, const char *path) {
+  kp_figure launch = kp_figure_fixed(header->run, 0);
+  kp_run run = {.launch = launch.text, .world_size = header->world_size};
+  kp_rank rank = {.key = {header->rank, NULL, header->pid, (double)header->origin_ns}};
   return kp_rank_check_add(check, &run, &rank, path);
 }
 
@@ -44,18 +44,19 @@ static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, 
   kp_rank_check check = {.arena = arena};
   for (size_t i = 0; i < inputs.count; i++) {
     const char *path = inputs.files[i].path;
-    if (!read_file(path, &surveys[i], NULL) || !add_rank(&check, &surveys[i], path)) {
+    if (!read_file(path, &surveys[i], NULL) || !add_rank(&check, &surveys[i].header, path)) {
       return false;
     }
-    trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].origin_ns);
+    trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].header.origin_ns);
   }
+  uint32_t world_size = surveys->header.world_size;
   // One file by name is a rank that somebody has picked.
   bool wants_all = inputs.count > 1 || inputs.files->from_folder;
   if (check.examples[1]) {
     kp_say_warning("the files are from different runs, such as %s and %s", check.examples[0],
                    check.examples[1]);
-  } else if (wants_all && inputs.count < surveys->world_size) {
-    kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, surveys->world_size);
+  } else if (wants_all && inputs.count < world_size) {
+    kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, world_size);
   }
   kp_perfetto_open(&trace);
   for (size_t i = 0; i < inputs.count; i++) {

@@ -56,12 +56,7 @@ typedef struct {
 
 bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey) {
   const kp_timeline_header *header = &reader->header;
-  *survey = (kp_timeline_survey){.origin_ns = header->origin_ns,
-                                 .rank = header->rank,
-                                 .pid = header->pid,
-                                 .world_size = header->world_size,
-                                 .run = header->run,
-                                 .ns_per_tick = 1};
+  *survey = (kp_timeline_survey){.header = *header, .ns_per_tick = 1};
   // The rate over the longest stretch serves for all, or slices would not nest.
   uint64_t latest_ticks = header->origin_ticks;
   for (kp_timeline_record record; kp_timeline_next(reader, &record); survey->records++) {
@@ -77,7 +72,7 @@ bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *sur
 static uint64_t ns_at(const conversion *c, uint64_t ticks) {
   uint64_t origin_ticks = c->reader->header.origin_ticks;
   double since_origin = (double)(ticks - KP_MIN(ticks, origin_ticks)) * c->survey->ns_per_tick;
-  return KP_MIN(c->survey->origin_ns - c->trace->origin_ns, (uint64_t)LATEST_NS) +
+  return KP_MIN(c->survey->header.origin_ns - c->trace->origin_ns, (uint64_t)LATEST_NS) +
          (uint64_t)fmin(since_origin, LATEST_NS);
 }
 

@@ -6,8 +6,7 @@
 
 // What must be known of a timeline before its first event is written.
 typedef struct {
-  uint64_t origin_ns;
-  uint32_t rank, pid, world_size, run;
+  kp_timeline_header header;
   bool is_whole;    // Its last record says so.
   uint64_t records; // Any that a running job adds later are left out.
   double ns_per_tick;

@@ -2,15 +2,8 @@
 // the summary's tables. The limit on rows is the display's.
 #pragma once
 
-#include "cli/views/order.h"
+#include "cli/views/selection.h"
 #include "common/text/parts.h"
-
-#include <regex.h>
-
-typedef struct {
-  const char *sort;      // One of the view's keys, or NULL for its usual order.
-  const regex_t *filter; // May be NULL.
-} kp_selection;
 
 enum {
   KP_MOST_KEY_LISTS = 3
@@ -26,13 +19,3 @@ typedef struct {
 
 extern const kp_view kp_kernels_view, kp_tree_view, kp_bottom_up_view, kp_gaps_view, kp_memory_view,
     kp_copies_view, kp_ranks_view;
-
-// Tries the whole name and the short one. NULL matches only where there is no filter.
-bool kp_selection_matches(const kp_selection *selection, const kp_name *name);
-
-// Leaves the rows with a matching name at one of `name_offsets`, which ends with 0, and sorts
-// them if the selection's column is among `keys`.
-void kp_select(kp_sequence *rows, const kp_selection *selection, const size_t *name_offsets,
-               const kp_sort_key *keys);
-// The same for a flat table of kp_row.
-void kp_select_rows(kp_sequence *rows, const kp_selection *selection, const kp_sort_key *keys);

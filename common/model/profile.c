@@ -89,25 +89,18 @@ const char *kp_profile_metadata(const kp_profile *profile, const char *key) {
   return NULL;
 }
 
-static double space_weight(const void *space) {
-  return ((const kp_space *)space)->peak_bytes;
+static bool is_greater_at(const void *a, const void *b, const void *offset) {
+  size_t at = *(const size_t *)offset;
+  return *(const double *)((const char *)a + at) > *(const double *)((const char *)b + at);
 }
 
-static double site_weight(const void *site) {
-  return ((const kp_site *)site)->bytes;
-}
-
-static double churn_weight(const void *churn) {
-  return ((const kp_churn *)churn)->bytes;
+static void sort_by_figure(kp_list *list, size_t offset) {
+  kp_sequence_sort_by(&list->rows, is_greater_at, &offset);
 }
 
 static double grower_weight(const void *row) {
   const kp_grower *grower = row;
   return grower->to_bytes - grower->from_bytes;
-}
-
-static double gap_weight(const void *gap) {
-  return ((const kp_gap *)gap)->total_ns;
 }
 
 static double phase_weight(const void *row) {
@@ -122,10 +115,6 @@ static double copy_weight(const void *copy) {
 static double dual_view_weight(const void *row) {
   const kp_dual_view *view = row;
   return view->counts[KP_SYNC_TO_DEVICE] + view->counts[KP_SYNC_TO_HOST];
-}
-
-static double mark_weight(const void *mark) {
-  return ((const kp_mark *)mark)->count;
 }
 
 static double rank_weight(const void *rank) {
@@ -197,16 +186,16 @@ void kp_profile_set_rank(kp_profile *profile) {
 void kp_profile_order(kp_profile *profile) {
   kp_rows_order(&profile->rows);
   kp_sequence_sort(&profile->ranks.rows, rank_weight);
-  kp_sequence_sort(&profile->spaces.rows, space_weight);
-  kp_sequence_sort(&profile->live.rows, site_weight);
-  kp_sequence_sort(&profile->holders.rows, site_weight);
-  kp_sequence_sort(&profile->churn.rows, churn_weight);
+  sort_by_figure(&profile->spaces, offsetof(kp_space, peak_bytes));
+  sort_by_figure(&profile->live, offsetof(kp_site, bytes));
+  sort_by_figure(&profile->holders, offsetof(kp_site, bytes));
+  sort_by_figure(&profile->churn, offsetof(kp_churn, bytes));
   kp_sequence_sort(&profile->growth.labels.rows, grower_weight);
-  kp_sequence_sort(&profile->gaps.rows, gap_weight);
+  sort_by_figure(&profile->gaps, offsetof(kp_gap, total_ns));
   kp_sequence_sort(&profile->phases.rows, phase_weight);
   kp_sequence_sort(&profile->copies.rows, copy_weight);
   kp_sequence_sort(&profile->dual_views.rows, dual_view_weight);
-  kp_sequence_sort(&profile->marks.rows, mark_weight);
+  sort_by_figure(&profile->marks, offsetof(kp_mark, count));
   profile->run.partial |= profile->arena->failed;
 }
 

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   if (kp_timeline_begin(&reader, file) && kp_timeline_take_survey(&reader, &survey) &&
       kp_timeline_begin(&reader, file)) {
     kp_out out = kp_out_over(text, sizeof text);
-    kp_perfetto trace = {.out = &out, .origin_ns = survey.origin_ns / 2};
+    kp_perfetto trace = {.out = &out, .origin_ns = survey.header.origin_ns / 2};
     kp_perfetto_open(&trace);
     bool accepted = kp_perfetto_add(&trace, &reader, &survey);
     kp_perfetto_close(&trace);

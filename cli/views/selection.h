@@ -1,8 +1,10 @@
-// Sorting a sequence of rows by a column that the user names.
+// The rows that the user asks for: filtered by name, and sorted by a column.
 #pragma once
 
 #include "common/base/out.h"
 #include "common/model/rows.h"
+
+#include <regex.h>
 
 // Texts sort upwards; figures downwards, with the unknown ones last.
 typedef struct {
@@ -30,3 +32,18 @@ kp_sort_key kp_sort_key_named(const kp_sort_key *keys, const char *name, kp_out 
 
 // Stable. Does nothing unless `name` is among `keys`.
 void kp_sort(kp_sequence *rows, const kp_sort_key *keys, const char *name);
+
+typedef struct {
+  const char *sort;      // One of the view's keys, or NULL for its usual order.
+  const regex_t *filter; // May be NULL.
+} kp_selection;
+
+// Tries the whole name and the short one. NULL matches only where there is no filter.
+bool kp_selection_matches(const kp_selection *selection, const kp_name *name);
+
+// Leaves the rows with a matching name at one of `name_offsets`, which ends with 0, and sorts
+// them if the selection's column is among `keys`.
+void kp_select(kp_sequence *rows, const kp_selection *selection, const size_t *name_offsets,
+               const kp_sort_key *keys);
+// The same for a flat table of kp_row.
+void kp_select_rows(kp_sequence *rows, const kp_selection *selection, const kp_sort_key *keys);
