@@ -101,28 +101,21 @@ function frameToward(frames, from, key) {
   }[key];
 }
 
-/** The nodes that match, and those with a match in or below them. */
-class Highlight {
-  /** @param {TreeNode[]} tree @param {(text: string) => boolean} matches */
-  constructor(tree, matches) {
-    this.matching = new Set(tree.filter(({ name }) => matches(`${name.brief} ${name.full}`)));
-    /** @type {Set<TreeNode>} */
-    this.leading = new Set(this.matching);
-    for (const node of [...tree].reverse()) {
-      if (this.isAbove(node)) this.leading.add(node);
-    }
+/**
+ * The style of each node: whether it matches, or has a match below it.
+ * @param {TreeNode[]} tree @param {(text: string) => boolean} matches
+ */
+function highlighter(tree, matches) {
+  const matching = new Set(tree.filter(({ name }) => matches(`${name.brief} ${name.full}`)));
+  const leading = new Set(matching);
+  const isAbove = (/** @type {TreeNode} */ node) => node.children.some((n) => leading.has(n));
+  for (const node of [...tree].reverse()) {
+    if (isAbove(node)) leading.add(node);
   }
-
-  /** @param {TreeNode} node */
-  isAbove(node) {
-    return node.children.some((child) => this.leading.has(child));
-  }
-
-  /** @param {TreeNode} node */
-  styleOf(node) {
-    if (this.matching.has(node)) return 'match';
-    return this.isAbove(node) ? 'above-match' : 'no-match';
-  }
+  return (/** @type {TreeNode} */ node) => {
+    if (matching.has(node)) return 'match';
+    return isAbove(node) ? 'above-match' : 'no-match';
+  };
 }
 
 /** @param {Model} model */
@@ -131,7 +124,7 @@ export function flameSection(model) {
   if (!root.children.some((child) => child.spanNs > 0)) return null;
   /** From the root to the frame on top. */
   let trail = firstTrail(root);
-  /** @type {Highlight | null} */
+  /** @type {ReturnType<typeof highlighter> | null} */
   let highlight = null;
   /** @type {Map<Frame, HTMLElement>} */
   let elements = new Map();
@@ -166,7 +159,7 @@ export function flameSection(model) {
   function frameElement(frame) {
     const { node, depth, left, width } = frame;
     const element = button({
-      class: `frame kind-${node.kind} ${highlight?.styleOf(node) ?? ''}`,
+      class: `frame kind-${node.kind} ${highlight?.(node) ?? ''}`,
       tabindex: depth ? -1 : 0,
       'aria-label': `${node.name.brief}: ${describeFrame(node, model)}`,
     }, () => (depth ? zoomTo(trailTo(frame)) : zoomOut()),
@@ -200,7 +193,7 @@ export function flameSection(model) {
 
   draw();
   const search = searchBox('Highlight frames', (matches) => {
-    highlight = matches && new Highlight(model.tree, matches);
+    highlight = matches && highlighter(model.tree, matches);
     draw();
   });
   const width = model.hasRanks ? 'Width is time, summed over the ranks' : 'Width is time';

@@ -33,10 +33,7 @@ export function timeColumn(title, nsOf, style) {
 
 /** @returns {Column<Row>} */
 export function nameColumn() {
-  return {
-    title: 'Name', style: 'words wide', key: (row) => row.name.brief,
-    cell: (row) => html('span', { title: row.name.full }, row.name.brief),
-  };
+  return wordsColumn('Name', (row) => row.name.brief, 'wide', (row) => row.name.full);
 }
 
 /** @param {Row} row */

@@ -89,10 +89,8 @@ function siteTable(model, noun, sites, { withSpace = false, withRanks = false } 
       wordsColumn('Label', (site) => site.label, hasSources ? 'wide half' : 'wide'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
       sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
-      hasSources && {
-        title: 'Source', style: 'words quiet wide half', key: (site) => briefSource(model, site),
-        cell: (site) => html('span', { title: siteSource(site) }, briefSource(model, site)),
-      },
+      hasSources &&
+        wordsColumn('Source', (site) => briefSource(model, site), 'quiet wide half', siteSource),
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
       figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),

@@ -62,18 +62,14 @@ function unpackTimed([name, kind, calls, totalNs, selfNs, weightNs, sampled], na
   return { name: names[name], kind, calls, totalNs, selfNs, weightNs, estimate };
 }
 
-/** @param {number[]} packed @returns {Spread} */
-function unpackSpread([present, minNs, meanNs, maxNs, , minRank, maxRank]) {
-  return { present, minNs, maxNs, minRank, maxRank, meanNs };
-}
-
 /** @param {PackedRow} packed @param {Name[]} names @param {Metric[]} metrics @returns {Row} */
 function unpackRow(packed, names, metrics) {
   const [, , , , , , , device, histogram, spread, ...values] = packed;
+  const [present, minNs, meanNs, maxNs, , minRank, maxRank] = spread;
   return Object.assign(unpackTimed(packed, names), {
     device: device === null ? null : names[device].full,
     histogram, metrics,
-    spread: spread.length > 0 ? unpackSpread(spread) : null,
+    spread: spread.length > 0 ? { present, minNs, meanNs, maxNs, minRank, maxRank } : null,
     figures: Object.fromEntries(metrics.map(({ key }, index) => [key, values[index]])),
   });
 }

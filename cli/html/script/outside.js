@@ -1,17 +1,8 @@
 // Time between kernels, and deep copies.
-import { card, html, section, shareBar } from './dom.js';
+import { card, section, shareBar } from './dom.js';
 import { formatBytes, formatCount, formatNs } from './format.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
-/** @import { Gap, Model, Name } from './model.js' */
-/** @import { Column } from './table.js' */
-
-/** @param {string} title @param {(gap: Gap) => Name} nameOf @returns {Column<Gap>} */
-function gapEndColumn(title, nameOf) {
-  return {
-    title, style: 'words wide half', key: (gap) => nameOf(gap).brief,
-    cell: (gap) => html('span', { title: nameOf(gap).full }, nameOf(gap).brief),
-  };
-}
+/** @import { Model } from './model.js' */
 
 /** @param {Model} model */
 function gapsCard({ gaps, summedWallNs }) {
@@ -19,8 +10,8 @@ function gapsCard({ gaps, summedWallNs }) {
     noun: 'gaps', rows: gaps, sortedBy: 'Total', rowsAtOnce: 5,
     searchText: (gap) => `${gap.after.full} ${gap.before.full}`,
     columns: [
-      gapEndColumn('After', (gap) => gap.after),
-      gapEndColumn('Before', (gap) => gap.before),
+      wordsColumn('After', (gap) => gap.after.brief, 'wide half', (gap) => gap.after.full),
+      wordsColumn('Before', (gap) => gap.before.brief, 'wide half', (gap) => gap.before.full),
       figureColumn('Times', (gap) => gap.calls, formatCount, 'medium'),
       figureColumn('Total', (gap) => gap.totalNs, formatNs, 'strong'),
       {

@@ -146,11 +146,12 @@ export function figureColumn(title, figureOf, format, style) {
 /**
  * @template T
  * @param {string} title @param {(row: T) => string} textOf @param {string} [style]
+ * @param {(row: T) => string} [tooltipOf] For the whole text, where the cell has a short form.
  * @returns {Column<T>}
  */
-export function wordsColumn(title, textOf, style = '') {
+export function wordsColumn(title, textOf, style = '', tooltipOf = textOf) {
   return {
     title, style: `words ${style}`, key: textOf,
-    cell: (row) => html('span', { title: textOf(row) }, textOf(row)),
+    cell: (row) => html('span', { title: tooltipOf(row) }, textOf(row)),
   };
 }
