@@ -70,13 +70,17 @@ static timer_view view_of(const kp_profile *profile) {
 // The JSON has two dialects, whose keys do not collide, so one file serves the scripts of both.
 typedef struct {
   const char *kernel_time, *outside_time, *regions, *kernels;
-  const char *types[KP_KIND_COUNT];
-  bool counts_launches; // In "unique-kernel-calls", where the other counts names.
+  const char *types[KP_KIND_COUNT]; // For, reduce, scan, single and region.
+  bool counts_launches;             // In "unique-kernel-calls", where the other counts names.
 } dialect;
 
 static const dialect of_timer = {
-    "total-kernel-times", "total-non-kernel-times", "region-perf-info", "kernel-perf-info",
-    .types = {"PARALLEL-FOR", "PARALLEL-REDUCE", "PARALLEL-SCAN", "PARALLEL-FOR", "REGION"}};
+    "total-kernel-times",
+    "total-non-kernel-times",
+    "region-perf-info",
+    "kernel-perf-info",
+    .types = {"PARALLEL-FOR", "PARALLEL-REDUCE", "PARALLEL-SCAN", "PARALLEL-FOR", "REGION"},
+    .counts_launches = false};
 static const dialect of_json_writer = {
     "total-kernel-time",
     "total-non-kernel-time",

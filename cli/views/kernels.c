@@ -17,7 +17,6 @@ typedef struct {
 static void put_figures(kp_table *table, const kernels_view *view, kp_group group) {
   static const kp_metric per_call[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
   const double *metrics = group.metrics;
-  const double *spread = metrics + KP_SPREAD;
   bool single = group.members == 1;
   kp_table_words(table, "kind", KP_SPARE, single ? kp_kind_name(group.first->kind) : "");
   kp_table_words(table, "device", kp_shown_if(view->devices),
@@ -25,12 +24,7 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
   kp_text_put_margin(table, view->margins, metrics);
   kp_text_put_share(table, view->profile, metrics);
-  if (kp_text_has_ranks(view->profile)) {
-    kp_table_figure(table, "slowest", KP_SHOWN,
-                    kp_figure_if(single, kp_text_time(metrics, spread[KP_SPREAD_MAX])));
-    kp_table_figure(table, "on rank", KP_SPARE,
-                    kp_figure_if(single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0)));
-  }
+  kp_text_put_slowest_rank(table, "slowest", KP_SHOWN, view->profile, &group);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_MEAN_NS);
   kp_metric key = view->sorted_by;
@@ -46,11 +40,10 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
 
 static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_sort_key key = kp_sort_key_named(keys, selection->sort, NULL);
-  kernels_view view = {profile, .devices = kp_text_has_devices(profile),
-                       .sorted_by =
-                           key.value == kp_by_metric ? (kp_metric)key.detail : KP_TOTAL_NS};
+  kp_metric sorted_by = key.value == kp_by_metric ? (kp_metric)key.detail : KP_TOTAL_NS;
+  bool devices = kp_text_has_devices(profile); // Of all kernels, whatever the filter leaves.
   kp_select_rows(&profile->rows.kernels, selection, keys);
-  view.margins = kp_text_has_estimates(profile->rows.kernels);
+  kernels_view view = {profile, devices, kp_text_has_estimates(profile->rows.kernels), sorted_by};
   kp_table *table =
       KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
   while (kp_table_next_pass(table)) {

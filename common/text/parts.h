@@ -67,6 +67,9 @@ static inline bool kp_text_has_ranks(const kp_profile *profile) {
 
 // Each rank's share of its time in kernels, on one line.
 void kp_text_rank_shares(kp_out *out, const kp_profile *profile);
+// With several ranks, two cells: the highest total of any, and its rank. Blank for several rows.
+void kp_text_put_slowest_rank(kp_table *table, const char *title, kp_showing showing,
+                              const kp_profile *profile, const kp_group *group);
 // The spread of the totals of the `most` first rows.
 void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most);
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile);

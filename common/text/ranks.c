@@ -55,6 +55,17 @@ void kp_text_rank_shares(kp_out *out, const kp_profile *profile) {
   kp_paragraph(out, estimated ? "In kernels, about: " : "In kernels: ", 12, kp_out_string(&text));
 }
 
+void kp_text_put_slowest_rank(kp_table *table, const char *title, kp_showing showing,
+                              const kp_profile *profile, const kp_group *group) {
+  if (kp_text_has_ranks(profile)) {
+    const double *spread = group->metrics + KP_SPREAD;
+    kp_figure time = kp_text_time(group->metrics, spread[KP_SPREAD_MAX]);
+    kp_figure rank = kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0);
+    kp_table_figure(table, title, showing, kp_figure_if(group->members == 1, time));
+    kp_table_figure(table, "on rank", KP_SPARE, kp_figure_if(group->members == 1, rank));
+  }
+}
+
 static void put_spread(kp_table *table, const double *spread, kp_figure (*figure)(double),
                        bool estimated) {
   double mean = kp_spread_mean(spread);

@@ -23,7 +23,6 @@ bool kp_text_self_is_estimated(const kp_row *row) {
 void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char *kind,
                           const kp_group *group, bool opened) {
   const double *metrics = group->metrics;
-  const double *spread = metrics + KP_SPREAD;
   double wall_ns = profile->run.summed_wall_ns;
   double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
   bool self_estimated = opened && kp_text_self_is_estimated(group->first);
@@ -35,13 +34,7 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   kp_text_put_share(table, profile, metrics);
   kp_table_figure(table, "self", KP_SPARE, kp_figure_if(opened, self));
   kp_table_figure(table, "%wall", KP_SPARE, kp_figure_if(opened, self_share));
-  if (kp_text_has_ranks(profile)) {
-    bool single = group->members == 1;
-    kp_table_figure(table, "max", KP_SPARE,
-                    kp_figure_if(single, kp_text_time(metrics, spread[KP_SPREAD_MAX])));
-    kp_table_figure(table, "on rank", KP_SPARE,
-                    kp_figure_if(single, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0)));
-  }
+  kp_text_put_slowest_rank(table, "max", KP_SPARE, profile, group);
 }
 
 static void put_row(tree_view *view, size_t level, const char *title, const char *kind,
