@@ -88,16 +88,16 @@ static void put_tree(kp_table *table, const tree_view *view) {
 }
 
 static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *selection) {
-  kp_row *root = &profile->rows.root;
-  mark_matches(root, selection);
-  for (kp_row *row = root; row; row = kp_tree_next(row)) {
+  kp_row *row = &profile->rows.root;
+  mark_matches(row, selection);
+  do {
     kp_sort(&row->children, tree_keys, selection->sort);
     uint32_t place = 0; // From here on, an id is the place among the siblings that are shown.
     KP_EACH (kp_row, child, row->children) {
       child->id = place;
       place += child->open_count != 0;
     }
-  }
+  } while ((row = kp_tree_next(row)));
   tree_view view = {profile, kp_display_columns(out) / 8};
   kp_table *table = KP_TABLE(out, kp_text_tree_heading(profile));
   while (kp_table_next_pass(table)) {
