@@ -11,6 +11,9 @@ target_link_libraries(kp_plugin PRIVATE kp_common Threads::Threads ${CMAKE_DL_LI
 # Without the alignment, a change elsewhere in the library moves the hot path's cost by 5%.
 target_compile_options(kp_plugin PRIVATE
   "$<$<C_COMPILER_ID:GNU,Clang>:-fno-plt;-falign-functions=64>")
+# The hook works only as a tail call. The many wrappers need no alignment.
+set_source_files_properties(probes/mpi/dlsym_hook.c entry/mpi.c PROPERTIES
+  COMPILE_OPTIONS "$<$<C_COMPILER_ID:GNU,Clang>:-O2;-falign-functions=16>")
 target_link_options(kp_plugin PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   # Handlers for exit, signals and thread ends point into the library, so it must stay loaded,

@@ -58,6 +58,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   kp_shorten_names(&newer->names, newer->arena, kp_text_fair_name_columns(&output.out));
   kp_sort(&both.kernels, kp_pair_sort_keys, wanted->sort);
   kp_sort(&both.regions, kp_pair_sort_keys, wanted->sort);
+  kp_sort(&both.mpi, kp_pair_sort_keys, wanted->sort);
   kp_diff_write_runs(&output.out, &both, paths);
   kp_diff_write_tables(&output.out, &both);
   kp_diff_write_settings(&output.out, &both);
@@ -135,7 +136,7 @@ const kp_command kp_diff_command = {
     "than that and than the measured noise.\n"
     "\n"
     "  -s, --sort COLUMN     change (the default), old, new, speed-up, slowdown, calls or name\n"
-    "  -n, --top N           Show N kernels and regions. The gate still judges all\n"
+    "  -n, --top N           Show N rows of each table. The gate still judges all\n"
     "  --fail-above PERCENT  Fail if time rose by more than this\n"
     "  --min-share PERCENT   The gate ignores kernels below this share of the run (default 1)\n"
     "  -o, --output FILE     Write here instead of to stdout\n"

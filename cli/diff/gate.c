@@ -274,6 +274,9 @@ const char *kp_gate_obstacle(const kp_comparison *both) {
   if (both->older->run.status == KP_STATUS_SIGNAL) {
     return "the old run was ended by a signal";
   }
+  if (both->older->run.status == KP_STATUS_MPI_ABORT) {
+    return "the old run was ended by MPI_Abort";
+  }
   if (both->older->run.status == KP_STATUS_RUNNING) {
     return "the old profile was written before its run had ended";
   }
@@ -286,7 +289,7 @@ const char *kp_gate_obstacle(const kp_comparison *both) {
 kp_gate kp_gate_judge(kp_comparison *both, kp_gate_rules rules) {
   kp_gate gate = {.rules = rules};
   kp_status ending = both->newer->run.status;
-  if (ending == KP_STATUS_SIGNAL ||
+  if (kp_status_is_fatal(ending) ||
       (ending == KP_STATUS_EXITED && both->older->run.status != KP_STATUS_EXITED)) {
     gate.cut_short = true;
     gate.failures = 1;

@@ -158,10 +158,12 @@ void kp_gate_write(kp_out *out, const kp_comparison *both, const kp_gate *gate) 
   kp_display_heading(out, kp_out_string(&title));
   if (gate->cut_short) {
     KP_LOCAL_OUT(text, 256);
+    static const char *const endings[KP_STATUS_COUNT] = {
+        [KP_STATUS_EXITED] = "exited before finalize, unlike the old",
+        [KP_STATUS_SIGNAL] = "was ended by a signal",
+        [KP_STATUS_MPI_ABORT] = "was ended by MPI_Abort"};
     kp_out_format(&text, "ending: the new run %s, so its times prove nothing.",
-                  both->newer->run.status == KP_STATUS_SIGNAL
-                      ? "was ended by a signal"
-                      : "exited before finalize, unlike the old");
+                  endings[both->newer->run.status]);
     write_judgement(out, &text, KP_REGRESSION, both);
   }
   write_totals(out, both, gate, true);

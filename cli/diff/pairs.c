@@ -79,12 +79,14 @@ typedef struct {
   struct {
     const kp_name *name, *device;
     size_t kind;
+    const kp_path *path;
   } key;
   size_t old_count, new_count;
   kp_pair *older, *newer;
 } look_alikes;
 
-static void join_unique(kp_sequence pairs, likeness alike, kp_arena *arena) {
+static void join_unique(kp_sequence pairs, likeness alike, kp_profile *home) {
+  kp_arena *arena = home->arena;
   kp_list names = {0};
   kp_list groups = {0};
   KP_EACH (kp_pair, pair, pairs) {
@@ -96,7 +98,8 @@ static void join_unique(kp_sequence pairs, likeness alike, kp_arena *arena) {
                                            : kp_names_keep(&names, arena, row->name->text);
     const kp_name *device =
         alike.any_device ? NULL : kp_names_keep(&names, arena, kp_name_text(row->device));
-    look_alikes *group = KP_LIST_ROW(look_alikes, &groups, arena, name, device, row->kind);
+    look_alikes *group = KP_LIST_ROW(look_alikes, &groups, arena, name, device, row->kind,
+                                     kp_profile_import_path(home, row->path));
     if (group) {
       ++*(pair->older ? &group->old_count : &group->new_count);
       *(pair->older ? &group->older : &group->newer) = pair;
@@ -131,7 +134,7 @@ static kp_sequence pair_rows(kp_sequence older, kp_sequence newer, kp_profile *h
   add_singles(&all, newer, true, home->arena);
   add_singles(&all, older, false, home->arena);
   for (size_t i = 0; i < KP_COUNT(rounds); i++) {
-    join_unique(all, rounds[i], home->arena);
+    join_unique(all, rounds[i], home);
   }
   kp_sequence_remove(&all, is_empty, NULL);
   KP_EACH (kp_pair, pair, all) {
@@ -145,5 +148,8 @@ kp_comparison kp_compare(kp_profile *older, kp_profile *newer) {
   kp_comparison both = {.older = older, .newer = newer};
   both.kernels = pair_rows(older->rows.kernels, newer->rows.kernels, newer);
   both.regions = pair_rows(older->rows.regions, newer->rows.regions, newer);
+  if (!isnan(older->run.mpi_ns) && !isnan(newer->run.mpi_ns)) {
+    both.mpi = pair_rows(older->rows.mpi, newer->rows.mpi, newer);
+  }
   return both;
 }

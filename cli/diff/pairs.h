@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
   kp_profile *older, *newer;
-  kp_sequence kernels, regions; // Of kp_pair.
+  kp_sequence kernels, regions, mpi; // Of kp_pair.
 } kp_comparison;
 
 // Pairs equal rows; then, of the rest, those that differ only in their device, or in the values

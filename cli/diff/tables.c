@@ -108,9 +108,20 @@ static void put_exact(kp_table *table, const char *title, kp_figure (*figure)(do
   put_amounts(table, title, figure, (amount){older, false}, (amount){newer, false});
 }
 
+static double most_mpi_ns(const kp_profile *profile) {
+  double most_ns = NAN;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    most_ns = fmax(most_ns, rank->mpi_ns);
+  }
+  return most_ns;
+}
+
 static void put_totals(kp_table *table, const kp_profile *was, const kp_profile *is) {
   put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
   put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
+  if (!isnan(was->run.mpi_ns) || !isnan(is->run.mpi_ns)) {
+    put_exact(table, "time in MPI", kp_figure_ns, most_mpi_ns(was), most_mpi_ns(is));
+  }
   put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
   put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
   put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
@@ -167,9 +178,11 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
                         kp_sequence pairs) {
   bool has_remarks = false;
   bool namesakes = false;
+  bool has_paths = false;
   KP_EACH (const kp_pair, pair, pairs) {
     has_remarks |= *remark_on(pair) != '\0';
-    namesakes |= pair->name->seen;
+    has_paths |= pair->latest->path != NULL;
+    namesakes |= pair->name->seen && pair->latest->kind != KP_MPI;
     pair->name->seen = true;
   }
   KP_EACH (const kp_pair, pair, pairs) {
@@ -182,6 +195,7 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
       if (kp_row_fits(&limit)) {
         kp_table_row(table, 0, pair->name->brief);
         kp_text_put_kind_and_device(table, namesakes, pair->latest);
+        kp_text_put_path(table, has_paths, pair->latest->path);
         put_times(table, pair);
         put_metrics(table, &titles, pair);
         kp_table_words(table, "note", kp_shown_if(has_remarks), remark_on(pair));
@@ -259,6 +273,7 @@ void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
   }
   write_pairs(out, both, "Kernels", both->kernels);
   write_renamed(out, both->kernels);
+  write_pairs(out, both, "MPI", both->mpi);
   write_pairs(out, both, "Regions", both->regions);
   write_volumes(out, both);
 }

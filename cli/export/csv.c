@@ -5,13 +5,14 @@
 #include "common/text/parts.h"
 
 const char *const kp_csv_tables[] = {"kernels", "regions", "sections", "fences", "tree", "gaps",
-                                     "copies",  "spaces",  "live",     "ranks",  NULL};
+                                     "copies",  "spaces",  "live",     "ranks",  "mpi",  NULL};
 
 // Each table is described once: for the header, a cell gives its key in place of its value.
 typedef struct {
   kp_out *out;
   bool to_terminal, merged;
   bool has_estimates; // Of any kernel, and so in the ranks' kernel_ns.
+  bool of_mpi;
   bool in_header, in_line;
   bool shows[KP_SPREAD]; // For each metric.
 } writer;
@@ -101,10 +102,14 @@ static void put_row(writer *w, const kp_row *row, bool in_tree) {
     put_number(w, "", "depth", row->depth);
   }
   put_text(w, "name", kp_name_text(row->name));
-  put_text(w, "kind", kp_kind_name(row->kind));
-  put_text(w, "device", kp_name_text(row->device));
+  if (w->of_mpi) {
+    put_path(w, "path", row->path);
+  } else {
+    put_text(w, "kind", kp_kind_name(row->kind));
+    put_text(w, "device", kp_name_text(row->device));
+  }
   for (kp_metric i = 0; i < KP_SPREAD; i++) {
-    if (i == KP_ESTIMATED_CALLS) {
+    if (i == KP_ESTIMATED_CALLS && !w->of_mpi) {
       put_flag(w, "estimated", kp_metrics_are_estimated(metrics));
     }
     if (w->shows[i]) {
@@ -156,9 +161,10 @@ static void put_record(writer *w, const kp_layout *layout, const void *record) {
     if (field->presence != KP_MERGED_ONLY || w->merged) {
       put_field(w, field, record);
     }
-  }
-  if (layout == &kp_rank_layout) {
-    put_flag(w, "estimated", w->has_estimates);
+    // Where it has always been.
+    if (layout == &kp_rank_layout && field->offset == offsetof(kp_rank, devices)) {
+      put_flag(w, "estimated", w->has_estimates);
+    }
   }
   end_line(w);
 }
@@ -177,10 +183,17 @@ static void put_records(writer *w, kp_profile *profile, const kp_layout *layout,
 void kp_export_csv(kp_out *out, kp_profile *profile, kp_export_options options) {
   const kp_rows *rows = &profile->rows;
   const char *wanted = options.table ? options.table : "kernels";
-  writer w = {out, options.to_terminal, profile->run.merged,
-              kp_text_has_estimates(profile->rows.kernels), .in_header = true};
+  writer w = {out,
+              options.to_terminal,
+              profile->run.merged,
+              kp_text_has_estimates(profile->rows.kernels),
+              strcmp(wanted, "mpi") == 0,
+              .in_header = true};
   for (kp_metric i = 0; i < KP_SPREAD; i++) {
     w.shows[i] = kp_rows_show_metric(rows, i, KP_TO_CSV);
+    if (w.of_mpi && i >= KP_ESTIMATED_CALLS) {
+      w.shows[i] = i == KP_MESSAGE_BYTES;
+    }
   }
   if (strcmp(wanted, "tree") == 0) {
     put_rows(&w, rows->root.children, true);

@@ -140,6 +140,20 @@ static void put_rows(page_writer *page, const kp_profile *profile) {
   kp_json_close(&page->json, ']');
 }
 
+// What each row of the table of MPI calls has besides: its bytes, and then its regions.
+static void put_mpi_places(page_writer *page, const kp_profile *profile) {
+  kp_json_open(&page->json, "mpi_places", '[');
+  KP_EACH (const kp_row, row, profile->rows.mpi) {
+    kp_json_open(&page->json, NULL, '[');
+    put_whole(&page->json, row->metrics[KP_MESSAGE_BYTES]);
+    for (size_t i = 0; i < kp_path_length(row->path); i++) {
+      put_name_number(page, row->path->names[i]);
+    }
+    kp_json_close(&page->json, ']');
+  }
+  kp_json_close(&page->json, ']');
+}
+
 static void put_gaps(page_writer *page, const kp_profile *profile) {
   kp_json_open(&page->json, "gaps", '[');
   KP_EACH (const kp_gap, gap, profile->gaps.rows) {
@@ -199,6 +213,7 @@ static void put_data(kp_out *out, const kp_profile *profile) {
   put_rules(&page.json, "caveats", kp_caveat_rules, profile);
   put_rules(&page.json, "findings", kp_finding_rules, profile);
   put_rows(&page, profile);
+  put_mpi_places(&page, profile);
   put_gaps(&page, profile);
   put_names(&page);
   put_brief_functions(&page, profile);

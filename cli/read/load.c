@@ -96,6 +96,7 @@ static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
 static outcome read_only_file(kp_profile *profile, kp_input input, const char *job) {
   outcome result = read_file(profile, input, job);
   if (result == READ && (job || input.from_folder)) {
+    profile->should_have_all_ranks = true;
     kp_warn_of_missing_ranks(profile);
   }
   return result;

@@ -1,11 +1,7 @@
 #include "cli/read/rank_check.h"
 
 #include "cli/io/message.h"
-#include "common/base/figure.h"
-
-enum {
-  MOST_RANGES_NAMED = 10
-};
+#include "common/text/parts.h"
 
 // The ranks of one run agree on all of this. Their commands may differ.
 typedef struct {
@@ -88,40 +84,14 @@ bool kp_rank_check_add(kp_rank_check *check, const kp_run *run, const kp_rank *r
   return true;
 }
 
-typedef struct {
-  kp_out *text;
-  double count;
-  size_t ranges;
-} missing_ranks;
-
-static void add_missing(missing_ranks *missing, double first, double end) {
-  if (!(end > first)) {
-    return;
-  }
-  missing->count += end - first;
-  if (missing->ranges++ >= MOST_RANGES_NAMED) {
-    kp_out_text(missing->text, missing->ranges == MOST_RANGES_NAMED + 1 ? ", ..." : "");
-    return;
-  }
-  kp_out_format(missing->text, "%s%s", missing->ranges > 1 ? ", " : "",
-                kp_figure_fixed(first, 0).text);
-  if (end > first + 1) {
-    kp_out_format(missing->text, "-%s", kp_figure_fixed(end - 1, 0).text);
-  }
-}
-
 void kp_warn_of_missing_ranks(const kp_profile *profile) {
   KP_LOCAL_OUT(text, 1024);
-  missing_ranks missing = {.text = &text};
-  double expected = 0;
-  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    add_missing(&missing, expected, rank->key.rank);
-    expected = rank->key.rank + 1;
-  }
-  add_missing(&missing, expected, profile->run.world_size);
-  if (missing.ranges) {
-    kp_say_warning("%s of %s ranks %s missing: %s", kp_figure_count(missing.count).text,
-                   kp_figure_count(fmax(profile->run.world_size, expected)).text,
-                   missing.count == 1 ? "is" : "are", kp_out_string(&text));
+  double count = kp_text_missing_ranks(&text, profile);
+  const kp_rank *last = (const kp_rank *)profile->ranks.rows.last;
+  if (count > 0) {
+    kp_say_warning(
+        "%s of %s ranks %s missing: %s", kp_figure_count(count).text,
+        kp_figure_count(fmax(profile->run.world_size, last ? last->key.rank + 1 : 0)).text,
+        count == 1 ? "is" : "are", kp_out_string(&text));
   }
 }

@@ -77,13 +77,16 @@ static kp_kind read_kind(kp_reader *reader, const json_t *object, kp_kind end) {
 static kp_row *read_row(kp_reader *reader, const json_t *object, kp_row *parent, kp_kind kind) {
   kp_name *name = kp_read_name(reader, object, "name", true);
   kp_name *device = kp_kind_is_kernel(kind) ? kp_read_name(reader, object, "device", false) : NULL;
+  const kp_path *path = kind == KP_MPI ? kp_read_path(reader, object, "path") : NULL;
   double metrics[KP_METRIC_COUNT];
   read_metrics(reader, object, metrics);
   kp_bin bins[KP_HISTOGRAM_BUCKETS];
   kp_histogram histogram = {.bins = bins, .capacity = KP_HISTOGRAM_BUCKETS};
   read_histogram(reader, object, &histogram);
   kp_rows *rows = &reader->profile->rows;
-  kp_row *row = kp_reader_failed(reader) ? NULL : kp_rows_find(rows, parent, kind, name, device);
+  kp_row *row = kp_reader_failed(reader)
+                    ? NULL
+                    : kp_rows_find_on_path(rows, parent, kind, name, device, path);
   if (row) {
     kp_rows_merge(rows, row, metrics, &histogram);
   }
@@ -142,4 +145,5 @@ void kp_read_rows(kp_reader *reader, const json_t *document) {
   read_table(reader, document, "regions", KP_REGION);
   read_table(reader, document, "fences", KP_FENCE);
   read_table(reader, document, "sections", KP_SECTION);
+  read_table(reader, document, "mpi", KP_MPI);
 }

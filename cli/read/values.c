@@ -119,7 +119,7 @@ void kp_read_names(kp_reader *reader, const json_t *list, const char *key, const
   }
 }
 
-static const kp_path *read_path(kp_reader *reader, const json_t *object, const char *key) {
+const kp_path *kp_read_path(kp_reader *reader, const json_t *object, const char *key) {
   const json_t *list = kp_read_member(reader, object, key, JSON_ARRAY, false);
   const kp_name *names[KP_LONGEST_PATH];
   if (json_array_size(list) > KP_LONGEST_PATH) {
@@ -197,7 +197,7 @@ static void read_field(kp_reader *reader, const json_t *object, const kp_field *
     KP_FIELD(const kp_name *, record, field) = kp_read_name(reader, object, key, required);
     break;
   case KP_AS_PATH:
-    KP_FIELD(const kp_path *, record, field) = read_path(reader, object, key);
+    KP_FIELD(const kp_path *, record, field) = kp_read_path(reader, object, key);
     break;
   case KP_AS_USAGE:
     kp_read_usage(reader, object, &KP_FIELD(double, record, field));

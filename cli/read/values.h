@@ -36,6 +36,7 @@ const json_t *kp_read_row(kp_reader *reader, const json_t *table, size_t index);
 
 // The strings of a list, into room for as many as it has.
 void kp_read_names(kp_reader *reader, const json_t *list, const char *key, const kp_name **names);
+const kp_path *kp_read_path(kp_reader *reader, const json_t *object, const char *key);
 void kp_read_usage(kp_reader *reader, const json_t *object, double *usage);
 void kp_read_spread(kp_reader *reader, const json_t *object, const char *const *keys,
                     double *spread);

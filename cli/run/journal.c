@@ -40,7 +40,7 @@ FILE *kp_journal_take(void) {
 
 static bool belongs_to_head(const char *paragraph) {
   return kp_starts_with(paragraph, "Findings") || kp_starts_with(paragraph, "Kernels") ||
-         kp_starts_with(paragraph, "No kernel");
+         kp_starts_with(paragraph, "No kernel") || kp_starts_with(paragraph, "MPI");
 }
 
 static void print_head_of(const char *summary) {

@@ -176,7 +176,7 @@ static const char *keep_member(conversion *c, const char *key, const char *text,
 }
 
 static bool take_name(conversion *c, node *named, const kp_timeline_record *record) {
-  if (record->value >= KP_SECTION || named->members) {
+  if (record->value == KP_SECTION || record->value >= KP_KIND_COUNT || named->members) {
     return kp_timeline_reject(c->reader, "names a call twice, or one of no known kind");
   }
   const char *device = record->text + KP_MIN(strlen(record->text) + 1, record->text_bytes);

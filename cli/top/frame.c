@@ -5,6 +5,7 @@
 
 enum {
   MOST_SPACES = 4,
+  MOST_MPI_CALLS = 3,
   KERNEL_TABLE_TRIM = 3, // The blank line, the titles, and the row for the rest.
 };
 
@@ -150,6 +151,7 @@ static void write_all_but_kernels(kp_out *out, const kp_frame *frame) {
     }
     kp_table_rest_row(table, 0, limit.left_out, "more");
   }
+  kp_text_mpi(out, frame->follower->now, MOST_MPI_CALLS);
 }
 
 static void count_lines(kp_out *out) {

@@ -1,5 +1,6 @@
-// The views that are the summary's own tables in full: gaps, memory, copies and ranks.
+// The views that are the summary's own tables in full: gaps, memory, copies, ranks and MPI.
 #include "cli/views/view.h"
+#include "common/model/balance.h"
 
 #define NAMES_AT(...) ((const size_t[]){__VA_ARGS__, 0})
 
@@ -100,22 +101,28 @@ static const kp_sort_key rank_keys[] = {
     {"host", kp_by_name_at, offsetof(kp_rank, key.host)},
     {"wall", kp_by_figure_at, offsetof(kp_rank, key.wall_ns)},
     {"kernels", kp_by_figure_at, offsetof(kp_rank, kernel_ns)},
+    {"mpi", kp_by_figure_at, offsetof(kp_rank, mpi_ns)},
     {"peak", kp_by_figure_at, offsetof(kp_rank, peak_bytes)},
     {0},
 };
 
 typedef enum {
+  LEAST,
   MEAN,
   STDDEV,
   VARIATION,
   IMBALANCE,
 } spread_figure;
 
+static double spread_ranks; // Of the table that is being sorted.
+
 static kp_sort_value by_spread(const void *row, size_t which) {
-  const double *spread = ((const kp_row *)row)->metrics + KP_SPREAD;
+  double spread[KP_SPREAD_COUNT];
+  kp_spread_over_all(spread, row, spread_ranks);
   double mean = kp_spread_mean(spread);
   double stddev = kp_spread_stddev(spread);
-  const double figures[] = {[MEAN] = mean,
+  const double figures[] = {[LEAST] = spread[KP_SPREAD_MIN],
+                            [MEAN] = mean,
                             [STDDEV] = stddev,
                             [VARIATION] = stddev / mean,
                             [IMBALANCE] = spread[KP_SPREAD_MAX] / mean};
@@ -125,7 +132,7 @@ static kp_sort_value by_spread(const void *row, size_t which) {
 static const kp_sort_key spread_keys[] = {
     {"max", kp_by_weight, 0},
     {"mean", by_spread, MEAN},
-    {"min", kp_by_metric, KP_SPREAD + KP_SPREAD_MIN},
+    {"min", by_spread, LEAST},
     {"stddev", by_spread, STDDEV},
     {"cv", by_spread, VARIATION},
     {"max/mean", by_spread, IMBALANCE},
@@ -139,13 +146,55 @@ static bool write_ranks(kp_out *out, kp_profile *profile, const kp_selection *se
   size_t most = kp_display_most_rows(out, SIZE_MAX);
   kp_sort(&profile->ranks.rows, rank_keys, selection->sort);
   kp_text_ranks(out, profile, most);
+  spread_ranks = kp_text_spread_ranks(profile, rows->kernels);
   kp_select_rows(&rows->kernels, selection, spread_keys);
+  spread_ranks = kp_text_spread_ranks(profile, rows->regions);
   kp_select_rows(&rows->regions, selection, spread_keys);
-  kp_text_row_spreads(out, "Kernels, time per rank", rows->kernels, most);
-  kp_text_row_spreads(out, "Regions, time per rank", rows->regions, most);
+  kp_text_row_spreads(out, profile, "Kernels, time per rank", rows->kernels, most);
+  kp_text_row_spreads(out, profile, "Regions, time per rank", rows->regions, most);
   kp_text_peak_spreads(out, profile);
   return rows->kernels.first || rows->regions.first;
 }
 
 const kp_view kp_ranks_view = {
     "ranks", "No kernel was launched.", {spread_keys, rank_keys}, write_ranks};
+
+static kp_sort_value by_region(const void *row, size_t unused) {
+  (void)unused;
+  const kp_path *path = ((const kp_row *)row)->path;
+  return (kp_sort_value){.text = path ? path->names[path->length - 1]->brief : ""};
+}
+
+static const kp_sort_key mpi_keys[] = {
+    {"max", kp_by_weight, 0},
+    {"total", kp_by_metric, KP_TOTAL_NS},
+    {"%wall", kp_by_metric, KP_TOTAL_NS},
+    {"mean", kp_by_metric, KP_TOTAL_NS},
+    {"min", by_spread, LEAST},
+    {"calls", kp_by_metric, KP_CALLS},
+    {"per-call", kp_by_metric, KP_MEAN_NS},
+    {"bytes", kp_by_metric, KP_MESSAGE_BYTES},
+    {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {"region", by_region, 0},
+    {0},
+};
+
+static bool has_no_match(const void *row, const void *selection) {
+  const kp_row *call = row;
+  bool matches = kp_selection_matches(selection, call->name);
+  for (size_t i = 0; i < kp_path_length(call->path); i++) {
+    matches |= kp_selection_matches(selection, call->path->names[i]);
+  }
+  return !matches;
+}
+
+static bool write_mpi(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+  kp_sequence *calls = &profile->rows.mpi;
+  kp_sequence_remove(calls, has_no_match, selection);
+  spread_ranks = (double)kp_profile_rank_count(profile);
+  kp_sort(calls, mpi_keys, selection->sort);
+  kp_text_mpi(out, profile, kp_display_most_rows(out, SIZE_MAX));
+  return calls->first && !isnan(profile->run.mpi_ns);
+}
+
+const kp_view kp_mpi_view = {"mpi", "No MPI call was timed.", {mpi_keys}, write_mpi};

@@ -15,6 +15,10 @@ static void put_names(kp_json *json, const char *key, const kp_name *const *name
   kp_json_close(json, ']');
 }
 
+static void put_path(kp_json *json, const char *key, const kp_path *path) {
+  put_names(json, key, path ? path->names : NULL, kp_path_length(path));
+}
+
 static void put_usage(kp_json *json, const double *usage) {
   if (usage[KP_USAGE_CALLS] > 0) {
     kp_json_open(json, "usage", '{');
@@ -52,11 +56,9 @@ static void put_field(kp_json *json, const kp_field *field, const void *record) 
   case KP_AS_FLAG:
     kp_json_bool(json, field->key, KP_FIELD(bool, record, field));
     break;
-  case KP_AS_PATH: {
-    const kp_path *path = KP_FIELD(const kp_path *, record, field);
-    put_names(json, field->key, path ? path->names : NULL, path ? path->length : 0);
+  case KP_AS_PATH:
+    put_path(json, field->key, KP_FIELD(const kp_path *, record, field));
     break;
-  }
   case KP_AS_USAGE:
     put_usage(json, &KP_FIELD(double, record, field));
     break;
@@ -152,6 +154,9 @@ static void put_row(kp_json *json, const kp_profile *profile, const kp_row *row)
   }
   if (kp_kind_is_kernel(row->kind)) {
     put_name(json, "device", row->device);
+  }
+  if (row->kind == KP_MPI) {
+    put_path(json, "path", row->path);
   }
   put_metrics(json, row, KP_CALLS, KP_ALLOCATIONS);
   put_histogram(json, row);

@@ -94,6 +94,10 @@ static void join(kp_profile *profile) {
   kp_rows_order(rows);
 }
 
+bool kp_devices_differ(const kp_profile *profile) {
+  return !profile->rows.devices_are_joined && numbers_differ(profile);
+}
+
 void kp_devices_join(kp_profile *profile) {
   if (ranks_have_one_at_most(profile) && numbers_differ(profile)) {
     join(profile);

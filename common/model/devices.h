@@ -14,3 +14,6 @@ void kp_devices_join(kp_profile *profile);
 
 // Joins both or neither, so that their rows still pair up.
 void kp_devices_join_alike(kp_profile *one, kp_profile *other);
+
+// Whether a kernel has a row for each GPU number, and the ranks differ in theirs.
+bool kp_devices_differ(const kp_profile *profile);

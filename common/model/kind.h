@@ -12,6 +12,7 @@ typedef enum {
   KP_COPY,
   KP_FENCE,
   KP_SECTION, // Sections overlap freely, so they are not in the call tree.
+  KP_MPI,     // Nor are MPI's calls, which go by the regions around them.
   KP_KIND_COUNT,
 } kp_kind;
 
@@ -23,7 +24,7 @@ static inline bool kp_kind_is_kernel(kp_kind kind) {
 }
 
 static inline const char *kp_kind_name(kp_kind kind) {
-  static const char *const names[KP_KIND_COUNT] = {"for",    "reduce", "scan",  "single",
-                                                   "region", "copy",   "fence", "section"};
+  static const char *const names[KP_KIND_COUNT] = {"for",  "reduce", "scan",    "single", "region",
+                                                   "copy", "fence",  "section", "mpi"};
   return names[kind];
 }

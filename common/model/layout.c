@@ -32,10 +32,13 @@ static const kp_field run_fields[] = {
     NUMBER(pid, KEEP),
     FIELD("status", status, STATUS, KEEP, REQUIRED),
     NUMBER(signal, KEEP),
+    FIELD("abort_code", abort_code, SIGNED, KEEP, IF_PRESENT),
     FIELD("status_rank", status_rank, NUMBER, KEEP, MERGED_ONLY),
     FIELD("wall_ns", wall_ns, NUMBER, GREATEST, REQUIRED),
     FIELD("summed_wall_ns", summed_wall_ns, NUMBER, ADD, MERGED_ONLY),
     NUMBER(kernel_ns, ADD),
+    NUMBER(mpi_ns, ADD),
+    FIELD("mpi_untimed", mpi_untimed, TEXT, KEEP, IF_PRESENT),
     NUMBER(threads, GREATEST),
     NUMBER(kernel_threads, GREATEST),
     NUMBER(openmp_threads, GREATEST),
@@ -108,6 +111,9 @@ static const kp_field rank_fields[] = {
     NUMBER(kernel_ns, KEEP),
     NUMBER(peak_bytes, KEEP),
     FIELD("devices", devices, NAME, KEEP, IF_PRESENT),
+    NUMBER(mpi_ns, KEEP),
+    FIELD("in_flight", in_flight, PATH, KEEP, OPTIONAL),
+    FIELD("abort_code", abort_code, SIGNED, KEEP, IF_PRESENT),
     {0},
 };
 const kp_layout kp_rank_layout = KEYED(rank_fields);

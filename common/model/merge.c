@@ -9,9 +9,10 @@ void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
   kp_row *last = &into->root;
   for (const kp_row *row = kp_rows_next(from, &from->root); row && last;
        row = kp_rows_next(from, row)) {
-    last =
-        kp_rows_find(into, kp_rows_parent_after(last, row->depth), row->kind,
-                     kp_profile_import_name(profile, row->name), device_in(profile, row->device));
+    last = kp_rows_find_on_path(into, kp_rows_parent_after(last, row->depth), row->kind,
+                                kp_profile_import_name(profile, row->name),
+                                device_in(profile, row->device),
+                                kp_profile_import_path(profile, row->path));
     if (last) {
       kp_rows_merge(into, last, row->metrics, &row->histogram);
     }
@@ -87,16 +88,18 @@ static void take_growth(kp_profile *into, const kp_growth *growth) {
   replace_all(into, &into->growth.labels, &kp_grower_layout, &growth->labels);
 }
 
-// When one rank crashes the launcher terminates the others, so a crash says more than they do.
+// When one rank crashes or aborts the launcher terminates the others, so it says more than they do.
+// And a rank may abort because another has crashed.
 static double ending_weight(const kp_run *run) {
   bool asked_to_stop = run->signal == SIGTERM || run->signal == SIGINT;
-  return (double)run->status + (run->status == KP_STATUS_SIGNAL && !asked_to_stop ? 0.5 : 0);
+  return run->status == KP_STATUS_SIGNAL && !asked_to_stop ? KP_STATUS_COUNT : run->status;
 }
 
 static void take_ending(kp_profile *into, const kp_run *from) {
   kp_run *run = &into->run;
   run->status = from->status;
   run->signal = from->signal;
+  run->abort_code = from->abort_code;
   run->status_rank = from->status_rank;
   run->in_flight = kp_arena_alloc(into->arena, from->in_flight_count * sizeof(kp_name *));
   run->in_flight_count = run->in_flight ? from->in_flight_count : 0;

@@ -40,7 +40,8 @@ typedef enum {
   KP_MARGIN_SQUARED,  // Of the total's 95% interval, in ns^2.
   KP_ALLOCATIONS,     // Inside the row, at any depth.
   KP_ALLOCATED_BYTES,
-  KP_PEAK_BYTES, // The highest level, of all spaces together, that one of those reached.
+  KP_PEAK_BYTES,    // The highest level, of all spaces together, that one of those reached.
+  KP_MESSAGE_BYTES, // Of an MPI call.
   // A new metric goes here.
   KP_USAGE,                              // The first of the kp_usage_field columns.
   KP_SPREAD = KP_USAGE + KP_USAGE_COUNT, // The first column of the total's spread over ranks.

@@ -15,6 +15,17 @@ static inline const char *kp_name_text(const kp_name *name) {
   return name ? name->text : NULL;
 }
 
+// The regions open at some moment, outermost first. NULL is the empty path.
+typedef struct {
+  kp_link link;
+  size_t length;
+  const kp_name *names[];
+} kp_path;
+
+static inline size_t kp_path_length(const kp_path *path) {
+  return path ? path->length : 0;
+}
+
 // `text` is not copied, and must outlive the list. NULL gives NULL.
 // Without memory, the result is a shared "(other)".
 kp_name *kp_names_keep(kp_list *names, kp_arena *arena, const char *text);

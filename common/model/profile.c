@@ -32,6 +32,14 @@ const kp_path *kp_profile_path_of(kp_profile *profile, const kp_name *const *nam
   return path;
 }
 
+const kp_path *kp_profile_import_path(kp_profile *profile, const kp_path *path) {
+  const kp_name *names[KP_LONGEST_PATH];
+  for (size_t i = 0; i < kp_path_length(path); i++) {
+    names[i] = kp_profile_import_name(profile, path->names[i]);
+  }
+  return kp_profile_path_of(profile, names, kp_path_length(path));
+}
+
 const kp_path *kp_profile_path(kp_profile *profile, const kp_row *row) {
   const kp_name *names[KP_LONGEST_PATH];
   size_t first = KP_LONGEST_PATH;
@@ -177,6 +185,12 @@ void kp_profile_set_rank(kp_profile *profile) {
   if (rank) {
     rank->status = run->status;
     rank->signal = run->signal;
+    rank->abort_code = run->abort_code;
+    size_t outer = run->in_flight_count - KP_MIN(run->in_flight_count, KP_LONGEST_PATH);
+    rank->in_flight = run->in_flight ? kp_profile_path_of(profile, run->in_flight + outer,
+                                                          run->in_flight_count - outer)
+                                     : NULL;
+    rank->mpi_ns = run->mpi_ns;
     rank->kernel_ns = run->kernel_ns;
     rank->peak_bytes = run->peak_bytes;
     rank->devices = kp_devices_used(profile);
@@ -200,6 +214,7 @@ void kp_profile_order(kp_profile *profile) {
 }
 
 const char *kp_status_name(kp_status status) {
-  static const char *const names[] = {"finalized", "mpi_finalize", "exited", "running", "signal"};
+  static const char *const names[] = {"finalized", "mpi_finalize", "exited",
+                                      "running",   "signal",       "mpi_abort"};
   return names[status];
 }

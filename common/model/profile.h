@@ -12,6 +12,7 @@ typedef enum {
   KP_STATUS_EXITED,       // Without finalize.
   KP_STATUS_RUNNING,
   KP_STATUS_SIGNAL,
+  KP_STATUS_MPI_ABORT,
   KP_STATUS_COUNT,
 } kp_status;
 
@@ -37,9 +38,11 @@ typedef struct {
   double kernel_threads; // That launched kernels.
   double openmp_threads;
   double wall_ns, cpu_ns, kernel_ns;
-  double overhead_ns;                // Spent in the tool, and kept out of every timed row.
-  double sample;                     // One launch in this many is timed.
-  double filtered_launches;          // That KP_FILTER left out.
+  double mpi_ns;            // In MPI calls, outside kernels.
+  const char *mpi_untimed;  // Why that is not known, as a clause, if there is a sign of MPI.
+  double overhead_ns;       // Spent in the tool, and kept out of every timed row.
+  double sample;            // One launch in this many is timed.
+  double filtered_launches; // That KP_FILTER left out.
   double tool_fences, tool_fence_ns; // That the tool caused, and the time spent in them.
   double skipped_fences;             // That it did not dare, because a host kernel was running.
   double involuntary_switches, tool_bytes;
@@ -48,7 +51,7 @@ typedef struct {
   double host_peak_bytes; // Of the host-side spaces together.
   double peak_rss_bytes;
   kp_status status;
-  double signal;
+  double signal, abort_code;
   bool partial;
   bool launch_times; // Some asynchronous kernel was timed without a fence.
   const kp_name **in_flight;
@@ -65,20 +68,10 @@ typedef struct {
     double pid, wall_ns;
   } key;
   kp_status status;
-  double signal, kernel_ns, peak_bytes;
-  const kp_name *devices; // As from kp_devices_used; NULL if not known.
+  double signal, abort_code, kernel_ns, mpi_ns, peak_bytes;
+  const kp_path *in_flight; // Or the innermost KP_LONGEST_PATH.
+  const kp_name *devices;   // As from kp_devices_used; NULL if not known.
 } kp_rank;
-
-// The regions open at some moment, outermost first. NULL is the empty path.
-typedef struct {
-  kp_link link;
-  size_t length;
-  const kp_name *names[];
-} kp_path;
-
-static inline size_t kp_path_length(const kp_path *path) {
-  return path ? path->length : 0;
-}
 
 typedef struct {
   kp_entry entry;
@@ -200,7 +193,8 @@ typedef struct {
   kp_series memory_series; // In time.
   kp_buffer series_room;   // For a merge.
   kp_growth growth;
-  kp_buffer blank_record; // For kp_record_blank.
+  kp_buffer blank_record;     // For kp_record_blank.
+  bool should_have_all_ranks; // Though it is not merged: it was asked for as a job.
 } kp_profile;
 
 static inline void kp_profile_init(kp_profile *profile, kp_arena *arena) {
@@ -227,6 +221,9 @@ static inline kp_name *kp_profile_import_name(kp_profile *profile, const kp_name
 
 // The path of at most KP_LONGEST_PATH of this profile's names.
 const kp_path *kp_profile_path_of(kp_profile *profile, const kp_name *const *names, size_t length);
+
+// This profile's path with the names of another's.
+const kp_path *kp_profile_import_path(kp_profile *profile, const kp_path *path);
 
 // The regions down to `row`, or the innermost KP_LONGEST_PATH of them. Equal paths are equal
 // pointers.
@@ -255,5 +252,10 @@ void kp_profile_complete(kp_profile *profile);
 void kp_profile_set_rank(kp_profile *profile);
 // Derives the statistics, and puts each table in its order.
 void kp_profile_order(kp_profile *profile);
+
+// Whether the run was cut off from outside, or by a fault.
+static inline bool kp_status_is_fatal(kp_status status) {
+  return status >= KP_STATUS_SIGNAL;
+}
 
 const char *kp_status_name(kp_status status);

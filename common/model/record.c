@@ -37,14 +37,6 @@ void *kp_record_blank(kp_profile *profile, const kp_layout *layout) {
   return fits ? memset(profile->blank_record.data, 0, layout->record_bytes) : NULL;
 }
 
-static const kp_path *import_path(kp_profile *profile, const kp_path *path) {
-  const kp_name *names[KP_LONGEST_PATH];
-  for (size_t i = 0; i < kp_path_length(path); i++) {
-    names[i] = kp_profile_import_name(profile, path->names[i]);
-  }
-  return kp_profile_path_of(profile, names, kp_path_length(path));
-}
-
 void kp_record_import(kp_profile *profile, const kp_layout *layout, void *to, const void *from) {
   KP_EACH_FIELD (field, layout) {
     if (field->type == KP_AS_TEXT) {
@@ -55,7 +47,7 @@ void kp_record_import(kp_profile *profile, const kp_layout *layout, void *to, co
           kp_profile_import_name(profile, KP_FIELD(const kp_name *, from, field));
     } else if (field->type == KP_AS_PATH) {
       KP_FIELD(const kp_path *, to, field) =
-          import_path(profile, KP_FIELD(const kp_path *, from, field));
+          kp_profile_import_path(profile, KP_FIELD(const kp_path *, from, field));
     } else {
       memcpy(&KP_FIELD(char, to, field), &KP_FIELD(char, from, field), kp_field_bytes(field));
     }

@@ -5,38 +5,43 @@
 
 #include <math.h>
 
-const char *const kp_flat_table_keys[KP_FLAT_TABLES] = {"kernels", "regions", "sections", "fences"};
+const char *const kp_flat_table_keys[KP_FLAT_TABLES] = {"kernels", "regions", "sections", "fences",
+                                                        "mpi"};
 
 kp_sequence *kp_rows_table(const kp_rows *rows, size_t table) {
-  const kp_sequence *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences};
+  const kp_sequence *tables[] = {&rows->kernels, &rows->regions, &rows->sections, &rows->fences,
+                                 &rows->mpi};
   return (kp_sequence *)tables[table];
 }
 
 static size_t table_of(kp_kind kind) {
-  static const size_t tables[KP_KIND_COUNT] = {[KP_REGION] = 1, [KP_SECTION] = 2, [KP_FENCE] = 3};
+  static const size_t tables[KP_KIND_COUNT] = {
+      [KP_REGION] = 1, [KP_SECTION] = 2, [KP_FENCE] = 3, [KP_MPI] = 4};
   return tables[kind];
 }
 
 static uint64_t hash_of(const kp_row *parent, kp_kind kind, const kp_name *name,
-                        const kp_name *device) {
-  uint64_t place = parent ? parent->entry.link.hash : 1;
+                        const kp_name *device, const kp_path *path) {
+  uint64_t place = (parent ? parent->entry.link.hash : 1) + (path ? path->link.hash : 0);
   return kp_hash_mix(kp_hash_mix(place, name->entry.link.hash),
                      (device ? device->entry.link.hash : 0) + kind);
 }
 
 static kp_row *look_up(kp_rows *rows, const kp_row *parent, kp_kind kind, const kp_name *name,
-                       const kp_name *device) {
-  uint64_t hash = hash_of(parent, kind, name, device);
+                       const kp_name *device, const kp_path *path) {
+  uint64_t hash = hash_of(parent, kind, name, device, path);
   KP_EACH_WITH_HASH (kp_row, row, &rows->index, hash) {
-    if (row->parent == parent && row->kind == kind && row->name == name && row->device == device) {
+    if (row->parent == parent && row->kind == kind && row->name == name && row->device == device &&
+        row->path == path) {
       return row;
     }
   }
   return NULL;
 }
 
-kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device) {
-  kp_row *known = look_up(rows, parent, kind, name, device);
+kp_row *kp_rows_find_on_path(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
+                             kp_name *device, const kp_path *path) {
+  kp_row *known = look_up(rows, parent, kind, name, device, path);
   if (known) {
     return known;
   }
@@ -44,11 +49,12 @@ kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
   if (!row) {
     return NULL;
   }
-  *row = (kp_row){.parent = parent, .name = name, .device = device, .kind = kind};
+  *row = (kp_row){.parent = parent, .name = name, .device = device, .path = path, .kind = kind};
   kp_metrics_clear(row->metrics);
   row->depth = parent ? parent->depth + 1 : 0;
   name->of_row = true;
-  kp_index_add(&rows->index, rows->arena, &row->entry.link, hash_of(parent, kind, name, device));
+  kp_index_add(&rows->index, rows->arena, &row->entry.link,
+               hash_of(parent, kind, name, device, path));
   kp_sequence_append(parent ? &parent->children : kp_rows_table(rows, table_of(kind)), &row->entry);
   return row;
 }
@@ -89,7 +95,7 @@ kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row) {
 bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output) {
   bool measured = kp_metrics[metric].absence != KP_OMITTED_IF_UNMEASURED;
   for (const kp_row *row = &rows->root; !measured && (row = kp_rows_next(rows, row));) {
-    measured = !isnan(row->metrics[metric]);
+    measured = row->kind != KP_MPI && !isnan(row->metrics[metric]);
   }
   return measured && kp_metrics[metric].outputs & output;
 }
@@ -184,18 +190,18 @@ void kp_rows_order(kp_rows *rows) {
     kp_sequence_sort(&row->children, weight_of);
     row->id = id++;
     if (row->parent && !row->flat) {
-      row->flat = look_up(rows, NULL, row->kind, row->name, row->device);
+      row->flat = look_up(rows, NULL, row->kind, row->name, row->device, NULL);
     }
   }
 }
 
 void kp_rows_complete(kp_rows *rows) {
   complete_tree(rows);
-  KP_EACH (kp_row, section, rows->sections) {
-    section->metrics[KP_SELF_NS] = total_of(section);
-  }
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
     KP_EACH (kp_row, row, *kp_rows_table(rows, i)) {
+      if (row->kind >= KP_SECTION) {
+        row->metrics[KP_SELF_NS] = total_of(row);
+      }
       // A call that began inside another of its row may have outlasted it.
       row->metrics[KP_TOTAL_NS] = fmax(total_of(row), row->metrics[KP_SELF_NS]);
     }

@@ -9,7 +9,8 @@ typedef struct kp_row {
   kp_entry entry;
   struct kp_row *parent; // NULL in a flat table; the root at the top of the tree.
   kp_name *name;
-  kp_name *device; // Kernels only.
+  kp_name *device;     // Kernels only.
+  const kp_path *path; // MPI calls only.
   kp_kind kind;
   uint32_t id;         // In the tree: the position in kp_tree_next's order.
   uint32_t depth;      // In the tree: 1 at the top.
@@ -24,7 +25,7 @@ typedef struct {
   kp_arena *arena;
   kp_index index; // Of all rows.
   kp_row root;    // Has children and nothing else.
-  kp_sequence kernels, regions, fences, sections;
+  kp_sequence kernels, regions, fences, sections, mpi;
   bool calls_nest;         // Every call was timed, and ended in its turn on its own thread.
   bool still_changing;     // Read from running threads, so a parent may lag behind its children.
   bool devices_are_joined; // By kp_devices_join.
@@ -32,14 +33,20 @@ typedef struct {
 
 // The flat tables, in the order of a profile's file.
 enum {
-  KP_FLAT_TABLES = 4
+  KP_FLAT_TABLES = 5
 };
 
 extern const char *const kp_flat_table_keys[KP_FLAT_TABLES];
 kp_sequence *kp_rows_table(const kp_rows *rows, size_t table);
 
 // The row with this key, added if new; NULL without memory. A NULL parent means a flat table.
-kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name, kp_name *device);
+kp_row *kp_rows_find_on_path(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
+                             kp_name *device, const kp_path *path);
+
+static inline kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, kp_name *name,
+                                   kp_name *device) {
+  return kp_rows_find_on_path(rows, parent, kind, name, device, NULL);
+}
 
 // Adds calls to a tree row. Their KP_SELF_NS is a correction only: kp_rows_complete works out
 // self time as total, less the children's totals, plus this correction.
@@ -58,7 +65,8 @@ void kp_rows_order(kp_rows *rows);
 // Walks the tree, and then the flat tables. Start from the root; NULL at the end.
 kp_row *kp_rows_next(const kp_rows *rows, const kp_row *row);
 
-// Whether a table of these rows has a column for the metric, in an output such as KP_TO_CSV.
+// Whether the tables of these rows, MPI's aside, have a column for the metric in an output such as
+// KP_TO_CSV.
 bool kp_rows_show_metric(const kp_rows *rows, kp_metric metric, unsigned output);
 
 // The parent in `rows` for a row of this depth that comes after `last` in a walk of other rows.

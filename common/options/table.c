@@ -45,6 +45,8 @@ const kp_option kp_option_table[KP_MOST_OPTIONS] = {
     {"mpi", AT(mpi), KP_TAKES_KEYWORD, "off|on", "off",
      "on is your word that every rank loads the tool: the ranks then write one profile, inside "
      "MPI_Finalize. off sends no MPI message."},
+    {"mpi-calls", AT(mpi_calls), KP_TAKES_KEYWORD, "off|on", "on",
+     "Time the program's MPI calls, and save the profile at MPI_Abort. This sends no message."},
     {"max-memory", AT(max_memory_bytes), KP_TAKES_SIZE, "SIZE", "256M",
      "The cap on the tool's own memory."},
 };

@@ -74,7 +74,7 @@ typedef struct {
   unsigned timeline;
   unsigned clock;
   unsigned signals;
-  unsigned mpi;
+  unsigned mpi, mpi_calls;
   double interval_seconds; // 0 for off, or KP_INTERVAL_AUTO.
   size_t max_memory_bytes;
 } kp_settings;

@@ -132,9 +132,12 @@ static kp_row *pass_row(wire *w, kp_rows *rows, kp_row *row) {
   kp_kind kind = (kp_kind)pass_count(w, row->kind, KP_KIND_COUNT - 1);
   kp_name *name = (kp_name *)pass_name(w, row->name);
   kp_name *device = (kp_name *)pass_name(w, row->device);
+  const kp_path *path = kind == KP_MPI ? pass_path(w, row->path) : NULL;
   if (w->into) {
     w->bad |= !name;
-    row = w->bad ? NULL : kp_rows_find(rows, kp_rows_parent_after(row, depth), kind, name, device);
+    row = w->bad ? NULL
+                 : kp_rows_find_on_path(rows, kp_rows_parent_after(row, depth), kind, name, device,
+                                        path);
   }
   return row;
 }

@@ -8,63 +8,18 @@
 enum {
   TINY_KERNEL_NS = 10000,
   MANY_LAUNCHES = 10000,
-  LAUNCH_COST_NS = 5000,    // Typical of a GPU, or of a wide OpenMP team.
-  NOTICEABLE_NS = 20000000, // Less is not worth anybody's time, whatever its share.
+  LAUNCH_COST_NS = 5000, // Typical of a GPU, or of a wide OpenMP team.
   NAME_COLUMNS = 60,
 };
 
-static void put_name(kp_out *out, const char *name) {
+void kp_text_quote(kp_out *out, const char *name) {
   kp_out_char(out, '"');
   kp_escape_within(out, name, NAME_COLUMNS);
   kp_out_char(out, '"');
 }
 
-// NULL unless there is an imbalance. The others wait for the busiest rank, so what it has above the
-// mean is time that the job loses.
-static const kp_rank *overloaded_rank(const kp_profile *profile) {
-  const kp_rank *busiest = NULL;
-  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    busiest = busiest && !(rank->kernel_ns > busiest->kernel_ns) ? busiest : rank;
-  }
-  double mean_ns = profile->run.kernel_ns / (double)kp_profile_rank_count(profile);
-  return busiest && !profile->run.launch_times &&
-                 busiest->kernel_ns - mean_ns >= fmax(0.1 * profile->run.wall_ns, NOTICEABLE_NS)
-             ? busiest
-             : NULL;
-}
-
 static const char *over_ranks(const kp_profile *profile) {
   return kp_text_has_ranks(profile) ? " over all ranks" : "";
-}
-
-static void find_imbalance(kp_out *out, const kp_profile *profile) {
-  const kp_rank *busiest = overloaded_rank(profile);
-  if (!busiest) {
-    return;
-  }
-  double ranks = (double)kp_profile_rank_count(profile);
-  double mean_ns = profile->run.kernel_ns / ranks;
-  bool estimated = kp_text_has_estimates(profile->rows.kernels);
-  kp_out_format(out, "Rank %s spends %s in kernels, %s times the mean",
-                kp_figure_fixed(busiest->key.rank, 0).text,
-                kp_figure_about(kp_figure_ns(busiest->kernel_ns), estimated).text,
-                kp_figure_about(kp_figure_fixed(busiest->kernel_ns / mean_ns, 2), estimated).text);
-  const kp_row *worst = NULL;
-  double most_ns = 0;
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    const double *spread = row->metrics + KP_SPREAD;
-    double excess_ns = spread[KP_SPREAD_MAX] - spread[KP_SPREAD_SUM] / ranks;
-    if (spread[KP_SPREAD_MAX_RANK] == busiest->key.rank && excess_ns > most_ns) {
-      worst = row;
-      most_ns = excess_ns;
-    }
-  }
-  if (worst) {
-    kp_out_text(out, ", above all in ");
-    put_name(out, worst->name->brief);
-  }
-  kp_out_format(out, ". Even work would save up to %s.",
-                kp_figure_about(kp_figure_ns(busiest->kernel_ns - mean_ns), estimated).text);
 }
 
 static void put_rank(kp_out *out, const kp_profile *profile, double ranks, double first_rank) {
@@ -88,7 +43,7 @@ static void find_leak(kp_out *out, const kp_profile *profile) {
     kp_out_format(out, "%s in %s allocation%s was never freed: %s", kp_figure_bytes(bytes).text,
                   kp_figure_count(objects).text, kp_plural(objects),
                   largest->objects < objects ? "above all " : "");
-    put_name(out, largest->key.label->text);
+    kp_text_quote(out, largest->key.label->text);
     put_rank(out, profile, largest->ranks, largest->first_rank);
     kp_out_format(out, ". Free it before finalize%s.",
                   largest->key.function ? "" : "; KP_STACKS=on gives the line");
@@ -105,14 +60,14 @@ static void find_growth(kp_out *out, const kp_profile *profile) {
                 kp_figure_bytes(fit->bytes_per_step).text,
                 growth->loop ? "iteration of " : "second");
   if (growth->loop) {
-    put_name(out, growth->loop->brief);
+    kp_text_quote(out, growth->loop->brief);
   }
   put_rank(out, profile, 1, growth->rank);
   kp_out_format(out, " (R^2 %s)", kp_figure_fixed(fit->r_squared, 2).text);
   const kp_grower *most = (const kp_grower *)growth->labels.rows.first;
   if (most) {
     kp_out_text(out, ", mostly ");
-    put_name(out, most->key.label->text);
+    kp_text_quote(out, most->key.label->text);
   }
   kp_out_text(out, growth->tracked.steady
                        ? ". Free or reuse old data."
@@ -128,7 +83,7 @@ static void find_churn(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
     bool costly = churn->repeats >= 50 || (churn->repeats >= 9 && churn->bytes >= 1 << 20);
     if (churn->ongoing && costly) {
-      put_name(out, churn->key.label->text);
+      kp_text_quote(out, churn->key.label->text);
       kp_out_format(out, " (%s) was allocated %s times, %s. Keep it alive.",
                     kp_figure_bytes(churn->bytes / churn->count).text,
                     kp_figure_count(churn->count).text, kp_text_churn_period(churn));
@@ -152,7 +107,7 @@ static void find_tiny_kernels(kp_out *out, const kp_profile *profile) {
       launches * LAUNCH_COST_NS >= 0.1 * profile->run.summed_wall_ns) {
     kp_out_format(out, "%s launches are of kernels under 10 us, above all ",
                   kp_figure_count(launches).text);
-    put_name(out, commonest->name->brief);
+    kp_text_quote(out, commonest->name->brief);
     kp_out_text(out, ". Fuse them, or give each more work.");
   }
 }
@@ -162,25 +117,24 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
   // The tool's own time lies in the gaps, and all of it may lie in this one. So do the
   // kernels that KP_FILTER left out, for a time that is not known.
-  // With an imbalance, so does the wait for the busiest rank.
-  const kp_rank *busiest = overloaded_rank(profile);
-  double waiting_ns =
-      busiest ? busiest->kernel_ns * (double)kp_profile_rank_count(profile) - run->kernel_ns : 0;
-  if (!gap || run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
+  // So does any wait for other ranks.
+  double waiting_ns = kp_text_waiting_ns(profile);
+  if (!gap || run->status == KP_STATUS_MPI_ABORT || run->kernel_threads != 1 || run->launch_times ||
+      run->filtered_launches > 0 ||
       gap->total_ns - run->overhead_ns - waiting_ns <
-          fmax(0.3 * run->summed_wall_ns, NOTICEABLE_NS)) {
+          fmax(0.3 * run->summed_wall_ns, KP_NOTICEABLE_NS)) {
     return;
   }
   kp_out_format(out, "%s%s (%s%%) passes outside kernels between ",
                 kp_figure_ns(gap->total_ns).text, over_ranks(profile),
                 kp_figure_percent(gap->total_ns, run->summed_wall_ns).text);
   if (gap->key.after) {
-    put_name(out, gap->key.after->brief);
+    kp_text_quote(out, gap->key.after->brief);
   }
   kp_out_format(out, "%s and %s", gap->key.after ? "" : "the start",
                 gap->key.before ? "" : "the end");
   if (gap->key.before) {
-    put_name(out, gap->key.before->brief);
+    kp_text_quote(out, gap->key.before->brief);
   }
   kp_out_text(out, ". Look there for serial code, I/O or waiting.");
 }
@@ -194,11 +148,11 @@ static void find_copies(kp_out *out, const kp_profile *profile) {
       total_ns += fmax(copy->total_ns, 0);
     }
   }
-  if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, NOTICEABLE_NS)) {
+  if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, KP_NOTICEABLE_NS)) {
     kp_out_format(out, "Deep copies take %s%s (%s%%), above all into ", kp_figure_ns(total_ns).text,
                   over_ranks(profile),
                   kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
-    put_name(out, longest->key.destination->text);
+    kp_text_quote(out, longest->key.destination->text);
     kp_out_text(out, ". Keep data where it is used.");
   }
 }
@@ -209,7 +163,7 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
   bool waited = isnan(run->runqueue_ns)
                     ? run->involuntary_switches >= 100 * run->summed_wall_ns / 1e9
                     : run->runqueue_ns >= 0.2 * run->summed_wall_ns;
-  if (waited && run->involuntary_switches >= 25 && run->summed_wall_ns >= 10.0 * NOTICEABLE_NS) {
+  if (waited && run->involuntary_switches >= 25 && run->summed_wall_ns >= 10.0 * KP_NOTICEABLE_NS) {
     kp_out_format(out, "The %s preempted %s times",
                   kp_text_has_ranks(profile) ? "ranks were" : "process was",
                   kp_figure_count(run->involuntary_switches).text);
@@ -222,7 +176,8 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
 }
 
 const kp_rule kp_finding_rules[] = {
-    {"imbalance", find_imbalance},
+    {"imbalance", kp_text_imbalance},
+    {"mpi", kp_text_communication},
     {"leak", find_leak},
     {"growth", find_growth},
     {"churn", find_churn},

@@ -1,5 +1,6 @@
 // The first lines of the summary: what ran, how long, and how much of that was in kernels.
 #include "common/base/escape.h"
+#include "common/model/balance.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
 
@@ -91,11 +92,16 @@ static void put_times(kp_out *out, const kp_profile *profile) {
                 kp_figure_ns(wall_ns).text, run->kernel_threads > 1 ? "," : " =",
                 kp_figure_about(kp_figure_ns(kernel_ns), estimated).text,
                 kp_figure_percent(kernel_ns, fmax(wall_ns, 1)).text);
+  double mpi_ns = kp_profile_has_mpi(profile) ? run->mpi_ns / ranks : NAN;
+  if (!isnan(mpi_ns)) {
+    kp_out_format(out, ")%s MPI %s (%s%%", run->kernel_threads > 1 ? "," : " +",
+                  kp_figure_ns(mpi_ns).text, kp_figure_percent(mpi_ns, fmax(wall_ns, 1)).text);
+  }
   if (run->kernel_threads > 1) {
     kp_out_format(out, ", summed over %s threads)", kp_figure_count(run->kernel_threads).text);
   } else {
-    double outside_ns = fmax(wall_ns - kernel_ns, 0);
-    kp_out_format(out, ") + outside %s (%s%%)",
+    double outside_ns = fmax(wall_ns - kernel_ns - fmax(mpi_ns, 0), 0);
+    kp_out_format(out, ") + %s %s (%s%%)", isnan(mpi_ns) ? "outside" : "host",
                   kp_figure_about(kp_figure_ns(outside_ns), estimated).text,
                   kp_figure_percent(outside_ns, fmax(wall_ns, 1)).text);
   }
@@ -117,7 +123,7 @@ static void write_time(kp_out *out, const kp_profile *profile) {
   KP_LOCAL_OUT(counts, 128);
   put_times(&times, profile);
   put_counts(&counts, profile);
-  if (out->display && times.used + 4 + counts.used > out->display->columns) {
+  if (times.used + 4 + counts.used > kp_display_columns(out)) {
     kp_paragraph(out, "", 0, kp_out_string(&times));
     kp_paragraph(out, "", 0, kp_out_string(&counts));
   } else {
@@ -146,6 +152,9 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
   if (run->status == KP_STATUS_SIGNAL) {
     kp_out_format(out, "%s (signal %s) arrived", signal_name(run->signal),
                   kp_figure_fixed(run->signal, 0).text);
+  } else if (run->status == KP_STATUS_MPI_ABORT) {
+    kp_out_format(out, "MPI_Abort was called with code %s",
+                  kp_figure_fixed(run->abort_code, 0).text);
   } else if (run->status == KP_STATUS_MPI_FINALIZE) {
     kp_out_text(out, "The figures were taken at MPI_Finalize, before Kokkos::finalize, so what was "
                      "still live is no leak");
@@ -173,6 +182,14 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
 static void caveat_on_ending(kp_out *out, const kp_profile *profile) {
   if (profile->run.status != KP_STATUS_FINALIZED) {
     kp_summary_describe_ending(out, &profile->run);
+  }
+}
+
+static void caveat_on_mpi(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  if (!kp_profile_has_mpi(profile) && (run->mpi_untimed || !isnan(run->mpi_ns))) {
+    kp_out_format(out, "MPI time was not measured%s%s.", run->mpi_untimed ? ": " : " on every rank",
+                  run->mpi_untimed ? run->mpi_untimed : "");
   }
 }
 
@@ -252,7 +269,10 @@ static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
 }
 
 const kp_rule kp_caveat_rules[] = {
+    {"efficiency", kp_text_efficiency},
     {"ending", caveat_on_ending},
+    {"ranks", kp_text_whereabouts},
+    {"MPI", caveat_on_mpi},
     {"overhead", caveat_on_overhead},
     {"launch times", caveat_on_launch_times},
     {"partial", caveat_on_limit},

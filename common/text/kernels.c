@@ -7,6 +7,7 @@
 
 enum {
   TOP_ROWS = 15,
+  TOP_MPI_ROWS = 8,
   // What the widest table needs besides its name, device and calls.
   FIXED_COLUMNS = 57,
   SPREAD_COLUMNS = 79,   // The same for the spread over ranks.
@@ -147,10 +148,13 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
                                                         : "\nNo kernel was launched.\n");
   }
   if (kp_text_has_ranks(profile)) {
-    kp_text_row_spreads(out, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
-    kp_text_row_spreads(out, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
+    kp_text_row_spreads(out, profile, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
   } else {
     write_longest(out, profile);
+  }
+  kp_text_mpi(out, profile, TOP_MPI_ROWS);
+  if (kp_text_has_ranks(profile)) {
+    kp_text_row_spreads(out, profile, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
   }
 }
 
@@ -174,21 +178,22 @@ static void write_durations(kp_out *out, const char *title, kp_sequence rows, bo
   }
 }
 
-static void write_spreads_if_cut(kp_out *out, const char *title, kp_sequence rows) {
+static void write_spreads_if_cut(kp_out *out, const kp_profile *profile, const char *title,
+                                 kp_sequence rows) {
   const kp_entry *entry = rows.first;
   for (size_t i = 0; entry && i < TOP_ROWS; i++) {
     entry = entry->next;
   }
   if (entry) {
-    kp_text_row_spreads(out, title, rows, SIZE_MAX);
+    kp_text_row_spreads(out, profile, title, rows, SIZE_MAX);
   }
 }
 
 void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   if (kp_text_has_ranks(profile)) {
-    write_spreads_if_cut(out, "All kernels, time per rank", rows->kernels);
-    write_spreads_if_cut(out, "All regions, time per rank", rows->regions);
+    write_spreads_if_cut(out, profile, "All kernels, time per rank", rows->kernels);
+    write_spreads_if_cut(out, profile, "All regions, time per rank", rows->regions);
   }
   write_durations(out, "All kernels", rows->kernels, kp_text_has_devices(profile));
   write_durations(out, "All regions", rows->regions, false);

@@ -5,7 +5,6 @@
 enum {
   MOST_HOLDERS = 10,
   MOST_ROWS = 25,
-  MOST_PATH_NAMES = 3,
 };
 
 static void write_spaces(kp_out *out, const kp_profile *profile) {
@@ -45,18 +44,6 @@ typedef struct {
 
 static bool in_view(site_view view, const kp_site *site) {
   return view.space ? site->key.space == view.space->key.name : site->internal == view.internal;
-}
-
-// The innermost regions say the most, so a long path loses its start.
-static void put_path(kp_table *table, bool shown, const kp_path *path) {
-  size_t length = kp_path_length(path);
-  size_t first = length - KP_MIN(length, MOST_PATH_NAMES);
-  KP_LOCAL_OUT(text, 512);
-  kp_out_text(&text, first ? "... > " : "");
-  for (size_t i = first; i < length; i++) {
-    kp_out_format(&text, "%s%s", i > first ? " > " : "", path->names[i]->brief);
-  }
-  kp_table_words(table, "region", kp_shown_if(shown), kp_out_string(&text));
 }
 
 static void put_source(kp_table *table, bool shown, const kp_site *site) {
@@ -106,7 +93,7 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
       put_amounts(table, view, site, kp_site_base_bytes(site));
       kp_table_words(table, "on rank", kp_shown_if(!view.space && kp_text_has_ranks(profile)),
                      kp_text_which_ranks(site->ranks, site->first_rank).text);
-      put_path(table, paths, site->key.path);
+      kp_text_put_path(table, paths, site->key.path);
       put_source(table, sources, site);
     }
     if (kp_table_rest_row(table, 0, limit.left_out, "other")) {

@@ -38,6 +38,7 @@ void kp_text_put_margin(kp_table *table, bool shown, const double *metrics);
 // The kind and the device in one cell, which tells apart rows of the same name.
 void kp_text_put_kind_and_device(kp_table *table, bool shown, const kp_row *row);
 
+// And the longest MPI calls.
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
 // Every kernel, region, section and fence, with the spread of its durations.
 void kp_text_all_rows(kp_out *out, const kp_profile *profile);
@@ -50,6 +51,29 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
                           const kp_group *group, bool opened);
 // Self time is what the children leave, so it is an estimate if theirs is.
 bool kp_text_self_is_estimated(const kp_row *row);
+
+// MPI's calls, by the regions around them: the `most` first.
+void kp_text_mpi(kp_out *out, const kp_profile *profile, size_t most);
+// The innermost regions say the most, so a long path loses its start.
+void kp_text_path(kp_out *out, const kp_path *path, size_t most_names);
+void kp_text_put_path(kp_table *table, bool shown, const kp_path *path);
+
+// Rules, as in summary.h.
+void kp_text_efficiency(kp_out *out, const kp_profile *profile);
+void kp_text_whereabouts(kp_out *out, const kp_profile *profile);
+void kp_text_imbalance(kp_out *out, const kp_profile *profile);
+void kp_text_communication(kp_out *out, const kp_profile *profile);
+// The time, over all ranks, that may be waiting for others.
+double kp_text_waiting_ns(const kp_profile *profile);
+// In quotes, and cut if it is long.
+void kp_text_quote(kp_out *out, const char *name);
+
+enum {
+  KP_NOTICEABLE_NS = 20000000 // Less is not worth anybody's time, whatever its share.
+};
+
+// Writes the ranks of the job that the profile lacks, as in "2, 5-7", and returns how many.
+double kp_text_missing_ranks(kp_out *out, const kp_profile *profile);
 
 void kp_text_memory(kp_out *out, const kp_profile *profile);
 void kp_text_memory_details(kp_out *out, const kp_profile *profile);
@@ -70,8 +94,11 @@ void kp_text_rank_shares(kp_out *out, const kp_profile *profile);
 // With several ranks, two cells: the highest total of any, and its rank. Blank for several rows.
 void kp_text_put_slowest_rank(kp_table *table, const char *title, kp_showing showing,
                               const kp_profile *profile, const kp_group *group);
+// The ranks that a table's spreads are taken over: all, or 0 for only those that have the row.
+double kp_text_spread_ranks(const kp_profile *profile, kp_sequence rows);
 // The spread of the totals of the `most` first rows.
-void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most);
+void kp_text_row_spreads(kp_out *out, const kp_profile *profile, const char *title,
+                         kp_sequence rows, size_t most);
 void kp_text_peak_spreads(kp_out *out, const kp_profile *profile);
 void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most);
 // "3", or "3 and 12 more".

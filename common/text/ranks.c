@@ -1,4 +1,6 @@
 // What the summary of several ranks adds: how time and memory are spread over them.
+#include "common/model/balance.h"
+#include "common/model/devices.h"
 #include "common/text/parts.h"
 
 enum {
@@ -66,11 +68,11 @@ void kp_text_put_slowest_rank(kp_table *table, const char *title, kp_showing sho
   }
 }
 
-static void put_spread(kp_table *table, const double *spread, kp_figure (*figure)(double),
-                       bool estimated) {
+static void put_spread(kp_table *table, double present, const double *spread,
+                       kp_figure (*figure)(double), bool estimated) {
   double mean = kp_spread_mean(spread);
   double most = spread[KP_SPREAD_MAX];
-  kp_table_figure(table, "ranks", KP_SPARE, kp_figure_count(spread[KP_SPREAD_RANKS]));
+  kp_table_figure(table, "ranks", KP_SPARE, kp_figure_count(present));
   kp_table_figure(table, "max", KP_SHOWN, kp_figure_about(figure(most), estimated));
   kp_table_figure(table, "on rank", KP_SHOWN, kp_figure_fixed(spread[KP_SPREAD_MAX_RANK], 0));
   kp_table_figure(table, "mean", KP_SHOWN, kp_figure_about(figure(mean), estimated));
@@ -95,7 +97,15 @@ static bool has_namesakes(kp_sequence rows, size_t most) {
   return found;
 }
 
-void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_t most) {
+// A rank could have shared the work of a row that it lacks, unless that is another GPU's row.
+double kp_text_spread_ranks(const kp_profile *profile, kp_sequence rows) {
+  bool by_device = rows.first == profile->rows.kernels.first && kp_devices_differ(profile);
+  return by_device ? 0 : (double)kp_profile_rank_count(profile);
+}
+
+void kp_text_row_spreads(kp_out *out, const kp_profile *profile, const char *title,
+                         kp_sequence rows, size_t most) {
+  double ranks = kp_text_spread_ranks(profile, rows);
   bool namesakes = has_namesakes(rows, most);
   bool margins = kp_text_has_estimates(rows);
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
@@ -105,7 +115,10 @@ void kp_text_row_spreads(kp_out *out, const char *title, kp_sequence rows, size_
       if (kp_row_fits(&limit)) {
         kp_table_row(table, 0, row->name->brief);
         kp_text_put_kind_and_device(table, namesakes, row);
-        put_spread(table, metrics + KP_SPREAD, kp_figure_ns, kp_metrics_are_estimated(metrics));
+        double spread[KP_SPREAD_COUNT];
+        kp_spread_over_all(spread, row, ranks);
+        put_spread(table, metrics[KP_SPREAD + KP_SPREAD_RANKS], spread, kp_figure_ns,
+                   kp_metrics_are_estimated(metrics));
         kp_table_figure(table, "sum", KP_SPARE, kp_text_metric(metrics, KP_TOTAL_NS));
         kp_text_put_margin(table, margins, metrics);
       }
@@ -119,13 +132,13 @@ void kp_text_peak_spreads(kp_out *out, const kp_profile *profile) {
   for (kp_table *table = KP_TABLE(out, "Peaks over ranks"); kp_table_next_pass(table);) {
     KP_EACH (const kp_space, space, profile->spaces.rows) {
       kp_table_row(table, 0, space->key.name->text);
-      put_spread(table, space->peaks, kp_figure_bytes, false);
+      put_spread(table, space->peaks[KP_SPREAD_RANKS], space->peaks, kp_figure_bytes, false);
       kp_table_figure(table, "sum", KP_SPARE, kp_figure_bytes(space->peaks[KP_SPREAD_SUM]));
     }
   }
 }
 
-static void put_rank(kp_table *table, const kp_rank *rank, bool devices, bool estimated) {
+static void put_rank(kp_table *table, const kp_rank *rank, bool devices, bool mpi, bool estimated) {
   kp_table_row(table, 0, kp_figure_fixed(rank->key.rank, 0).text);
   kp_table_words(table, "host", KP_SHOWN, kp_name_text(rank->key.host));
   kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(rank->devices));
@@ -134,6 +147,7 @@ static void put_rank(kp_table *table, const kp_rank *rank, bool devices, bool es
   kp_table_figure(table, "kernels", KP_SHOWN,
                   kp_figure_about(kp_figure_ns(rank->kernel_ns), estimated));
   kp_table_share(table, "%wall", rank->kernel_ns, rank->key.wall_ns, estimated);
+  kp_table_figure(table, "MPI", kp_shown_if(mpi), kp_figure_ns(rank->mpi_ns));
   kp_table_figure(table, "peak", KP_SHOWN, kp_figure_bytes(rank->peak_bytes));
   const char *status = kp_status_name(rank->status);
   kp_figure with_signal = kp_figure_joined(status, " ", kp_figure_fixed(rank->signal, 0).text);
@@ -150,7 +164,7 @@ void kp_text_ranks(kp_out *out, const kp_profile *profile, size_t most) {
     kp_row_limit limit = {most, 0};
     KP_EACH (const kp_rank, rank, profile->ranks.rows) {
       if (kp_row_fits(&limit)) {
-        put_rank(table, rank, has_devices, estimated);
+        put_rank(table, rank, has_devices, !isnan(profile->run.mpi_ns), estimated);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more in the profile");

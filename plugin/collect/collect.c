@@ -2,6 +2,7 @@
 
 #include "common/base/escape.h"
 #include "plugin/core/dispatch.h"
+#include "plugin/core/leaf.h"
 #include "plugin/core/parking.h"
 #include "plugin/core/sections.h"
 #include "plugin/core/threads.h"
@@ -27,8 +28,9 @@ typedef struct thread_view {
   struct thread_view *next;
   const kp_recorder *recorder;
   open_call *calls;
+  open_call leaf; // Without a node if there is none.
   size_t call_count, node_count;
-  uint64_t paused_ticks, kernel_ticks, counted_ticks;
+  uint64_t paused_ticks, kernel_ticks, counted_ticks, leaf_ticks;
   const kp_node *last_kernel;
 } thread_view;
 
@@ -54,6 +56,22 @@ static bool is_still_open(const kp_recorder *recorder, const kp_frame *frame,
          KP_PEEK(frame->start_ticks) == call->start_ticks;
 }
 
+static void note_leaf(thread_view *view) {
+  const kp_open_leaf *leaf = &view->recorder->leaf;
+  view->leaf_ticks = KP_PEEK(view->recorder->leaf_ticks);
+  const volatile uint64_t *canary = KP_PEEK(leaf->canary);
+  open_call call = {.node = KP_PEEK(leaf->node),
+                    .start_ticks = KP_PEEK(leaf->start_ticks),
+                    .paused_ticks = KP_PEEK(view->recorder->paused_ticks)};
+  if (canary && call.node) {
+    call.calls_before = kp_node_calls(call.node);
+    call.dead = !kp_leaf_is_alive(view->recorder);
+    if (KP_PEEK(leaf->canary) == canary && KP_PEEK(leaf->start_ticks) == call.start_ticks) {
+      view->leaf = call;
+    }
+  }
+}
+
 static void view_thread(const kp_collection *c, thread_view *view) {
   const kp_recorder *recorder = view->recorder;
   const kp_frame *top = KP_PEEK(recorder->top);
@@ -70,6 +88,7 @@ static void view_thread(const kp_collection *c, thread_view *view) {
   for (size_t i = 0; view->calls && i < parked_count; i++) {
     note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].fate) != KP_OVERLAPS);
   }
+  note_leaf(view);
   view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
   view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
   view->kernel_ticks = KP_PEEK(recorder->kernel_ticks);
@@ -141,7 +160,13 @@ static void collect_node(kp_collection *c, kp_node *node) {
   bool is_open = read_calls(c, node);
   kp_kind kind = kp_node_kind(node);
   kp_row *parent = kind == KP_SECTION ? NULL : parent_row(node);
-  if (parent || (kind == KP_SECTION && reading.metrics[KP_CALLS] > 0)) {
+  if (kind == KP_MPI) {
+    node->row =
+        reading.metrics[KP_CALLS] > 0
+            ? kp_rows_find_on_path(&profile->rows, NULL, kind, kp_profile_name(profile, node->name),
+                                   NULL, kp_profile_path(profile, parent))
+            : NULL;
+  } else if (parent || (kind == KP_SECTION && reading.metrics[KP_CALLS] > 0)) {
     KP_LOCAL_OUT(device, 32);
     node->row = kp_rows_find(&profile->rows, parent, kind, kp_profile_name(profile, node->name),
                              kp_profile_copy_name(profile, kp_node_device_name(node, &device)));
@@ -232,7 +257,23 @@ static void collect_gaps(const kp_collection *c, const thread_view *view, const 
   }
 }
 
-static void collect_thread(kp_collection *c, const thread_view *view) {
+// Returns the thread's time in leaves, with that of one still open.
+static uint64_t add_open_leaf(const kp_collection *c, thread_view *view, bool is_in_kernel) {
+  kp_run *run = &c->profile->run;
+  open_call *leaf = &view->leaf;
+  if (leaf->node) {
+    give_to_node(leaf);
+  }
+  if (!leaf->node || leaf->dead) {
+    return view->leaf_ticks;
+  }
+  if (run->in_flight) {
+    run->in_flight[run->in_flight_count++] = kp_profile_name(c->profile, leaf->node->name);
+  }
+  return view->leaf_ticks + (is_in_kernel ? 0 : duration_of(c, leaf));
+}
+
+static void collect_thread(kp_collection *c, thread_view *view) {
   kp_run *run = &c->profile->run;
   uint64_t kernel_ticks = view->kernel_ticks;
   const kp_node *running = NULL;
@@ -244,12 +285,17 @@ static void collect_thread(kp_collection *c, const thread_view *view) {
     }
   }
   report_open_calls(c->profile, view);
+  uint64_t leaf_ticks = add_open_leaf(c, view, running);
   c->unseen_kernel_ns = 0;
   bool launched = collect_tree(c, &view->recorder->tree, view->node_count);
   if (!c->gaps_are_unknown && (launched || !KP_PEEK(kp_first_recorder.next))) {
     collect_gaps(c, view, running, kernel_ticks);
   }
   run->kernel_threads += launched;
+  // A worker's or a helper's leaves run beside the time that the others account for.
+  if (launched || view->recorder == &kp_first_recorder) {
+    c->leaf_ns += kp_ticks_to_ns(leaf_ticks, c->ns_per_tick);
+  }
   double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
   double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
   // Kernels and gaps make up the wall time, so one is known if the other is.
@@ -306,14 +352,14 @@ static void collect_calls(kp_collection *c) {
     if (view) {
       view->recorder = recorder;
       view_thread(c, view);
-      call_count += view->call_count;
+      call_count += view->call_count + 1;
       end = &view->next;
     }
   }
   c->now = kp_clock_ticks();
   KP_CALL_PROBES(kp_probes.started, begin_collection, (c))
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
-  for (const thread_view *view = views; view; view = view->next) {
+  for (thread_view *view = views; view; view = view->next) {
     collect_thread(c, view);
   }
   collect_lost_calls(profile);
@@ -332,6 +378,7 @@ void kp_collect(kp_profile *profile, bool thorough) {
   profile->rows.calls_nest = !KP_PEEK(kp_first_recorder.next) && !kp_first_recorder.parked &&
                              !profile->rows.still_changing && !run->partial;
   collect_calls(&c);
+  run->mpi_ns = run->abort_code = NAN;
   run->threads = kp_threads_count();
   run->wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
   KP_CALL_PROBES(kp_probes.started, collect, (&c))

@@ -2,6 +2,7 @@
 #include "common/base/escape.h"
 #include "plugin/core/dispatch.h"
 #include "plugin/core/fence.h"
+#include "plugin/core/leaf.h"
 #include "plugin/core/parking.h"
 #include "plugin/core/threads.h"
 #include "plugin/sys/warnings.h"
@@ -125,6 +126,9 @@ bool kp_recorder_end_late(kp_recorder *recorder, uint64_t id, uint64_t ticks) {
 
 void kp_recorder_close_all(kp_recorder *recorder) {
   uint64_t now = kp_clock_ticks();
+  if (recorder->leaf.canary) {
+    kp_leaf_make_way(recorder, UINTPTR_MAX);
+  }
   recorder->open_unusual -= recorder->frameless[KP_REGION] + recorder->frameless[KP_COPY];
   memset(recorder->frameless, 0, sizeof recorder->frameless);
   kp_parking_park_above(recorder, 0, KP_DEAD, now - recorder->paused_ticks);

@@ -73,6 +73,7 @@ typedef struct {
   uint64_t now;
   double ns_per_tick;
   bool is_thorough; // Slow readings and malloc are allowed, as they are not in a signal handler.
+  double leaf_ns;   // Once the threads are collected: their time in leaves, outside kernels.
   // For a probe to set. If work runs on after calls that were not timed, it would pass for a gap.
   bool gaps_are_unknown;
   double unseen_kernel_ns; // That work, on the thread whose nodes are being collected.

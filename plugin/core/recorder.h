@@ -53,6 +53,16 @@ typedef struct {
   uint64_t id, ticks;
 } kp_foreign_end;
 
+// An open call that has no frame: see leaf.h.
+typedef struct {
+  const volatile uint64_t *canary; // On its caller's stack. NULL while there is no such call.
+  uintptr_t stack_address;
+  kp_node *node;        // NULL for one that is not timed.
+  uint64_t start_ticks; // On the thread's clock.
+  const kp_frame *top;  // These two are the recorder's, when it began.
+  uint64_t next_id;
+} kp_open_leaf;
+
 enum {
   KP_FIRST_FRAMES = 32,
   KP_THREAD_DATA_BYTES = 64,
@@ -83,6 +93,8 @@ typedef struct kp_recorder {
   kp_call_logger *log_call;
   kp_gaps gaps;
 
+  kp_open_leaf leaf;
+  uint64_t leaf_ticks; // In leaves, outside kernels.
   size_t frame_capacity;
   uint64_t serials;
   uint32_t frameless[KP_SECTION];

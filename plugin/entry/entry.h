@@ -7,8 +7,10 @@
 #include "plugin/core/threads.h"
 #include "plugin/entry/lifecycle.h"
 #include "plugin/probes/chain/relay.h"
+#include "plugin/sys/symbol.h"
 
 extern const kp_probe *const kp_all_probes[];
+extern const kp_function kp_mpi_wrappers[];
 
 // NULL when the tool is not recording, or has no memory for this thread.
 KP_INLINE kp_recorder *kp_this_recorder(void) {

@@ -3,6 +3,7 @@
 #include "plugin/entry/entry.h"
 #include "plugin/options/options.h"
 #include "plugin/probes/annotations.h"
+#include "plugin/probes/mpi/hooks.h"
 #include "plugin/sys/demangle.h"
 
 void kokkosp_init_library(int load_sequence, uint64_t interface_version, uint32_t device_count,
@@ -11,6 +12,10 @@ void kokkosp_init_library(int load_sequence, uint64_t interface_version, uint32_
   kp_next_tool_start(load_sequence, interface_version, device_count, devices);
   if (kp_next_tool.parse_args) {
     kp_options_share_arguments();
+  }
+  // Last, since a call of MPI is an event, and the next tool may make one as it starts.
+  if (kp_lifecycle_is_active()) {
+    kp_mpi_hooks_init(kp_mpi_wrappers);
   }
 }
 

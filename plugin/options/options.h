@@ -15,6 +15,9 @@ void kp_options_share_arguments(void);
 // Reads KOKKOS_TOOLS_ARGS if Kokkos has passed no arguments: version 3 ignores that variable.
 void kp_options_finish(void);
 
+// Before the arguments have come: whether they may set the option of this name.
+bool kp_options_are_awaited(const char *name);
+
 void kp_options_write_help(kp_out *out);
 
 // Whether KP_FENCE asks for fences around a call that does or does not involve an asynchronous

@@ -29,14 +29,18 @@ static bool held, merged;
 static bool job_was_shown; // Rank 0 had the job's summary, but could not save the profile.
 static bool closed;        // The last word has been written.
 
+static bool is_kept; // The profile at finalize, in case MPI_Abort follows.
+
 static bool signalled;
+static int handled_signal;
 
 bool kp_report_allows_interim_files(void) {
   return !kp_options.mpi || kp_process.world_size <= MOST_RANKS_WITH_INTERIM_FILES;
 }
 
-void kp_report_note_signal(void) {
+void kp_report_note_handler(int number) {
   KP_POKE(signalled, true);
+  KP_POKE(handled_signal, number);
 }
 
 bool kp_report_lock(void) {
@@ -54,7 +58,8 @@ static void collect(kp_status status, int signal_number) {
   profile.run.status = status;
   profile.run.signal = signal_number ? (double)signal_number : NAN;
   bool thorough =
-      status <= KP_STATUS_MPI_FINALIZE || (status == KP_STATUS_EXITED && !KP_PEEK(signalled));
+      status <= KP_STATUS_MPI_FINALIZE ||
+      ((status == KP_STATUS_EXITED || status == KP_STATUS_MPI_ABORT) && !KP_PEEK(signalled));
   kp_warnings_collect(&profile);
   last_printed = profile.warnings.rows.last;
   kp_collect(&profile, thorough);
@@ -86,6 +91,7 @@ typedef struct {
   int signal_number;
   bool aloud;
   bool (*wanted)(void); // May be NULL.
+  int abort_code;
 } request;
 
 static void write_report(void *given) {
@@ -99,19 +105,25 @@ static void write_report(void *given) {
   if (!held) {
     collect(r->status, r->signal_number);
   }
+  if (r->status == KP_STATUS_MPI_ABORT) {
+    profile.run.status = r->status;
+    profile.run.abort_code = r->abort_code;
+    kp_profile_set_rank(&profile);
+  }
   kp_publish_files(&own_files, &profile, merged ? KP_BESIDE_THE_JOB : KP_FOR_RANK, !r->aloud);
   if (r->aloud) {
     announce(r->status);
   }
-  if (!held) {
+  is_kept = closed && !held && !isnan(profile.run.mpi_ns);
+  if (!held && !is_kept) {
     kp_pool_return_reserve();
   }
   kp_console_hurry(false);
 }
 
 void kp_report_signal(int number) {
-  kp_report_note_signal();
-  kp_own_stack_run_on(stack, write_report, &(request){KP_STATUS_SIGNAL, number, true, NULL});
+  KP_POKE(signalled, true);
+  kp_own_stack_run_on(stack, write_report, &(request){KP_STATUS_SIGNAL, number, true, NULL, 0});
 }
 
 // A signal that came on this thread would find the lock taken, and end the process with no files.
@@ -140,6 +152,26 @@ void kp_report_in_case(kp_status status) {
 
 void kp_report_running(bool (*wanted)(void)) {
   take_turn(write_report, &(request){.status = KP_STATUS_RUNNING, .wanted = wanted}, 0);
+}
+
+// What MPI and the launcher do to the process afterwards is no news.
+static void write_last_report(void *given) {
+  if (is_kept) {
+    KP_POKE(held, true);
+    closed = false;
+    last_printed = profile.warnings.rows.last;
+  }
+  write_report(given);
+  closed = true;
+}
+
+// A handler that aborts does so because of its signal, which may have come from the launcher.
+void kp_report_mpi_abort(int code) {
+  int number = KP_PEEK(handled_signal);
+  request r = {number ? KP_STATUS_SIGNAL : KP_STATUS_MPI_ABORT, number, !number, NULL, code};
+  if (getpid() == kp_process.pid) {
+    take_turn(write_last_report, &r, KP_REPORT_LOCK_PATIENCE_MS);
+  }
 }
 
 static void hold(void *given) {

@@ -6,6 +6,8 @@
 
 // Each replaces any earlier report, unless that was the one at finalize.
 void kp_report_end(kp_status status);
+// The last report, even after the one at finalize, whose figures it then has.
+void kp_report_mpi_abort(int code);
 // Writes the files without a word, in case no better report follows.
 void kp_report_in_case(kp_status status);
 // The same with KP_STATUS_RUNNING, if that is `wanted` once no other report is in progress.
@@ -21,8 +23,9 @@ bool kp_report_lock(void);
 void kp_report_unlock(void);
 // With the lock held. Waits for nothing for long, and leaves the signal mask to the caller.
 void kp_report_signal(int number);
-// From now on an exit may come from a handler, with malloc half-way through a call.
-void kp_report_note_signal(void);
+// The program's handler for this signal runs now; 0 when it has returned. From then on an exit may
+// come from a handler, with malloc half-way through a call.
+void kp_report_note_handler(int number);
 
 // For the reduction over ranks. While a profile is held, it is what any ending writes.
 void kp_report_hold(kp_status status);

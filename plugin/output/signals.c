@@ -225,8 +225,9 @@ static void share_with_program(caught_signal *signal, siginfo_t *info, void *con
   if (saves_first) {
     save(signal, false);
   }
-  kp_report_note_signal();
+  kp_report_note_handler(signal->number);
   call_program(signal, info, context, programs_errno);
+  kp_report_note_handler(0);
   bool ends = ends_process(signal);
   if (!saves_first && (ends || (program_goes_first(signal) && is_save_due(signal)))) {
     save(signal, ends && program_goes_first(signal));

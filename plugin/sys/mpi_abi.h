@@ -10,6 +10,8 @@ enum {
   KP_MPICH_COMM_SELF = 0x44000001,
   KP_MPICH_BYTE = 0x4c00010d,
   KP_MPICH_ERRORS_RETURN = 0x54000001,
+  KP_MPICH_ANY_SOURCE = -2,
+  KP_MPICH_IN_PLACE = -1,
 };
 
 // Open MPI: handles are the addresses of these objects.
@@ -17,6 +19,11 @@ enum {
 #define KP_OPEN_MPI_COMM_SELF "ompi_mpi_comm_self"
 #define KP_OPEN_MPI_BYTE "ompi_mpi_byte"
 #define KP_OPEN_MPI_ERRORS_RETURN "ompi_mpi_errors_return"
+
+enum {
+  KP_OPEN_MPI_ANY_SOURCE = -1,
+  KP_OPEN_MPI_IN_PLACE = 1,
+};
 
 // Both.
 enum {

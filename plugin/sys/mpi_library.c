@@ -106,7 +106,7 @@ static bool has_standard_abi(kp_function function) {
 
 const char *kp_mpi_find(kp_mpi *mpi) {
   static char reason[512];
-  static char version[KP_MPI_VERSION_BYTES + 1];
+  char version[KP_MPI_VERSION_BYTES + 1] = "";
   *mpi = (kp_mpi){0};
   void *scope;
   if (!find_scope(&scope)) {
@@ -119,6 +119,7 @@ const char *kp_mpi_find(kp_mpi *mpi) {
     memcpy((char *)mpi + functions[i].offset, &function, sizeof function);
     whole &= function != NULL;
   }
+  mpi->type_size = (int (*)(kp_mpi_handle, int64_t *))kp_symbol_in(scope, "PMPI_Type_size_x");
   int bytes = 0;
   if (!whole || ((int (*)(char *, int *))get_version)(version, &bytes) != KP_MPI_SUCCESS) {
     return "the program's MPI is a stub, or older than MPI 3";

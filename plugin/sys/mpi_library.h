@@ -26,9 +26,11 @@ typedef struct {
               kp_mpi_handle comm);
   int (*recv)(void *data, int count, kp_mpi_handle type, int peer, int tag, kp_mpi_handle comm,
               void *status);
+  int (*type_size)(kp_mpi_handle type, int64_t *bytes); // May be NULL.
 } kp_mpi;
 
 // NULL if `mpi` is ready for use; else why not, as a clause. Passes no handle to any function.
+// `initialized` is set for any MPI. Takes 16 KiB of stack.
 const char *kp_mpi_find(kp_mpi *mpi);
 
 static inline kp_mpi_handle kp_mpi_handle_in(const kp_mpi *mpi, kp_mpi_slot slot) {

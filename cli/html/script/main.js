@@ -5,6 +5,7 @@ import { visible } from './format.js';
 import { kernelsSection } from './kernels.js';
 import { memorySection } from './memory.js';
 import { unpack } from './model.js';
+import { mpiSection } from './mpi.js';
 import { outsideSection } from './outside.js';
 import { overviewSection, runTitle } from './overview.js';
 import { ranksSection } from './ranks.js';
@@ -28,8 +29,8 @@ function themeButton() {
 
 function showPage() {
   const model = unpack(JSON.parse(document.getElementById('data')?.textContent ?? ''));
-  const sections = [overviewSection, kernelsSection, flameSection, ranksSection, memorySection,
-    outsideSection, runSection].map((build) => build(model)).filter((each) => each !== null);
+  const sections = [overviewSection, kernelsSection, mpiSection, flameSection, ranksSection,
+    memorySection, outsideSection, runSection].map((build) => build(model)).filter((each) => each !== null);
   const links = sections.map((each) =>
     html('a', { href: `#${each.id}` }, each.getAttribute('aria-label')));
   document.title = `${visible(runTitle(model))} · kp profile`;

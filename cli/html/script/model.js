@@ -14,6 +14,7 @@
  *   In a histogram, buckets and their counts take turns.
  * @typedef {Timed & {children: TreeNode[], spanNs: number}} TreeNode The span is the total, or the
  *   children's if that is more, as it is under threads or a call that never ended.
+ * @typedef {Row & {path: Name[], bytes: Figure}} MpiCall
  * @typedef {{after: Name, before: Name, calls: number, totalNs: number}} Gap
  */
 
@@ -23,12 +24,12 @@
  *   start_time: string | null, host: string | null, job: string | null, pid: Figure, rank: Figure,
  *   world_size: Figure, status: string, wall_ns: number, summed_wall_ns?: Figure,
  *   cpu_ns: Figure, overhead_ns: Figure, threads: Figure, kernel_threads: Figure,
- *   openmp_threads: Figure, kernel_ns: Figure,
+ *   openmp_threads: Figure, kernel_ns: Figure, mpi_ns: Figure,
  *   peak_bytes: Figure, peak_rank?: Figure, peak_rss_bytes: Figure, fence: string | null,
  *   clock: string | null, launch_times: boolean, partial: boolean, filtered_launches: Figure,
  *   environment: Record<string, string>, metadata: Record<string, string>}} Run
  * @typedef {{rank: number, host: string | null, status: string, wall_ns: number, kernel_ns: Figure,
- *   peak_bytes: Figure, devices?: string}} Rank
+ *   mpi_ns: Figure, in_flight: string[], peak_bytes: Figure, devices?: string}} Rank
  * @typedef {{space: string, label: string, path: string[], count: number, bytes: number,
  *   internal: boolean, function: string | null, file: string | null, line: Figure, ranks?: Figure,
  *   first_rank?: Figure}} Site
@@ -51,6 +52,7 @@
  * @typedef {{rule: string, text: string}} Finding
  * @typedef {{version: string, caveats: Finding[], findings: Finding[], metrics: Metric[],
  *   kernels: PackedRow[], regions: PackedRow[], sections: PackedRow[], fences: PackedRow[],
+ *   mpi: PackedRow[], mpi_places: [Figure, ...number[]][],
  *   tree: [...PackedTimed, number][], gaps: [Figure, Figure, number, number][],
  *   names: [string, string?][], functions: [string, string][], profile: Profile}} PackedPage
  * @typedef {ReturnType<typeof unpack>} Model
@@ -124,6 +126,12 @@ export function unpack(page) {
     regions: unpackTable(page.regions),
     sections: unpackTable(page.sections),
     fences: unpackTable(page.fences),
+    hasMpi: profile.run.mpi_ns !== null && profile.ranks.every((rank) => rank.mpi_ns !== null),
+    /** @type {MpiCall[]} */
+    mpi: unpackTable(page.mpi).map((row, index) => {
+      const [bytes, ...path] = page.mpi_places[index];
+      return { ...row, bytes, path: path.map((name) => names[name]) };
+    }),
     tree: unpackTree(page.tree, names, summedWallNs),
     /** @type {Gap[]} */
     gaps: page.gaps.map(([after, before, calls, totalNs]) => ({

@@ -8,7 +8,7 @@ import { sum } from './model.js';
 const MOST_SLICES = 5;
 const THINNEST_SLICE = 0.01;
 const MOST_DEVICE_CHIPS = 4;
-const ASIDES = ['overhead', 'fences'];
+const ASIDES = ['efficiency', 'overhead', 'fences'];
 
 /** @param {Model} model */
 export function runTitle({ run }) {
@@ -48,11 +48,12 @@ function withOwnMarks(text) {
 
 /** What changes how the figures should be read, in the summary's words. @param {Model} model */
 function caveats({ run, ranks, hasRanks, caveats: all }) {
+  const fatalTitle = { signal: 'Killed', mpi_abort: 'Aborted' }[run.status];
   const endingTitle =
-    { signal: 'Killed', running: 'Unfinished', exited: 'Early exit' }[run.status] ?? 'Ending';
+    fatalTitle ?? { running: 'Unfinished', exited: 'Early exit' }[run.status] ?? 'Ending';
   return [
     ...all.filter(({ rule }) => !ASIDES.includes(rule)).map(({ rule, text }) => (rule === 'ending'
-      ? notice(run.status === 'signal' ? 'alarm' : 'caveat', endingTitle, text)
+      ? notice(fatalTitle ? 'alarm' : 'caveat', endingTitle, text)
       : notice('caveat', rule, withOwnMarks(text)))),
     hasRanks && (run.world_size ?? 0) > ranks.length && notice('caveat', 'Ranks missing',
       `This covers ${formatCount(ranks.length)} of ${formatCount(run.world_size)} ranks.`),
@@ -100,8 +101,10 @@ function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, summedWall
 }
 
 /** The wall time as one bar, cut into the heaviest kernels and the rest. @param {Model} model */
-function timeBar({ run, kernels, summedWallNs, hasEstimates }) {
-  if (kernels.length === 0) return html('p', { class: 'empty' }, 'No kernel was launched.');
+function timeBar({ run, kernels, summedWallNs, hasEstimates, hasMpi }) {
+  if (kernels.length === 0 && !hasMpi) {
+    return html('p', { class: 'empty' }, 'No kernel was launched.');
+  }
   // Self times, so that a kernel inside another counts once.
   const slices = kernels.slice(0, MOST_SLICES)
     .filter((row) => (row.selfNs ?? 0) >= THINNEST_SLICE * summedWallNs)
@@ -113,9 +116,13 @@ function timeBar({ run, kernels, summedWallNs, hasEstimates }) {
   if (kernels.length > slices.length && otherNs > 0) {
     slices.push({ style: 'slice-other', text: others, ns: otherNs, rough: hasEstimates });
   }
-  if (summedWallNs > kernelNs && (run.kernel_threads ?? 1) <= 1) {
-    const ns = summedWallNs - kernelNs;
-    slices.push({ style: 'slice-outside', text: 'outside kernels', ns, rough: hasEstimates });
+  const mpiNs = hasMpi ? run.mpi_ns ?? 0 : 0;
+  if (hasMpi) slices.push({ style: 'slice-mpi', text: 'MPI', ns: mpiNs, rough: false });
+  if (summedWallNs > kernelNs + mpiNs && (run.kernel_threads ?? 1) <= 1) {
+    slices.push({
+      style: 'slice-outside', text: hasMpi ? 'host' : 'outside kernels',
+      ns: summedWallNs - kernelNs - mpiNs, rough: hasEstimates,
+    });
   }
   const wholeNs = Math.max(summedWallNs, sum(slices, (slice) => slice.ns));
   return html('div', { class: 'time-bar' },

@@ -67,7 +67,14 @@ function balanceCard(model) {
   const ranks = [...model.ranks].sort((a, b) => a.rank - b.rank);
   const holder = html('div');
   const element = card('By rank', 'The others wait for the busiest.', holder);
+  /** @type {[string, (rank: Rank) => Figure][]} */
+  const mpiFigures = model.hasMpi ? [
+    ['Outside MPI', (rank) => Math.max(rank.wall_ns - (rank.mpi_ns ?? 0), 0)],
+    ['In MPI', (rank) => rank.mpi_ns],
+  ] : [];
   element.querySelector('header')?.append(chooser('Figure', [
+    ...mpiFigures.map(([title, figureOf]) =>
+      ({ title, choose: () => fill(holder, rankChart(ranks, figureOf, formatNs)) })),
     {
       title: 'In kernels',
       choose: () => fill(holder, rankChart(ranks, (r) => r.kernel_ns, kernelTimeFormat(model))),
@@ -81,6 +88,16 @@ function balanceCard(model) {
   return element;
 }
 
+/**
+ * Ranks that never ran a kernel count too: they could have shared its work.
+ * @param {Row} row @param {number} rankCount @returns {Row}
+ */
+function overAllRanks(row, rankCount) {
+  const { spread } = row;
+  return !spread || spread.present >= rankCount ? row
+    : { ...row, spread: { ...spread, minNs: 0, meanNs: (row.totalNs ?? 0) / rankCount } };
+}
+
 /** @param {Row} row */
 function spreadRange({ spread }) {
   return spread && html('span', { class: 'range' },
@@ -91,7 +108,7 @@ function spreadRange({ spread }) {
 /** @param {Model} model */
 function unevenCard({ kernels, ranks }) {
   const rows = kernels.filter((row) => row.spread);
-  // Ranks that never ran a kernel count too: they could have shared its work.
+  const whole = (/** @type {Row} */ row) => overAllRanks(row, ranks.length);
   const excessNs = (/** @type {Row} */ row) =>
     Math.max((row.weightNs ?? 0) - (row.totalNs ?? 0) / ranks.length, 0);
   return rows.length > 0 && card('Uneven kernels',
@@ -102,11 +119,11 @@ function unevenCard({ kernels, ranks }) {
         nameColumn(),
         timeColumn('Excess', excessNs, 'strong'),
         figureColumn('Ranks', (row) => row.spread?.present ?? null, formatCount, 'minor'),
-        timeColumn('Fastest', (row) => row.spread?.minNs ?? null, 'medium'),
-        timeColumn('Mean', (row) => row.spread?.meanNs ?? null, 'medium'),
+        timeColumn('Fastest', (row) => whole(row).spread?.minNs ?? null, 'medium'),
+        timeColumn('Mean', (row) => whole(row).spread?.meanNs ?? null, 'medium'),
         timeColumn('Slowest', (row) => row.weightNs),
         figureColumn('On rank', (row) => row.spread?.maxRank ?? null, String, 'medium'),
-        { title: 'Spread', style: 'words minor', cell: spreadRange },
+        { title: 'Spread', style: 'words minor', cell: (row) => spreadRange(whole(row)) },
       ],
     }));
 }
@@ -128,6 +145,7 @@ function rankListCard(model) {
         title: 'Of its wall', style: 'medium', key: (rank) => (rank.kernel_ns ?? 0) / rank.wall_ns,
         cell: (rank) => shareBar(rank.kernel_ns, rank.wall_ns, model.hasEstimates),
       },
+      model.hasMpi && figureColumn('In MPI', (rank) => rank.mpi_ns, formatNs, 'medium'),
       figureColumn('Peak memory', (rank) => rank.peak_bytes, formatBytes, 'minor'),
     ],
   }));

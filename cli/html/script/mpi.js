@@ -1,0 +1,50 @@
+// The time in MPI's calls.
+import { card, section, shareBar } from './dom.js';
+import { formatBytes, formatCount, formatNs } from './format.js';
+import { rowDetail } from './kernels.js';
+import { dataTable, figureColumn, wordsColumn } from './table.js';
+/** @import { Model, MpiCall } from './model.js' */
+/** @import { Column } from './table.js' */
+
+/** @param {MpiCall} call @param {'brief' | 'full'} form */
+function regionsOf({ path }, form) {
+  return path.map((name) => name[form]).join(' › ');
+}
+
+/** @param {Model} model @returns {Column<MpiCall>[]} */
+function timeColumns({ hasRanks, ranks }) {
+  if (!hasRanks) return [figureColumn('Total', (call) => call.totalNs, formatNs, 'strong')];
+  return [
+    figureColumn('Most', (call) => call.weightNs, formatNs, 'strong'),
+    figureColumn('On rank', (call) => call.spread?.maxRank ?? null, String, 'medium'),
+    figureColumn('Mean', (call) => (call.totalNs ?? 0) / ranks.length, formatNs, 'medium'),
+    figureColumn('Least', ({ spread }) =>
+      spread && (spread.present < ranks.length ? 0 : spread.minNs), formatNs, 'minor'),
+  ];
+}
+
+/** @param {Model} model */
+export function mpiSection(model) {
+  if (model.run.mpi_ns === null || model.mpi.length === 0) return null;
+  const hasRegions = model.mpi.some((call) => call.path.length > 0);
+  const times = model.hasRanks ? ' Times are per rank; calls and sizes are sums.' : '';
+  return section('mpi', 'MPI', `By call and region, waiting included.${times}`,
+    card('', '', dataTable({
+      noun: 'MPI calls', rows: model.mpi, detail: rowDetail,
+      sortedBy: model.hasRanks ? 'Most' : 'Total',
+      searchText: (call) => `${call.name.full} ${regionsOf(call, 'full')}`,
+      columns: [
+        wordsColumn('Call', (call) => call.name.full, hasRegions ? 'wide half' : 'wide'),
+        hasRegions && wordsColumn('Region', (call) => regionsOf(call, 'brief'), 'wide half',
+          (call) => regionsOf(call, 'full')),
+        ...timeColumns(model),
+        {
+          title: 'Of wall', style: 'medium', key: (call) => call.totalNs,
+          cell: (call) => shareBar(call.totalNs, model.summedWallNs),
+        },
+        figureColumn('Calls', (call) => call.calls, formatCount, 'minor'),
+        figureColumn('Size', (call) => call.bytes,
+          (bytes) => (bytes === null ? '' : formatBytes(bytes)), 'minor'),
+      ],
+    })));
+}

@@ -1,0 +1,108 @@
+#include "common/model/balance.h"
+
+bool kp_profile_has_mpi(const kp_profile *profile) {
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    if (isnan(rank->mpi_ns)) {
+      return false;
+    }
+  }
+  return profile->ranks.rows.first && !isnan(profile->run.mpi_ns);
+}
+
+kp_balance kp_balance_of(const kp_profile *profile) {
+  kp_balance balance = {0};
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    double useful_ns = fmax(rank->key.wall_ns - rank->mpi_ns, 0);
+    balance.mean_useful_ns += useful_ns / (double)kp_profile_rank_count(profile);
+    if (!balance.busiest || useful_ns > balance.most_useful_ns) {
+      balance.busiest = rank;
+      balance.most_useful_ns = useful_ns;
+    }
+  }
+  balance.load_balance = balance.mean_useful_ns / balance.most_useful_ns;
+  balance.communication = balance.most_useful_ns / profile->run.wall_ns;
+  return balance;
+}
+
+// How far the rank's total lies above the mean of all. A spread names only its two ends, and a rank
+// that is neither is taken to be in the middle of the others.
+static double excess_of(const kp_profile *profile, const kp_row *row, double rank) {
+  const double *spread = row->metrics + KP_SPREAD;
+  double ranks = (double)kp_profile_rank_count(profile);
+  double mean_ns = spread[KP_SPREAD_SUM] / ranks;
+  if (spread[KP_SPREAD_MAX_RANK] == rank || spread[KP_SPREAD_MIN_RANK] == rank) {
+    return spread[spread[KP_SPREAD_MAX_RANK] == rank ? KP_SPREAD_MAX : KP_SPREAD_MIN] - mean_ns;
+  }
+  // The busiest rank is the likeliest to lack a call that others wait in.
+  return spread[KP_SPREAD_RANKS] < ranks ? -mean_ns : 0;
+}
+
+static bool lies_under(const kp_path *path, const kp_name *const *regions, size_t depth) {
+  return kp_path_length(path) >= depth &&
+         memcmp(path->names, regions, depth * sizeof(kp_name *)) == 0;
+}
+
+// A region that ends with a collective lasts as long on every rank, and differs in its MPI time.
+static double useful_excess_of(const kp_profile *profile, const kp_row *region,
+                               const kp_name *const *regions, double rank) {
+  double excess_ns = excess_of(profile, region, rank);
+  KP_EACH (const kp_row, call, profile->rows.mpi) {
+    excess_ns -=
+        lies_under(call->path, regions, region->depth) ? excess_of(profile, call, rank) : 0;
+  }
+  return excess_ns;
+}
+
+// The innermost region that holds more than `least_ns` of it.
+static const kp_row *find_region(const kp_profile *profile, double rank, double least_ns) {
+  const kp_name *regions[KP_LONGEST_PATH];
+  const kp_row *found = &profile->rows.root;
+  for (const kp_row *outer = NULL; found != outer && found->depth < KP_LONGEST_PATH;) {
+    outer = found;
+    double most_ns = least_ns;
+    KP_EACH (const kp_row, row, outer->children) {
+      if (row->kind == KP_REGION && kp_metrics_weight(row->metrics) > least_ns) {
+        regions[outer->depth] = row->name;
+        double excess_ns = useful_excess_of(profile, row, regions, rank);
+        found = excess_ns > most_ns ? row : found;
+        most_ns = fmax(most_ns, excess_ns);
+      }
+    }
+    if (found != outer) {
+      regions[outer->depth] = found->name;
+    }
+  }
+  return found->depth ? found : NULL;
+}
+
+// The row with the greatest excess, times `sign`, if that is above `least_ns`.
+static const kp_row *find_row(const kp_profile *profile, kp_sequence rows, double rank, double sign,
+                              double least_ns) {
+  const kp_row *found = NULL;
+  KP_EACH (const kp_row, row, rows) {
+    double excess_ns = sign * excess_of(profile, row, rank);
+    found = excess_ns > least_ns ? row : found;
+    least_ns = fmax(least_ns, excess_ns);
+  }
+  return found;
+}
+
+const kp_row *kp_balance_find_work(const kp_profile *profile, double rank, double excess_ns) {
+  const kp_row *found = find_row(profile, profile->rows.kernels, rank, 1, excess_ns / 2);
+  found = found ? found : find_region(profile, rank, excess_ns / 2);
+  found = found ? found : find_row(profile, profile->rows.kernels, rank, 1, excess_ns / 5);
+  return found ? found : find_region(profile, rank, excess_ns / 5);
+}
+
+const kp_row *kp_balance_find_wait(const kp_profile *profile, double rank) {
+  return find_row(profile, profile->rows.mpi, rank, -1, 0);
+}
+
+void kp_spread_over_all(double *whole, const kp_row *row, double ranks) {
+  const double *spread = row->metrics + KP_SPREAD;
+  memcpy(whole, spread, KP_SPREAD_COUNT * sizeof *whole);
+  double absent[KP_SPREAD_COUNT];
+  kp_spread_of_rank(absent, 0, NAN);
+  absent[KP_SPREAD_RANKS] = ranks - spread[KP_SPREAD_RANKS];
+  kp_spread_merge(whole, absent);
+}

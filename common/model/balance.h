@@ -1,0 +1,27 @@
+// How a job's time divides into useful work and MPI, and where its ranks' work differs.
+#pragma once
+
+#include "common/model/profile.h"
+
+// Whether the time in MPI is known for every rank.
+bool kp_profile_has_mpi(const kp_profile *profile);
+
+// Useful time is the wall time less the time in MPI. The efficiencies are those of the POP project.
+typedef struct {
+  const kp_rank *busiest; // With the most useful time.
+  double most_useful_ns, mean_useful_ns;
+  double load_balance;  // The mean over the most.
+  double communication; // The most over the job's wall time.
+} kp_balance;
+
+// The profile must have MPI.
+kp_balance kp_balance_of(const kp_profile *profile);
+
+// The kernel or region in which the rank has most of `excess_ns`, its useful time above the mean.
+// NULL if there is no such one.
+const kp_row *kp_balance_find_work(const kp_profile *profile, double rank, double excess_ns);
+// The MPI call in which the others have most time above this rank's. NULL if there is none.
+const kp_row *kp_balance_find_wait(const kp_profile *profile, double rank);
+
+// The spread of a row's total over all `ranks`, with 0 for those that lack the row.
+void kp_spread_over_all(double *whole, const kp_row *row, double ranks);

@@ -1,0 +1,128 @@
+// Whether the ranks' work is even, and what they lose to one another.
+#include "common/model/balance.h"
+#include "common/text/parts.h"
+
+// After an abort the ranks' figures were taken at different moments.
+static bool can_be_judged(const kp_profile *profile) {
+  return kp_text_has_ranks(profile) && profile->run.status != KP_STATUS_MPI_ABORT;
+}
+
+static bool matters(const kp_profile *profile, double ns, double share) {
+  return ns >= fmax(share * profile->run.wall_ns, KP_NOTICEABLE_NS);
+}
+
+// Without the time in MPI, only kernels are known to be work.
+static kp_balance balance_of_kernels(const kp_profile *profile) {
+  kp_balance balance = {.mean_useful_ns =
+                            profile->run.kernel_ns / (double)kp_profile_rank_count(profile)};
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    if (!profile->run.launch_times && rank->kernel_ns > balance.most_useful_ns) {
+      balance.busiest = rank;
+      balance.most_useful_ns = rank->kernel_ns;
+    }
+  }
+  return balance;
+}
+
+// The others wait for the busiest rank, so what it has above the mean is time that the job loses.
+// NULL for the busiest unless that matters.
+static kp_balance uneven_work(const kp_profile *profile) {
+  bool has_mpi = kp_profile_has_mpi(profile);
+  kp_balance balance = has_mpi ? kp_balance_of(profile) : balance_of_kernels(profile);
+  // The trace is one rank's work, but not the program's.
+  double tools_ns = has_mpi ? fmax(profile->run.overhead_ns, 0) : 0;
+  tools_ns *= balance.busiest && balance.busiest->key.rank == 0
+                  ? 1 - 1 / (double)kp_profile_rank_count(profile)
+                  : 0;
+  if (!can_be_judged(profile) ||
+      !matters(profile, balance.most_useful_ns - balance.mean_useful_ns - tools_ns, 0.1)) {
+    balance.busiest = NULL;
+  }
+  return balance;
+}
+
+double kp_text_waiting_ns(const kp_profile *profile) {
+  if (kp_profile_has_mpi(profile)) {
+    return profile->run.mpi_ns;
+  }
+  kp_balance balance = uneven_work(profile);
+  return balance.busiest ? (balance.most_useful_ns - balance.mean_useful_ns) *
+                               (double)kp_profile_rank_count(profile)
+                         : 0;
+}
+
+static void put_call(kp_out *out, const kp_row *call) {
+  kp_out_text(out, call->name->brief);
+  if (call->path) {
+    kp_out_text(out, " under ");
+    kp_text_quote(out, call->path->names[call->path->length - 1]->brief);
+  }
+}
+
+void kp_text_imbalance(kp_out *out, const kp_profile *profile) {
+  kp_balance balance = uneven_work(profile);
+  if (!balance.busiest) {
+    return;
+  }
+  double rank = balance.busiest->key.rank;
+  double excess_ns = balance.most_useful_ns - balance.mean_useful_ns;
+  bool has_mpi = kp_profile_has_mpi(profile);
+  bool estimated = !has_mpi && kp_text_has_estimates(profile->rows.kernels);
+  kp_out_format(out, "Rank %s spends %s %s, %s times the mean", kp_figure_fixed(rank, 0).text,
+                kp_figure_about(kp_figure_ns(balance.most_useful_ns), estimated).text,
+                has_mpi ? "outside MPI" : "in kernels",
+                kp_figure_about(kp_figure_fixed(balance.most_useful_ns / balance.mean_useful_ns, 2),
+                                estimated)
+                    .text);
+  const kp_row *work = kp_balance_find_work(profile, rank, has_mpi ? excess_ns : 0);
+  if (work) {
+    kp_out_text(out, work->kind == KP_REGION ? ", above all in region " : ", above all in ");
+    kp_text_quote(out, work->name->brief);
+  }
+  const kp_row *wait = has_mpi ? kp_balance_find_wait(profile, rank) : NULL;
+  if (wait) {
+    kp_out_text(out, kp_profile_rank_count(profile) > 2 ? ". The others wait in "
+                                                        : ". The other waits in ");
+    put_call(out, wait);
+  }
+  kp_out_format(out, ". Even work would save up to %s.",
+                kp_figure_about(kp_figure_ns(excess_ns), estimated).text);
+}
+
+void kp_text_communication(kp_out *out, const kp_profile *profile) {
+  if (!can_be_judged(profile) || !kp_profile_has_mpi(profile) ||
+      profile->run.status >= KP_STATUS_RUNNING) {
+    return;
+  }
+  const kp_rank *busiest = kp_balance_of(profile).busiest;
+  const kp_row *longest = NULL; // On the rank that waits least in it.
+  double most_ns = -1;
+  KP_EACH (const kp_row, row, profile->rows.mpi) {
+    double spread[KP_SPREAD_COUNT];
+    kp_spread_over_all(spread, row, (double)kp_profile_rank_count(profile));
+    double ns =
+        spread[spread[KP_SPREAD_MAX_RANK] == busiest->key.rank ? KP_SPREAD_MAX : KP_SPREAD_MIN];
+    longest = ns > most_ns ? row : longest;
+    most_ns = fmax(most_ns, ns);
+  }
+  if (longest && matters(profile, busiest->mpi_ns, 0.25)) {
+    kp_out_format(out, "Even the busiest rank spends %s (%s%%) in MPI, above all in ",
+                  kp_figure_ns(busiest->mpi_ns).text,
+                  kp_figure_percent(busiest->mpi_ns, busiest->key.wall_ns).text);
+    put_call(out, longest);
+    kp_out_text(out, ". Look for many small messages, or ranks that take turns being late.");
+  }
+}
+
+void kp_text_efficiency(kp_out *out, const kp_profile *profile) {
+  kp_balance balance = can_be_judged(profile) && kp_profile_has_mpi(profile)
+                           ? kp_balance_of(profile)
+                           : (kp_balance){0};
+  if (balance.most_useful_ns > 0) {
+    kp_out_format(out,
+                  "Parallel efficiency %s%% = load balance %s%% x communication efficiency %s%%",
+                  kp_figure_percent(balance.load_balance * balance.communication, 1).text,
+                  kp_figure_percent(balance.load_balance, 1).text,
+                  kp_figure_percent(balance.communication, 1).text);
+  }
+}

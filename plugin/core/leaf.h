@@ -1,0 +1,71 @@
+// Leaves are calls that the tool stands in the way of, such as MPI's, rather than hearing of them
+// from Kokkos. Each has a node under the call that is open, but no frame, so the tree's rows, the
+// ids and the trace are as they would be without it. One inside another is not counted.
+#pragma once
+
+#include "plugin/core/recorder.h"
+
+// Lies on the caller's stack from the begin to the end.
+typedef struct {
+  volatile uint64_t canary;
+  kp_node *node;
+  uint64_t clock_ticks, start_ticks, kernel_ticks_before;
+} kp_leaf;
+
+// Whether the recorder's leaf is still open. An exception or a longjmp leaves one without an end,
+// and then its stack is used again, or the thread goes on to other events.
+bool kp_leaf_is_alive(const kp_recorder *recorder);
+
+// For kp_leaf_begin. False if the new leaf is inside the open one; else that one is given up.
+bool kp_leaf_make_way(kp_recorder *recorder, uintptr_t stack_address);
+kp_node *kp_leaf_add_node(kp_recorder *recorder, uint64_t key, const char *name);
+
+// `key` tells it from other leaves, and `name` must last. Without a name it is not timed, but still
+// hides those inside it. Returns false if it is not a leaf, and gets no end.
+KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key, const char *name) {
+  static const _Alignas(KP_LABEL_ALIGNMENT) char no_label[KP_LABEL_ALIGNMENT];
+  kp_open_leaf *open = &recorder->leaf;
+  uintptr_t stack_address = (uintptr_t)__builtin_frame_address(0);
+  if (KP_UNLIKELY(recorder->is_calling_out ||
+                  (open->canary && !kp_leaf_make_way(recorder, stack_address)))) {
+    return false;
+  }
+  kp_node *node =
+      name ? kp_tree_find(&recorder->tree, recorder->top->node, key, no_label, 0) : NULL;
+  leaf->node = KP_LIKELY(node || !name) ? node : kp_leaf_add_node(recorder, key, name);
+  leaf->kernel_ticks_before = recorder->kernel_ticks;
+  open->stack_address = stack_address;
+  KP_POKE(open->node, leaf->node);
+  KP_POKE(open->top, recorder->top);
+  KP_POKE(open->next_id, recorder->next_id);
+  leaf->clock_ticks = kp_clock_ticks();
+  leaf->start_ticks = leaf->clock_ticks - recorder->paused_ticks;
+  leaf->canary = ~leaf->start_ticks;
+  KP_POKE(open->start_ticks, leaf->start_ticks);
+  KP_POKE(open->canary, &leaf->canary);
+  return true;
+}
+
+KP_INLINE void kp_leaf_end(kp_recorder *recorder, const kp_leaf *leaf, uint64_t now,
+                           uint64_t bytes) {
+  kp_node *node = leaf->node;
+  bool was_given_up = recorder->leaf.canary != &leaf->canary;
+  KP_POKE(recorder->leaf.canary, NULL);
+  if (KP_UNLIKELY(!node)) {
+    return;
+  }
+  uint64_t ticks = kp_ticks_between(leaf->start_ticks, now - recorder->paused_ticks);
+  KP_BUMP(node->untimed_calls, (uint64_t)0 - was_given_up);
+  KP_BUMP(node->copied_bytes, bytes);
+  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
+  if (KP_LIKELY(!recorder->open_kernels)) {
+    KP_BUMP(recorder->leaf_ticks,
+            kp_ticks_between(recorder->kernel_ticks - leaf->kernel_ticks_before, ticks));
+  }
+  if (KP_UNLIKELY(recorder->log_call)) {
+    recorder->log_call(recorder, node, leaf->clock_ticks, now, true);
+  }
+  if (KP_UNLIKELY(now >= recorder->next_tick)) {
+    kp_recorder_after_notable_end(recorder, node, 0, now);
+  }
+}

@@ -1,0 +1,36 @@
+// Puts wrappers into the slots through which the program calls MPI. Fortran's bindings and tools on
+// PMPI reach the C functions through such slots too, so they need no wrappers of their own.
+#pragma once
+
+#include "plugin/probes/mpi/functions.h"
+#include "plugin/sys/mpi_library.h"
+#include "plugin/sys/symbol.h"
+
+enum {
+  KP_MPI_WRAPPERS = 512,
+  KP_MPI_MOST_ARGUMENTS = 13,
+};
+
+// Every argument is an integer or a pointer, so passing them on as words fits each MPI's ABI.
+typedef uintptr_t kp_word;
+
+// What one wrapper stands for. It is set before any slot leads there, and never changes.
+typedef struct {
+  kp_function target; // MPI's function, or another tool's that was in the slot.
+  const kp_mpi_function *function;
+  bool has_large_counts;
+} kp_mpi_binding;
+
+extern __attribute__((visibility("hidden"))) kp_mpi_binding kp_mpi_bindings[KP_MPI_WRAPPERS];
+
+// `wrappers` has one for each binding. Attaches, unless the options may yet say otherwise.
+void kp_mpi_hooks_init(const kp_function *wrappers);
+// Attaches to what has been loaded since. With `is_late`, calls may have been missed by now.
+void kp_mpi_hooks_update(bool is_late);
+
+// Why the calls cannot be timed, as a clause; NULL if they can. `calls_came` is the best proof.
+const char *kp_mpi_hooks_obstacle(bool calls_came);
+// Whether an MPI library is loaded.
+bool kp_mpi_hooks_see_mpi(void);
+// The program's MPI, if kp may pass it handles; else NULL.
+extern __attribute__((visibility("hidden"))) const kp_mpi *kp_mpi_spoken;
