@@ -43,6 +43,14 @@ add_library(kp_scenario OBJECT support/scenario.c support/fake_system.c support/
 set_source_files_properties(support/fake_system.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(kp_scenario PUBLIC kp_checks kp_tool_loader)
 
+add_library(stand_in_mpi SHARED support/stand_in_mpi.c)
+target_link_libraries(stand_in_mpi PRIVATE kp_options)
+add_library(mpi_scene MODULE support/mpi_scene.c)
+target_include_directories(mpi_scene SYSTEM PRIVATE "${KP_CMOCKA_HEADERS}")
+target_link_libraries(mpi_scene PRIVATE stand_in_mpi kp_jansson kp_options ${CMAKE_DL_LIBS})
+target_compile_definitions(kp_scenario PRIVATE "KP_MPI_SCENE=\"$<TARGET_FILE:mpi_scene>\"")
+add_dependencies(kp_scenario mpi_scene)
+
 add_library(kp_workspace STATIC support/workspace.c)
 target_link_libraries(kp_workspace PUBLIC kp_checks)
 
@@ -81,6 +89,9 @@ foreach(name threads ledger_model interval random)
   kp_add_test(plugin ${name} LIBRARIES kp_scenario LABELS threads)
 endforeach()
 
+kp_add_test(plugin mpi_calls LIBRARIES kp_scenario stand_in_mpi LABELS threads)
+target_link_options(test_plugin_mpi_calls PRIVATE LINKER:-z,now LINKER:-z,relro)
+
 add_executable(child_program plugin/child_program.c)
 target_link_libraries(child_program PRIVATE kp_tool_loader)
 target_compile_definitions(child_program PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\"")
@@ -115,10 +126,16 @@ if(emulator)
   set_tests_properties(cli.run PROPERTIES DISABLED ON)
 endif()
 
-# What kp 0.1.0 printed for the fixtures.
+# Debian's modules belong to Debian's Python, which need not be the first on PATH.
+find_program(KP_PYTHON python3 HINTS /usr/bin)
 foreach(name csv diff export merge report)
-  add_test(NAME cli.transcript_${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/cli/replay-transcript"
-    "${command}" "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/transcripts/${name}.txt" --check)
+  if(KP_PYTHON)
+    add_test(NAME cli.transcript_${name}
+      COMMAND "${KP_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/cli/check_transcript.py" "${command}"
+              "${CMAKE_CURRENT_SOURCE_DIR}/fixtures/transcripts/${name}.txt")
+  else()
+    kp_add_skipped_test(cli.transcript_${name} "This needs Python (Debian package python3).")
+  endif()
 endforeach()
 
 # The longest start first, so that no core waits for one of them at the end.

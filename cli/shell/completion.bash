@@ -3,9 +3,9 @@
 
 _kp_values() {
   case $1 in
-    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks ;;
+    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi ;;
     export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
-    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks ;;
+    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi ;;
     run:--fence) echo auto always never ;;
     run:--log) echo stderr off ;;
     run:--log-format) echo classic timed stable ;;

@@ -3,8 +3,10 @@
 #include "plugin/sys/warnings.h"
 
 enum {
+  // Less than the frames of the tool that lie between a leaf and one inside it.
+  LEAST_NESTING_BYTES = 192,
   // Any further down, it is another stack, and the leaf's may be gone.
-  NESTING_REACH_BYTES = 1 << 20
+  NESTING_REACH_BYTES = 1 << 20,
 };
 
 // The canary may lie in a frame that has been left, and on another thread's stack.
@@ -19,7 +21,8 @@ kp_leaf_is_alive(const kp_recorder *recorder) {
 
 bool kp_leaf_make_way(kp_recorder *recorder, uintptr_t stack_address) {
   kp_open_leaf *open = &recorder->leaf;
-  if (open->stack_address - stack_address - 1 < NESTING_REACH_BYTES && kp_leaf_is_alive(recorder)) {
+  uintptr_t below = open->stack_address - stack_address;
+  if (below >= LEAST_NESTING_BYTES && below < NESTING_REACH_BYTES && kp_leaf_is_alive(recorder)) {
     return false;
   }
   KP_POKE(open->canary, NULL);

@@ -7,18 +7,23 @@
 
 // Lies on the caller's stack from the begin to the end.
 typedef struct {
-  volatile uint64_t canary;
+  volatile uint64_t canary; // First, so that the recorder's pointer to it is one to the leaf.
   kp_node *node;
-  uint64_t clock_ticks, start_ticks, kernel_ticks_before;
+  uint64_t clock_ticks, start_ticks, counted_ticks_before;
 } kp_leaf;
 
-// Whether the recorder's leaf is still open. An exception or a longjmp leaves one without an end,
-// and then its stack is used again, or the thread goes on to other events.
+// Whether the recorder's leaf is still open. A longjmp leaves one without an end, and then
+// its stack is used again, or the thread goes on to other events.
 bool kp_leaf_is_alive(const kp_recorder *recorder);
 
 // For kp_leaf_begin. False if the new leaf is inside the open one; else that one is given up.
 bool kp_leaf_make_way(kp_recorder *recorder, uintptr_t stack_address);
 kp_node *kp_leaf_add_node(kp_recorder *recorder, uint64_t key, const char *name);
+
+// A callback of the program's may run kernels inside a leaf, and then leaves too.
+KP_INLINE uint64_t kp_leaf_counted_ticks(const kp_recorder *recorder) {
+  return recorder->kernel_ticks + recorder->leaf_ticks;
+}
 
 // `key` tells it from other leaves, and `name` must last. Without a name it is not timed, but still
 // hides those inside it. Returns false if it is not a leaf, and gets no end.
@@ -33,7 +38,7 @@ KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key,
   kp_node *node =
       name ? kp_tree_find(&recorder->tree, recorder->top->node, key, no_label, 0) : NULL;
   leaf->node = KP_LIKELY(node || !name) ? node : kp_leaf_add_node(recorder, key, name);
-  leaf->kernel_ticks_before = recorder->kernel_ticks;
+  leaf->counted_ticks_before = kp_leaf_counted_ticks(recorder);
   open->stack_address = stack_address;
   KP_POKE(open->node, leaf->node);
   KP_POKE(open->top, recorder->top);
@@ -60,7 +65,7 @@ KP_INLINE void kp_leaf_end(kp_recorder *recorder, const kp_leaf *leaf, uint64_t 
   kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
   if (KP_LIKELY(!recorder->open_kernels)) {
     KP_BUMP(recorder->leaf_ticks,
-            kp_ticks_between(recorder->kernel_ticks - leaf->kernel_ticks_before, ticks));
+            kp_ticks_between(kp_leaf_counted_ticks(recorder) - leaf->counted_ticks_before, ticks));
   }
   if (KP_UNLIKELY(recorder->log_call)) {
     recorder->log_call(recorder, node, leaf->clock_ticks, now, true);

@@ -5,6 +5,8 @@
 #include "plugin/output/report.h"
 #include "plugin/probes/mpi/bytes.h"
 
+#include <unwind.h>
+
 #define PARAMETERS                                                                                 \
   kp_word a, kp_word b, kp_word c, kp_word d, kp_word e, kp_word f, kp_word g, kp_word h,          \
       kp_word i, kp_word j, kp_word k, kp_word l, kp_word m
@@ -15,7 +17,31 @@ KP_INLINE kp_word pass_on(const kp_mpi_binding *binding, const kp_word *a) {
                                                    a[8], a[9], a[10], a[11], a[12]);
 }
 
-// An error handler may throw through this, or jump out of it, so it holds nothing.
+// The unwinder calls this as an error handler's exception passes through a timed call. A cleanup
+// attribute would do the same, but needs libgcc_s.
+__attribute__((used)) _Unwind_Reason_Code kp_mpi_personality(int version, _Unwind_Action actions);
+_Unwind_Reason_Code kp_mpi_personality(int version, _Unwind_Action actions) {
+  (void)version;
+  kp_recorder *recorder = actions & _UA_CLEANUP_PHASE ? kp_this_recorder() : NULL;
+  if (recorder && kp_leaf_is_alive(recorder)) {
+    kp_leaf_end(recorder, (const kp_leaf *)recorder->leaf.canary, kp_clock_ticks(), 0);
+  }
+  return _URC_CONTINUE_UNWIND;
+}
+
+static __attribute__((noinline)) kp_word finish_leaf(kp_recorder *recorder, const kp_leaf *leaf,
+                                                     const kp_mpi_binding *binding,
+                                                     const kp_word *arguments) {
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+  __asm__(".cfi_personality 0x1b, kp_mpi_personality"); // As a 32-bit offset from here.
+#endif
+  kp_word result = pass_on(binding, arguments);
+  uint64_t now = kp_clock_ticks();
+  kp_leaf_end(recorder, leaf, now,
+              (int)result == KP_MPI_SUCCESS ? kp_mpi_message_bytes(binding, arguments) : 0);
+  return result;
+}
+
 static __attribute__((noinline)) kp_word call(const kp_mpi_binding *binding,
                                               const kp_word *arguments) {
   const kp_mpi_function *function = binding->function;
@@ -30,11 +56,7 @@ static __attribute__((noinline)) kp_word call(const kp_mpi_binding *binding,
                                  function->role == KP_MPI_TIMED ? function->name : NULL))) {
     return pass_on(binding, arguments);
   }
-  kp_word result = pass_on(binding, arguments);
-  uint64_t now = kp_clock_ticks();
-  kp_leaf_end(recorder, &leaf, now,
-              (int)result == KP_MPI_SUCCESS ? kp_mpi_message_bytes(binding, arguments) : 0);
-  return result;
+  return finish_leaf(recorder, &leaf, binding, arguments);
 }
 
 // A slot passes nothing that says which it is, so each binding has a function of its own. Their
@@ -47,8 +69,8 @@ static __attribute__((noinline)) kp_word call(const kp_mpi_binding *binding,
 #define ALL(X)                                                                                     \
   SIXTY_FOUR(X, 00)                                                                                \
   SIXTY_FOUR(X, 01)                                                                                \
-  SIXTY_FOUR(X, 02) SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06)        \
-      SIXTY_FOUR(X, 07)
+  SIXTY_FOUR(X, 02)                                                                                \
+  SIXTY_FOUR(X, 03) SIXTY_FOUR(X, 04) SIXTY_FOUR(X, 05) SIXTY_FOUR(X, 06) SIXTY_FOUR(X, 07)
 
 #define DEFINE(n)                                                                                  \
   static kp_word mpi_wrapper_##n(PARAMETERS) {                                                     \

@@ -111,9 +111,9 @@ static void apply_argument(const char *argument) {
   apply(argument, skipped + (as_variable ? strlen(PREFIX) : 0), !as_variable);
 }
 
-bool kp_options_are_awaited(const char *name) {
+bool kp_options_are_awaited(const char *text) {
   const char *variable = getenv("KOKKOS_TOOLS_ARGS");
-  return strcasestr(kp_process.command, name) || (variable && strcasestr(variable, name));
+  return strcasestr(kp_process.command, text) || (variable && strcasestr(variable, text));
 }
 
 void kp_options_share_arguments(void) {

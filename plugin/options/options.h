@@ -15,8 +15,8 @@ void kp_options_share_arguments(void);
 // Reads KOKKOS_TOOLS_ARGS if Kokkos has passed no arguments: version 3 ignores that variable.
 void kp_options_finish(void);
 
-// Before the arguments have come: whether they may set the option of this name.
-bool kp_options_are_awaited(const char *name);
+// Before the arguments have come: whether this text may be among them.
+bool kp_options_are_awaited(const char *text);
 
 void kp_options_write_help(kp_out *out);
 

@@ -21,4 +21,5 @@ void bench_launch(const contest *c);
 void bench_accuracy(const contest *c);
 void bench_scale(const contest *c);
 void bench_commands(const contest *c);
+void bench_mpi(const contest *c);
 void bench_ranks(const contest *c);

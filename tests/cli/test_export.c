@@ -153,14 +153,14 @@ static void many_launches(void) {
 TEST(the_time_in_kernels_of_a_sampled_run_is_marked) {
   record(many_launches);
   assert_lacks(exported("kokkos-json"), "estimated");
-  assert_contains(KP("export", "in.json", "-f", "csv", "--table", "ranks").out, ",false\n");
+  assert_contains(KP("export", "in.json", "-f", "csv", "--table", "ranks").out, ",false,");
   play(many_launches, WITH(output_to("in"), "KP_SAMPLE=20"));
   const char *json = exported("kokkos-json");
   assert_contains(json, "\"percent-in-kernels\":100,\n  \"estimated\":true,");
   assert_contains(json, "\"percent-in-kernels\":100,\n \"estimated\":true,");
   const char *ranks = KP("export", "in.json", "-f", "csv", "--table", "ranks").out;
-  assert_contains(ranks, ",estimated\n");
-  assert_contains(ranks, ",true\n");
+  assert_contains(ranks, ",devices,estimated,");
+  assert_contains(ranks, ",true,");
 }
 
 static void idle(void) {

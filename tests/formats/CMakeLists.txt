@@ -13,14 +13,12 @@ target_link_libraries(stand_in_old PRIVATE stand_in_library kp_options)
 add_dependencies(test_cli_run stand_in_new stand_in_old)
 target_compile_definitions(test_cli_run PRIVATE "STAND_INS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 
-# Debian's modules belong to Debian's Python, which need not be the first on PATH.
-find_program(KP_PYTHON python3 HINTS /usr/bin)
 foreach(name exports flame_graph schema)
   if(KP_PYTHON)
     add_test(NAME formats.${name}
       COMMAND "${KP_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")
     set_tests_properties(formats.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT
-      "TEST_KP=$<TARGET_FILE:kp>;TEST_PROGRAM=$<TARGET_FILE:stand_in_new>")
+      "TEST_KP=$<TARGET_FILE:kp>;TEST_PROGRAM=$<TARGET_FILE:stand_in_new>;TEST_SCENES=$<TARGET_FILE:html_scenes>")
   else()
     kp_add_skipped_test(formats.${name} "This needs Python (Debian package python3).")
   endif()

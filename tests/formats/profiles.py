@@ -43,6 +43,17 @@ def record_job(name, endings=("finalize", "finalize", "finalize")):
     return FOLDER / f"{name}.json"
 
 
+def record_mpi_job(name):
+    """The path of a merged profile of two ranks that call MPI, of which one aborts."""
+    for rank, more in enumerate(([], ["abort"])):
+        subprocess.run([os.environ["TEST_SCENES"], "mpi", "100", "refine", *more], cwd=FOLDER,
+                       capture_output=True, check=False,
+                       env={**os.environ, "KP_OUTPUT": f"{name}/%r", "PMI_RANK": str(rank),
+                            "PMI_SIZE": "2"})
+    kp("merge", FOLDER / name, "-o", FOLDER / f"{name}.json")
+    return FOLDER / f"{name}.json"
+
+
 def parse(text):
     def refuse(word):
         raise ValueError(f"{word} is not JSON")

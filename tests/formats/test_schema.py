@@ -2,7 +2,7 @@
 import copy
 import unittest
 
-from profiles import SOURCE, load, record, record_job, skip
+from profiles import SOURCE, load, record, record_job, record_mpi_job, skip
 
 try:
     from jsonschema import Draft202012Validator
@@ -18,6 +18,7 @@ PROFILES = {path.name: load(path) for path in (
     record("stacks", "--stacks"),
     record("sampled", "--sample", "4", "--filter", "axpy|dot"),
     record_job("job", endings=("finalize", "crash")),
+    record_mpi_job("mpi"),
     *(SOURCE / "tests/fixtures").glob("*.json"))}
 
 
@@ -66,7 +67,8 @@ class Schema(unittest.TestCase):
 
     def test_the_profiles_fill_every_table(self):
         profile = PROFILES["stacks.json"]
-        self.assertEqual([key for key, value in profile.items() if not value], [])
+        self.assertEqual([key for key, value in profile.items() if not value], ["mpi"])
+        self.assertTrue(PROFILES["mpi.json"]["mpi"] and PROFILES["mpi.json"]["run"]["abort_code"])
         self.assertTrue(profile["growth"]["labels"] and profile["live"][0]["function"])
         self.assertEqual(PROFILES["crashed.json"]["run"]["in_flight"], ["last"])
 

@@ -37,7 +37,7 @@ export function record(scene, settings = {}) {
   const prefix = join(folder, `profile${fileCount++}`);
   const env = { KP_LOG: 'off', KP_SNAPSHOT: 'off', KP_OUTPUT: `${prefix}-%r`, ...settings };
   const { status, signal, stderr } = spawnSync(scenes, scene, { env, encoding: 'utf8' });
-  assert.ok(status === 0 || signal === 'SIGTERM', stderr);
+  assert.ok(status === 0 || scene.includes('abort') || signal === 'SIGTERM', stderr);
   return `${prefix}-${settings.PMI_RANK ?? 0}.json`;
 }
 

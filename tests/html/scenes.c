@@ -1,5 +1,6 @@
 // Plays runs with exact times against the real library, for the browser test to look at.
 // Usage: html_scenes solver | crash | many | empty | labels LABEL... | rank MILLISECONDS
+//                    | mpi MILLISECONDS REGION [abort]
 #include "tests/support/scenario.h"
 
 #include <signal.h>
@@ -78,6 +79,8 @@ int main(int argc, char **argv) {
     labels(argv + 2);
   } else if (!strcmp(scene, "rank") && argc == 3) {
     rank(strtoull(argv[2], NULL, 10));
+  } else if (!strcmp(scene, "mpi") && argc >= 4) {
+    mpi_scene(strtoull(argv[2], NULL, 10), argv[3], argc > 4);
   } else {
     require(!strcmp(scene, "empty"));
   }

@@ -39,6 +39,27 @@ describe('the page', () => {
     await assertText(page.locator('#memory .readout'), /At 1\.00 s: Kokkos 2\.00 MiB/);
   }));
 
+  const MARKUP = '<img src=x onerror=alert(1)>';
+  const mpiRank = (/** @type {number} */ rank, /** @type {string[]} */ ...more) =>
+    record(['mpi', rank ? '700' : '100', MARKUP, ...more], { PMI_RANK: `${rank}`, PMI_SIZE: '2' });
+
+  it('shows who waits in MPI', () => onPage([mpiRank(0), mpiRank(1)], async (page) => {
+    await assertText(page.locator('.time-bar'), /even 20\.0% MPI 40\.0% host 40\.0%/);
+    await assertText(page.locator('.finding').first(), /Rank 1 spends 900 ms outside MPI/);
+    await assertText(page.locator('#overview'), /load balance 66\.7%/);
+    const calls = page.locator('#mpi');
+    assert.deepEqual(await column(calls, 'Call'), ['MPI_Barrier', 'MPI_Send']);
+    assert.deepEqual(await column(calls, 'Region'), [`solve › ${MARKUP}`, 'solve']);
+    assert.deepEqual(await column(calls, 'Most'), ['650 ms', '50.0 ms']);
+    assert.deepEqual(await column(calls, 'Size'), ['', '16.0 KiB']);
+    assert.deepEqual(await column(cardNamed(page, 'All ranks'), 'In MPI'), ['700 ms', '100 ms']);
+    await page.setViewportSize({ width: 390, height: 600 });
+    assert.equal(await sidewaysOverflow(page), 0);
+  }));
+
+  it('names the rank that aborted', () => onPage([mpiRank(0), mpiRank(1, 'abort')], (page) =>
+    assertText(page.locator('.alarm'), /MPI_Abort was called with code 7 on rank 1/)));
+
   it('sorts, searches and opens kernels', () => onPage([solver], async (page) => {
     const kernels = page.locator('#kernels');
     assert.deepEqual(await column(kernels, 'Total'), ['600 ms', '200 ms', '100 ms']);

@@ -221,9 +221,11 @@ static void fork_a_child(void) {
 
 #ifdef OPEN_MPI
 #define EXPECTED(name) ((kp_mpi_handle)dlsym(RTLD_DEFAULT, KP_OPEN_MPI_##name))
+#define CONSTANT(name) KP_OPEN_MPI_##name
 _Static_assert(sizeof(MPI_Comm) == sizeof(kp_mpi_handle), "a handle is an address");
 #else
 #define EXPECTED(name) ((kp_mpi_handle)KP_MPICH_##name)
+#define CONSTANT(name) KP_MPICH_##name
 _Static_assert(sizeof(MPI_Comm) == sizeof(int), "a handle is an int");
 #endif
 _Static_assert(MPI_SUCCESS == KP_MPI_SUCCESS, "success");
@@ -235,6 +237,7 @@ static void check_abi(void) {
   require((kp_mpi_handle)MPI_COMM_SELF == EXPECTED(COMM_SELF));
   require((kp_mpi_handle)MPI_BYTE == EXPECTED(BYTE));
   require((kp_mpi_handle)MPI_ERRORS_RETURN == EXPECTED(ERRORS_RETURN));
+  require(MPI_ANY_SOURCE == CONSTANT(ANY_SOURCE) && (intptr_t)MPI_IN_PLACE == CONSTANT(IN_PLACE));
 }
 
 #define STEP(function)                                                                             \

@@ -43,7 +43,7 @@ TEST(kp_run_shows_what_the_ranks_had_saved_before_an_abort) {
                  KP_COMMAND, launcher, KP_PROGRAMS, flavour);
   outcome o = run_with_mpi(line, NULL, NULL);
   assert_int_not_equal(o.status, 0);
-  assert_contains(o.err, "2 ranks, finalized");
+  assert_contains(o.err, "2 ranks, mpi_abort");
   assert_lacks(o.err, "without a summary");
 }
 

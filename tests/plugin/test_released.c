@@ -30,11 +30,19 @@ TEST(the_trace_and_the_profile_are_as_they_were) {
   outcome o = play(
       events, WITH("KP_LOG=trace", "KP_LOG_EVENTS=all", "KP_LOG_FORMAT=timed", "KP_SNAPSHOT=off"));
   assert_string_equal(run_file("trace"), run_file(FIXTURES "v1-events.trace"));
+  // Keys that were added since.
+  assert_int_equal(json_object_del((json_t *)o.profile, "mpi"), 0);
+  assert_int_equal(json_object_del((json_t *)o.run, "mpi_ns"), 0);
+  json_t *series = member(o.profile, "memory_series");
+  const json_t *released = run_json(FIXTURES "v1-events.json");
+  json_t *last = json_array_get(member(released, "memory_series"), json_array_size(series) - 1);
   // What the machine and the moment decide.
-  assert_same_profile(o.profile, run_json(FIXTURES "v1-events.json"),
+  json_object_set(json_array_get(series, json_array_size(series) - 1), "rss_bytes",
+                  member(last, "rss_bytes"));
+  assert_same_profile(o.profile, released,
                       WITH("program", "command", "host", "pid", "start_time", "environment",
                            "cpu_ns", "runqueue_ns", "involuntary_switches", "peak_rss_bytes",
-                           "tool_bytes", "rss_bytes", "phases", "ranks"));
+                           "tool_bytes", "phases", "ranks"));
 }
 
 RUN_TESTS(T(the_trace_and_the_profile_are_as_they_were))

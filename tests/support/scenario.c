@@ -1,5 +1,6 @@
 #include "tests/support/scenario.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +60,15 @@ void start_with_fake_clock(void) {
   fake.clock = true;
   setenv("KP_CLOCK", "monotonic", 1);
   start();
+}
+
+void mpi_scene(uint64_t host_ms, const char *region, bool aborts) {
+  void *module = dlopen(KP_MPI_SCENE, RTLD_LAZY | RTLD_LOCAL);
+  void *address = module ? dlsym(module, "play_mpi_scene") : NULL;
+  require(address);
+  void (*play_scene)(uint64_t, const char *, bool);
+  memcpy(&play_scene, &address, sizeof address);
+  play_scene(host_ms, region, aborts);
 }
 
 static void traced_body(void) {

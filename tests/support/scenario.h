@@ -29,6 +29,9 @@ void begin_copy(const char *to, const char *destination, const char *from, const
 void allocate(const char *space, const char *label, uintptr_t address, uint64_t bytes);
 void deallocate(const char *space, const char *label, uintptr_t address, uint64_t bytes);
 
+// Loads mpi_scene.c privately, with its MPI, and plays it.
+void mpi_scene(uint64_t host_ms, const char *region, bool aborts);
+
 // Makes the process seem to have this many resident bytes.
 void pretend_rss(uint64_t bytes);
 void write_file(const char *path, const char *text);

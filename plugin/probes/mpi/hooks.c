@@ -102,7 +102,7 @@ void kp_mpi_hooks_update(bool is_late) {
 
 void kp_mpi_hooks_init(const kp_function *all_wrappers) {
   KP_POKE(wrappers, all_wrappers);
-  if (!kp_options_are_awaited("mpi-calls") && !kp_options_are_awaited("mpi_calls")) {
+  if (!kp_options_are_awaited("mpi-calls=") && !kp_options_are_awaited("mpi_calls=")) {
     kp_mpi_hooks_update(false);
   }
 }
