@@ -1,5 +1,6 @@
 // What the figures say that a reader should act on.
 #include "common/base/escape.h"
+#include "common/model/balance.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
 
@@ -119,15 +120,17 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   // kernels that KP_FILTER left out, for a time that is not known.
   // So does any wait for other ranks.
   double waiting_ns = kp_text_waiting_ns(profile);
-  if (!gap || run->status == KP_STATUS_MPI_ABORT || run->kernel_threads != 1 || run->launch_times ||
-      run->filtered_launches > 0 ||
+  if (!gap || kp_text_is_stuck_or_aborted(profile) || run->kernel_threads != 1 ||
+      run->launch_times || run->filtered_launches > 0 ||
       gap->total_ns - run->overhead_ns - waiting_ns <
           fmax(0.3 * run->summed_wall_ns, KP_NOTICEABLE_NS)) {
     return;
   }
-  kp_out_format(out, "%s%s (%s%%) passes outside kernels between ",
-                kp_figure_ns(gap->total_ns).text, over_ranks(profile),
-                kp_figure_percent(gap->total_ns, run->summed_wall_ns).text);
+  bool has_mpi = kp_profile_has_mpi(profile);
+  double ns = gap->total_ns - (has_mpi ? waiting_ns : 0);
+  kp_out_format(out, "%s%s%s (%s%%) passes outside kernels%s between ", has_mpi ? "At least " : "",
+                kp_figure_ns(ns).text, over_ranks(profile),
+                kp_figure_percent(ns, run->summed_wall_ns).text, has_mpi ? " and MPI" : "");
   if (gap->key.after) {
     kp_text_quote(out, gap->key.after->brief);
   }
@@ -136,7 +139,8 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   if (gap->key.before) {
     kp_text_quote(out, gap->key.before->brief);
   }
-  kp_out_text(out, ". Look there for serial code, I/O or waiting.");
+  kp_out_text(out, has_mpi ? ". Look there for serial code or I/O."
+                           : ". Look there for serial code, I/O or waiting.");
 }
 
 static void find_copies(kp_out *out, const kp_profile *profile) {

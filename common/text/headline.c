@@ -166,7 +166,10 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
     kp_out_format(out, " on rank %s", kp_figure_fixed(run->status_rank, 0).text);
   }
   size_t count = run->in_flight_count;
-  kp_out_text(out, count ? ". In flight: " : ". Nothing was in flight.");
+  kp_out_text(out, count ? ". In flight: " : ". Nothing was in flight");
+  if (!count) {
+    kp_out_text(out, run->merged ? " there." : ".");
+  }
   // Of too many, the first and the last say the most.
   size_t skipped = count - KP_MIN(count, MAX_IN_FLIGHT_NAMED);
   for (size_t i = 0; i < count; i++) {

@@ -2,9 +2,28 @@
 #include "common/model/balance.h"
 #include "common/text/parts.h"
 
-// After an abort the ranks' figures were taken at different moments.
+static bool is_open_on_a_rank(const kp_profile *profile, const kp_name *call) {
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    if (rank->in_flight && rank->in_flight->names[rank->in_flight->length - 1] == call) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool kp_text_is_stuck_or_aborted(const kp_profile *profile) {
+  KP_EACH (const kp_row, row, profile->rows.mpi) {
+    if (profile->run.status >= KP_STATUS_RUNNING &&
+        row->metrics[KP_MAX_NS] >= profile->run.wall_ns / 4 &&
+        is_open_on_a_rank(profile, row->name)) {
+      return true;
+    }
+  }
+  return profile->run.status == KP_STATUS_MPI_ABORT;
+}
+
 static bool can_be_judged(const kp_profile *profile) {
-  return kp_text_has_ranks(profile) && profile->run.status != KP_STATUS_MPI_ABORT;
+  return kp_text_has_ranks(profile) && !kp_text_is_stuck_or_aborted(profile);
 }
 
 static bool matters(const kp_profile *profile, double ns, double share) {

@@ -147,12 +147,19 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
     kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
                                                         : "\nNo kernel was launched.\n");
   }
+  // Below the kernels it would miss the first screen.
+  bool mpi_comes_first = profile->run.mpi_ns >= profile->run.summed_wall_ns / 4;
+  if (mpi_comes_first) {
+    kp_text_mpi(out, profile, TOP_MPI_ROWS);
+  }
   if (kp_text_has_ranks(profile)) {
     kp_text_row_spreads(out, profile, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
   } else {
     write_longest(out, profile);
   }
-  kp_text_mpi(out, profile, TOP_MPI_ROWS);
+  if (!mpi_comes_first) {
+    kp_text_mpi(out, profile, TOP_MPI_ROWS);
+  }
   if (kp_text_has_ranks(profile)) {
     kp_text_row_spreads(out, profile, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
   }

@@ -63,6 +63,9 @@ void kp_text_efficiency(kp_out *out, const kp_profile *profile);
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile);
 void kp_text_imbalance(kp_out *out, const kp_profile *profile);
 void kp_text_communication(kp_out *out, const kp_profile *profile);
+// Stuck: a rank is in an MPI call, and one such has lasted a quarter of the run. The ranks' times
+// then say when each stopped, and not how much work it has.
+bool kp_text_is_stuck_or_aborted(const kp_profile *profile);
 // The time, over all ranks, that may be waiting for others.
 double kp_text_waiting_ns(const kp_profile *profile);
 // In quotes, and cut if it is long.

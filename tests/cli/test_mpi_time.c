@@ -102,6 +102,13 @@ TEST(an_abort_is_the_cause_and_the_terminated_ranks_are_not) {
   assert_exited_with(KP("diff", "job", "good", "--fail-above", "10"), 2);
 }
 
+TEST(a_gap_is_given_without_the_time_in_mpi) {
+  workspace_clear();
+  record_job("job", 700, -1);
+  assert_contains(report_of("job/run-r2.json"),
+                  "At least 700 ms (70.0%) passes outside kernels and MPI");
+}
+
 static void one_rank_has_a_kernel(void) {
   start_with_fake_clock();
   kernel(rank ? "common" : "alone", rank ? 1000 : 400000000);
@@ -142,7 +149,8 @@ TEST(ranks_are_grouped_by_where_they_were) {
   assert_lacks(report_of("lone/run-r1.json"), "left no profile");
 }
 
-RUN_TESTS(T(uneven_host_work_is_found_with_its_rank_region_and_wait),
+RUN_TESTS(T(a_gap_is_given_without_the_time_in_mpi),
+          T(uneven_host_work_is_found_with_its_rank_region_and_wait),
           T(even_ranks_that_all_wait_have_no_imbalance),
           T(the_view_the_csv_the_diff_top_and_the_timeline_have_the_calls),
           T(an_abort_is_the_cause_and_the_terminated_ranks_are_not),

@@ -156,6 +156,7 @@ TEST(a_hung_job_shows_its_odd_rank_while_running_and_once_terminated) {
 #define PLACES "rank 0 in solve > MPI_Allreduce; rank 1 in solve > halo > MPI_Recv."
   assert_contains(o.out, "Where the ranks are: " PLACES);
   assert_contains(o.out, "Where the ranks were: " PLACES);
+  assert_lacks(o.out, "load balance");
 }
 
 int main(int argc, char **argv) {
