@@ -24,17 +24,18 @@ kp_balance kp_balance_of(const kp_profile *profile) {
   return balance;
 }
 
-// How far the rank's total lies above the mean of all. A spread names only its two ends, and a rank
-// that is neither is taken to be in the middle of the others.
-static double excess_of(const kp_profile *profile, const kp_row *row, double rank) {
-  const double *spread = row->metrics + KP_SPREAD;
-  double ranks = (double)kp_profile_rank_count(profile);
-  double mean_ns = spread[KP_SPREAD_SUM] / ranks;
-  if (spread[KP_SPREAD_MAX_RANK] == rank || spread[KP_SPREAD_MIN_RANK] == rank) {
-    return spread[spread[KP_SPREAD_MAX_RANK] == rank ? KP_SPREAD_MAX : KP_SPREAD_MIN] - mean_ns;
-  }
-  // The busiest rank is the likeliest to lack a call that others wait in.
-  return spread[KP_SPREAD_RANKS] < ranks ? -mean_ns : 0;
+// How far the rank's total lies above the mean of all. A spread names only its two ends, and ranks
+// come in groups: one that is not named is taken to be near the `likely` end.
+static double excess_of(const kp_profile *profile, const kp_row *row, double rank,
+                        kp_spread_field likely) {
+  const double *own = row->metrics + KP_SPREAD;
+  double whole[KP_SPREAD_COUNT];
+  kp_spread_over_all(whole, row, (double)kp_profile_rank_count(profile));
+  double ns = own[KP_SPREAD_MIN_RANK] == rank ? own[KP_SPREAD_MIN] : whole[likely];
+  ns = own[KP_SPREAD_MAX_RANK] == rank ? own[KP_SPREAD_MAX] : ns;
+  // A row that only another rank has is surely not this one's.
+  ns = own[KP_SPREAD_RANKS] == 1 && own[KP_SPREAD_MAX_RANK] != rank ? 0 : ns;
+  return ns - kp_spread_mean(whole);
 }
 
 static bool lies_under(const kp_path *path, const kp_name *const *regions, size_t depth) {
@@ -45,10 +46,11 @@ static bool lies_under(const kp_path *path, const kp_name *const *regions, size_
 // A region that ends with a collective lasts as long on every rank, and differs in its MPI time.
 static double useful_excess_of(const kp_profile *profile, const kp_row *region,
                                const kp_name *const *regions, double rank) {
-  double excess_ns = excess_of(profile, region, rank);
+  double excess_ns = excess_of(profile, region, rank, KP_SPREAD_MAX);
   KP_EACH (const kp_row, call, profile->rows.mpi) {
-    excess_ns -=
-        lies_under(call->path, regions, region->depth) ? excess_of(profile, call, rank) : 0;
+    excess_ns -= lies_under(call->path, regions, region->depth)
+                     ? excess_of(profile, call, rank, KP_SPREAD_MIN)
+                     : 0;
   }
   return excess_ns;
 }
@@ -80,7 +82,8 @@ static const kp_row *find_row(const kp_profile *profile, kp_sequence rows, doubl
                               double least_ns) {
   const kp_row *found = NULL;
   KP_EACH (const kp_row, row, rows) {
-    double excess_ns = sign * excess_of(profile, row, rank);
+    double excess_ns =
+        sign * excess_of(profile, row, rank, sign > 0 ? KP_SPREAD_MAX : KP_SPREAD_MIN);
     found = excess_ns > least_ns ? row : found;
     least_ns = fmax(least_ns, excess_ns);
   }

@@ -120,8 +120,8 @@ static void find_gap(kp_out *out, const kp_profile *profile) {
   // kernels that KP_FILTER left out, for a time that is not known.
   // So does any wait for other ranks.
   double waiting_ns = kp_text_waiting_ns(profile);
-  if (!gap || kp_text_is_stuck_or_aborted(profile) || run->kernel_threads != 1 ||
-      run->launch_times || run->filtered_launches > 0 ||
+  if (!gap || kp_text_is_stuck_or_aborted(profile) || kp_text_mpi_aside_ns(profile) > 0 ||
+      run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
       gap->total_ns - run->overhead_ns - waiting_ns <
           fmax(0.3 * run->summed_wall_ns, KP_NOTICEABLE_NS)) {
     return;

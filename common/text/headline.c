@@ -193,6 +193,11 @@ static void caveat_on_mpi(kp_out *out, const kp_profile *profile) {
   if (!kp_profile_has_mpi(profile) && (run->mpi_untimed || !isnan(run->mpi_ns))) {
     kp_out_format(out, "MPI time was not measured%s%s.", run->mpi_untimed ? ": " : " on every rank",
                   run->mpi_untimed ? run->mpi_untimed : "");
+  } else if (kp_text_mpi_aside_ns(profile) > 0) {
+    kp_out_format(
+        out,
+        "MPI calls inside kernels or on helper threads took %s more%s. Only the table has them.",
+        kp_figure_ns(kp_text_mpi_aside_ns(profile)).text, run->merged ? " in all" : "");
   }
 }
 

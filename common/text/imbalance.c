@@ -2,6 +2,10 @@
 #include "common/model/balance.h"
 #include "common/text/parts.h"
 
+enum {
+  FEWEST_POLLS = 50
+};
+
 static bool is_open_on_a_rank(const kp_profile *profile, const kp_name *call) {
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     if (rank->in_flight && rank->in_flight->names[rank->in_flight->length - 1] == call) {
@@ -43,20 +47,40 @@ static kp_balance balance_of_kernels(const kp_profile *profile) {
   return balance;
 }
 
+static bool is_uneven(const kp_profile *profile, kp_balance balance) {
+  // The trace is rank 0's work, but not the program's.
+  double tools_ns =
+      balance.busiest && balance.busiest->key.rank == 0 && !isnan(balance.busiest->mpi_ns)
+          ? fmax(profile->run.overhead_ns, 0) * (1 - 1 / (double)kp_profile_rank_count(profile))
+          : 0;
+  return can_be_judged(profile) &&
+         matters(profile, balance.most_useful_ns - balance.mean_useful_ns - tools_ns, 0.1);
+}
+
+static bool has_polling(const kp_profile *profile) {
+  KP_EACH (const kp_row, row, profile->rows.mpi) {
+    const char *name = row->name->text;
+    if (row->metrics[KP_CALLS] >= FEWEST_POLLS &&
+        (kp_starts_with(name, "MPI_Test") || kp_starts_with(name, "MPI_Iprobe") ||
+         kp_starts_with(name, "MPI_Improbe"))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// A rank that sleeps between polls seems to work, and then only the kernels show the difference.
+static bool judges_by_mpi(const kp_profile *profile) {
+  return kp_profile_has_mpi(profile) &&
+         (is_uneven(profile, kp_balance_of(profile)) || !has_polling(profile));
+}
+
 // The others wait for the busiest rank, so what it has above the mean is time that the job loses.
 // NULL for the busiest unless that matters.
 static kp_balance uneven_work(const kp_profile *profile) {
-  bool has_mpi = kp_profile_has_mpi(profile);
-  kp_balance balance = has_mpi ? kp_balance_of(profile) : balance_of_kernels(profile);
-  // The trace is one rank's work, but not the program's.
-  double tools_ns = has_mpi ? fmax(profile->run.overhead_ns, 0) : 0;
-  tools_ns *= balance.busiest && balance.busiest->key.rank == 0
-                  ? 1 - 1 / (double)kp_profile_rank_count(profile)
-                  : 0;
-  if (!can_be_judged(profile) ||
-      !matters(profile, balance.most_useful_ns - balance.mean_useful_ns - tools_ns, 0.1)) {
-    balance.busiest = NULL;
-  }
+  kp_balance balance =
+      judges_by_mpi(profile) ? kp_balance_of(profile) : balance_of_kernels(profile);
+  balance.busiest = is_uneven(profile, balance) ? balance.busiest : NULL;
   return balance;
 }
 
@@ -85,7 +109,7 @@ void kp_text_imbalance(kp_out *out, const kp_profile *profile) {
   }
   double rank = balance.busiest->key.rank;
   double excess_ns = balance.most_useful_ns - balance.mean_useful_ns;
-  bool has_mpi = kp_profile_has_mpi(profile);
+  bool has_mpi = judges_by_mpi(profile);
   bool estimated = !has_mpi && kp_text_has_estimates(profile->rows.kernels);
   kp_out_format(out, "Rank %s spends %s %s, %s times the mean", kp_figure_fixed(rank, 0).text,
                 kp_figure_about(kp_figure_ns(balance.most_useful_ns), estimated).text,
@@ -137,7 +161,9 @@ void kp_text_efficiency(kp_out *out, const kp_profile *profile) {
   kp_balance balance = can_be_judged(profile) && kp_profile_has_mpi(profile)
                            ? kp_balance_of(profile)
                            : (kp_balance){0};
-  if (balance.most_useful_ns > 0) {
+  bool misses_waits = kp_text_mpi_aside_ns(profile) > 0 ||
+                      (!judges_by_mpi(profile) && uneven_work(profile).busiest);
+  if (balance.most_useful_ns > 0 && !misses_waits) {
     kp_out_format(out,
                   "Parallel efficiency %s%% = load balance %s%% x communication efficiency %s%%",
                   kp_figure_percent(balance.load_balance * balance.communication, 1).text,

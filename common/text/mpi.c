@@ -21,6 +21,14 @@ void kp_text_put_path(kp_table *table, bool shown, const kp_path *path) {
   kp_table_words(table, "region", kp_shown_if(shown), kp_out_string(&text));
 }
 
+double kp_text_mpi_aside_ns(const kp_profile *profile) {
+  double ns = -profile->run.mpi_ns;
+  KP_EACH (const kp_row, row, profile->rows.mpi) {
+    ns += row->metrics[KP_TOTAL_NS];
+  }
+  return ns >= profile->run.summed_wall_ns / 10 ? ns : 0;
+}
+
 static void put_spread(kp_table *table, const kp_profile *profile, const kp_group *group) {
   double ranks = (double)kp_profile_rank_count(profile);
   double spread[KP_SPREAD_COUNT];

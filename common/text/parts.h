@@ -54,6 +54,8 @@ bool kp_text_self_is_estimated(const kp_row *row);
 
 // MPI's calls, by the regions around them: the `most` first.
 void kp_text_mpi(kp_out *out, const kp_profile *profile, size_t most);
+// The time in MPI inside kernels or on helper threads, if it is a tenth of the run; else 0.
+double kp_text_mpi_aside_ns(const kp_profile *profile);
 // The innermost regions say the most, so a long path loses its start.
 void kp_text_path(kp_out *out, const kp_path *path, size_t most_names);
 void kp_text_put_path(kp_table *table, bool shown, const kp_path *path);

@@ -127,6 +127,15 @@ static void put_groups(kp_out *out, const kp_profile *profile) {
   }
 }
 
+static bool has_saving_thread(const kp_profile *profile) {
+  KP_EACH (const kp_setting, setting, profile->run.environment.rows) {
+    if (strcmp(setting->key.name->text, "KP_INTERVAL") == 0) {
+      return strpbrk(setting->value->text, "123456789");
+    }
+  }
+  return false;
+}
+
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile) {
   if (profile->run.status <= KP_STATUS_MPI_FINALIZE) {
     return;
@@ -142,8 +151,14 @@ void kp_text_whereabouts(kp_out *out, const kp_profile *profile) {
     kp_out_format(&text, "%srank%s %s left no profile", text.used ? "; " : "", kp_plural(count),
                   kp_out_string(&missing));
   }
-  if (text.used) {
-    kp_out_format(out, "Where the ranks %s: %s.",
-                  profile->run.status == KP_STATUS_RUNNING ? "are" : "were", kp_out_string(&text));
+  bool is_running = profile->run.status == KP_STATUS_RUNNING;
+  if (text.used && is_running && !has_saving_thread(profile)) {
+    kp_out_format(out,
+                  "Where the ranks were at their last saves: %s. A blocked rank saves only with a "
+                  "duration, as in KP_INTERVAL=10s.",
+                  kp_out_string(&text));
+  } else if (text.used) {
+    kp_out_format(out, "Where the ranks %s: %s.", is_running ? "are" : "were",
+                  kp_out_string(&text));
   }
 }

@@ -11,6 +11,7 @@
 #include "plugin/sys/warnings.h"
 
 #include <math.h>
+#include <signal.h>
 
 // A call that was open or parked when the report began.
 typedef struct open_call {
@@ -29,6 +30,7 @@ typedef struct thread_view {
   const kp_recorder *recorder;
   open_call *calls;
   open_call leaf; // Without a node if there is none.
+  const kp_node *leaf_in_flight;
   size_t call_count, node_count;
   uint64_t paused_ticks, kernel_ticks, counted_ticks, leaf_ticks;
   const kp_node *last_kernel;
@@ -72,6 +74,16 @@ static void note_leaf(thread_view *view) {
   }
 }
 
+// The leaf that the thread is in, or keeps polling with unless it has ended the run itself.
+static const kp_node *leaf_in_flight(const kp_run *run, const thread_view *view) {
+  if (view->leaf.node && !view->leaf.dead) {
+    return run->status > KP_STATUS_MPI_FINALIZE ? view->leaf.node : NULL;
+  }
+  bool is_waiting =
+      run->status == KP_STATUS_RUNNING || run->signal == SIGTERM || run->signal == SIGINT;
+  return is_waiting ? kp_leaf_polling_node(view->recorder, kp_clock_ticks()) : NULL;
+}
+
 static void view_thread(const kp_collection *c, thread_view *view) {
   const kp_recorder *recorder = view->recorder;
   const kp_frame *top = KP_PEEK(recorder->top);
@@ -89,6 +101,7 @@ static void view_thread(const kp_collection *c, thread_view *view) {
     note_call(c, view, &parked[i].frame, KP_PEEK(parked[i].fate) != KP_OVERLAPS);
   }
   note_leaf(view);
+  view->leaf_in_flight = leaf_in_flight(&c->profile->run, view);
   view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
   view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
   view->kernel_ticks = KP_PEEK(recorder->kernel_ticks);
@@ -257,20 +270,16 @@ static void collect_gaps(const kp_collection *c, const thread_view *view, const 
   }
 }
 
-// Returns the thread's time in leaves, with that of one still open.
-static uint64_t add_open_leaf(const kp_collection *c, thread_view *view, bool is_in_kernel) {
+static void count_leaves(kp_collection *c, const thread_view *view, bool is_in_kernel) {
   kp_run *run = &c->profile->run;
-  open_call *leaf = &view->leaf;
-  if (leaf->node) {
-    give_to_node(leaf);
+  const open_call *leaf = &view->leaf;
+  bool is_open = leaf->node && !leaf->dead && !is_in_kernel;
+  c->leaf_ns +=
+      kp_ticks_to_ns(view->leaf_ticks + (is_open ? duration_of(c, leaf) : 0), c->ns_per_tick);
+  if (view->leaf_in_flight && run->in_flight) {
+    run->in_flight[run->in_flight_count++] =
+        kp_profile_name(c->profile, view->leaf_in_flight->name);
   }
-  if (!leaf->node || leaf->dead) {
-    return view->leaf_ticks;
-  }
-  if (run->in_flight) {
-    run->in_flight[run->in_flight_count++] = kp_profile_name(c->profile, leaf->node->name);
-  }
-  return view->leaf_ticks + (is_in_kernel ? 0 : duration_of(c, leaf));
 }
 
 static void collect_thread(kp_collection *c, thread_view *view) {
@@ -285,7 +294,9 @@ static void collect_thread(kp_collection *c, thread_view *view) {
     }
   }
   report_open_calls(c->profile, view);
-  uint64_t leaf_ticks = add_open_leaf(c, view, running);
+  if (view->leaf.node) {
+    give_to_node(&view->leaf);
+  }
   c->unseen_kernel_ns = 0;
   bool launched = collect_tree(c, &view->recorder->tree, view->node_count);
   if (!c->gaps_are_unknown && (launched || !KP_PEEK(kp_first_recorder.next))) {
@@ -294,7 +305,7 @@ static void collect_thread(kp_collection *c, thread_view *view) {
   run->kernel_threads += launched;
   // A worker's or a helper's leaves run beside the time that the others account for.
   if (launched || view->recorder == &kp_first_recorder) {
-    c->leaf_ns += kp_ticks_to_ns(leaf_ticks, c->ns_per_tick);
+    count_leaves(c, view, running);
   }
   double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
   double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));

@@ -7,6 +7,8 @@ enum {
   LEAST_NESTING_BYTES = 192,
   // Any further down, it is another stack, and the leaf's may be gone.
   NESTING_REACH_BYTES = 1 << 20,
+  POLLS_OF_A_LOOP = 16,
+  LONGEST_NAP_NS = 50000000,
 };
 
 // The canary may lie in a frame that has been left, and on another thread's stack.
@@ -14,9 +16,17 @@ __attribute__((no_sanitize_address, no_sanitize_thread)) bool
 kp_leaf_is_alive(const kp_recorder *recorder) {
   const kp_open_leaf *leaf = &recorder->leaf;
   const volatile uint64_t *canary = KP_PEEK(leaf->canary);
-  return canary && KP_PEEK(leaf->top) == KP_PEEK(recorder->top) &&
-         KP_PEEK(leaf->next_id) == KP_PEEK(recorder->next_id) &&
-         *canary == ~KP_PEEK(leaf->start_ticks);
+  return canary && kp_leaf_is_latest_event(recorder) && *canary == ~KP_PEEK(leaf->start_ticks);
+}
+
+const kp_node *kp_leaf_polling_node(const kp_recorder *recorder, uint64_t now) {
+  const kp_open_leaf *leaf = &recorder->leaf;
+  uint64_t since =
+      kp_ticks_between(KP_PEEK(leaf->end_ticks), now - KP_PEEK(recorder->paused_ticks));
+  return KP_PEEK(leaf->polls) >= POLLS_OF_A_LOOP && kp_leaf_is_latest_event(recorder) &&
+                 kp_clock_rough_ns(since) < LONGEST_NAP_NS
+             ? KP_PEEK(leaf->node)
+             : NULL;
 }
 
 bool kp_leaf_make_way(kp_recorder *recorder, uintptr_t stack_address) {

@@ -3,7 +3,11 @@
 // ids and the trace are as they would be without it. One inside another is not counted.
 #pragma once
 
-#include "plugin/core/recorder.h"
+#include "plugin/core/probe.h"
+
+enum {
+  KP_POLLING_GAP_NS = 1000
+};
 
 // Lies on the caller's stack from the begin to the end.
 typedef struct {
@@ -11,6 +15,15 @@ typedef struct {
   kp_node *node;
   uint64_t clock_ticks, start_ticks, counted_ticks_before;
 } kp_leaf;
+
+// Whether the thread is where it was when its latest leaf began, and has launched nothing since.
+KP_INLINE bool kp_leaf_is_latest_event(const kp_recorder *recorder) {
+  return KP_PEEK(recorder->leaf.top) == KP_PEEK(recorder->top) &&
+         KP_PEEK(recorder->leaf.next_id) == KP_PEEK(recorder->next_id);
+}
+
+// The node of the leaves with which the thread is waiting in a loop, or NULL.
+const kp_node *kp_leaf_polling_node(const kp_recorder *recorder, uint64_t now);
 
 // Whether the recorder's leaf is still open. A longjmp leaves one without an end, and then
 // its stack is used again, or the thread goes on to other events.
@@ -26,8 +39,11 @@ KP_INLINE uint64_t kp_leaf_counted_ticks(const kp_recorder *recorder) {
 }
 
 // `key` tells it from other leaves, and `name` must last. Without a name it is not timed, but still
-// hides those inside it. Returns false if it is not a leaf, and gets no end.
-KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key, const char *name) {
+// hides those inside it. One that `polls` again at once is timed from the end of the last,
+// since the loop around them is part of the wait. Returns false if it is not a leaf, and gets no
+// end.
+KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key, const char *name,
+                             bool polls) {
   static const _Alignas(KP_LABEL_ALIGNMENT) char no_label[KP_LABEL_ALIGNMENT];
   kp_open_leaf *open = &recorder->leaf;
   uintptr_t stack_address = (uintptr_t)__builtin_frame_address(0);
@@ -39,12 +55,19 @@ KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key,
       name ? kp_tree_find(&recorder->tree, recorder->top->node, key, no_label, 0) : NULL;
   leaf->node = KP_LIKELY(node || !name) ? node : kp_leaf_add_node(recorder, key, name);
   leaf->counted_ticks_before = kp_leaf_counted_ticks(recorder);
+  bool polls_again = polls && open->polls && kp_leaf_is_latest_event(recorder);
+  KP_POKE(open->polls, polls_again ? open->polls + 1 : polls);
   open->stack_address = stack_address;
   KP_POKE(open->node, leaf->node);
   KP_POKE(open->top, recorder->top);
   KP_POKE(open->next_id, recorder->next_id);
   leaf->clock_ticks = kp_clock_ticks();
   leaf->start_ticks = leaf->clock_ticks - recorder->paused_ticks;
+  uint64_t gap_ticks = leaf->start_ticks - open->end_ticks;
+  if (polls_again && gap_ticks < recorder->notable_ticks / (KP_LONG_CALL_NS / KP_POLLING_GAP_NS)) {
+    leaf->clock_ticks -= gap_ticks;
+    leaf->start_ticks -= gap_ticks;
+  }
   leaf->canary = ~leaf->start_ticks;
   KP_POKE(open->start_ticks, leaf->start_ticks);
   KP_POKE(open->canary, &leaf->canary);
@@ -55,6 +78,7 @@ KP_INLINE void kp_leaf_end(kp_recorder *recorder, const kp_leaf *leaf, uint64_t 
                            uint64_t bytes) {
   kp_node *node = leaf->node;
   bool was_given_up = recorder->leaf.canary != &leaf->canary;
+  KP_POKE(recorder->leaf.end_ticks, now - recorder->paused_ticks);
   KP_POKE(recorder->leaf.canary, NULL);
   if (KP_UNLIKELY(!node)) {
     return;

@@ -61,6 +61,8 @@ typedef struct {
   uint64_t start_ticks; // On the thread's clock.
   const kp_frame *top;  // These two are the recorder's, when it began.
   uint64_t next_id;
+  uint64_t end_ticks; // On the thread's clock, once it has ended.
+  uint64_t polls;     // How many leaves in a row have polled, with nothing in between.
 } kp_open_leaf;
 
 enum {

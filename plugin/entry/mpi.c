@@ -53,7 +53,8 @@ static __attribute__((noinline)) kp_word call(const kp_mpi_binding *binding,
   uint64_t key = kp_node_key(KP_MPI, (uint32_t)(function - kp_mpi_functions));
   if (KP_UNLIKELY(!recorder || !kp_options.mpi_calls ||
                   !kp_leaf_begin(recorder, &leaf, key,
-                                 function->role == KP_MPI_TIMED ? function->name : NULL))) {
+                                 function->role <= KP_MPI_POLLS ? function->name : NULL,
+                                 function->role == KP_MPI_POLLS))) {
     return pass_on(binding, arguments);
   }
   return finish_leaf(recorder, &leaf, binding, arguments);

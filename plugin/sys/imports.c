@@ -23,61 +23,52 @@ const bool kp_imports_can_be_rewritten = false;
 
 // NOLINTBEGIN(performance-no-int-to-ptr): ELF gives its addresses as numbers.
 
+enum {
+  MOST_SLOTS = 1024, // That are wanted in one object.
+  LONGEST_NAME = 64,
+};
+
+typedef struct dl_phdr_info object;
+
 typedef struct {
-  size_t to_skip;
-  void *handle;
-  uintptr_t base;
-  const ElfW(Phdr) * segments;
-  size_t segment_count;
+  kp_function *address;
+  kp_function target;
+  bool is_lazy;      // It leads to the loader, which would overwrite it at the first call.
+  bool has_own_stub; // An executable that takes the function's address makes its stub that address.
+  char name[LONGEST_NAME];
+} slot;
+
+// Objects are touched only inside dl_iterate_phdr, which keeps them loaded; and names are looked up
+// only outside it, where that cannot deadlock.
+typedef struct {
+  kp_import_scan *scan;
+  kp_objects objects;
+  size_t index; // Of the object that dl_iterate_phdr is at.
   char path[PATH_MAX];
-} object;
+  size_t slot_count;
+  slot slots[MOST_SLOTS];
+} visit;
 
-static int take_object(struct dl_phdr_info *info, size_t bytes, void *context) {
-  (void)bytes;
-  object *o = context;
-  if (o->to_skip--) {
-    return 0;
-  }
-  o->base = info->dlpi_addr;
-  o->segments = info->dlpi_phdr;
-  o->segment_count = info->dlpi_phnum;
-  kp_out path = kp_out_over(o->path, sizeof o->path);
-  kp_out_text(&path, info->dlpi_name);
-  kp_out_string(&path);
-  return 1;
-}
-
-// False past the last object. The handle keeps it loaded, and is NULL if it has gone. Asking for it
-// also waits for a dlopen that is still relocating it, which inside dl_iterate_phdr would deadlock.
-static bool open_object(object *o, size_t index) {
-  o->to_skip = index;
-  if (!dl_iterate_phdr(take_object, o)) {
-    return false;
-  }
-  o->handle = dlopen(index ? o->path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-  struct link_map *map;
-  if (!o->handle) {
-    dlerror();
-  } else if (dlinfo(o->handle, RTLD_DI_LINKMAP, &map) || map->l_addr != o->base) {
-    dlclose(o->handle);
-    o->handle = NULL;
-  }
-  return true;
+static void copy_text(char *to, size_t capacity, const char *text) {
+  kp_out out = kp_out_over(to, capacity);
+  kp_out_text(&out, text);
+  kp_out_string(&out);
 }
 
 static const ElfW(Phdr) * segment_of(const object *o, uint32_t type) {
-  for (size_t i = 0; i < o->segment_count; i++) {
-    if (o->segments[i].p_type == type) {
-      return &o->segments[i];
+  for (size_t i = 0; i < o->dlpi_phnum; i++) {
+    if (o->dlpi_phdr[i].p_type == type) {
+      return &o->dlpi_phdr[i];
     }
   }
   return NULL;
 }
 
 static bool holds(const object *o, uintptr_t address) {
-  for (size_t i = 0; i < o->segment_count; i++) {
-    const ElfW(Phdr) *segment = &o->segments[i];
-    if (segment->p_type == PT_LOAD && address - o->base - segment->p_vaddr < segment->p_memsz) {
+  for (size_t i = 0; i < o->dlpi_phnum; i++) {
+    const ElfW(Phdr) *segment = &o->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD &&
+        address - o->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
       return true;
     }
   }
@@ -86,7 +77,7 @@ static bool holds(const object *o, uintptr_t address) {
 
 static uintptr_t dynamic_value(const object *o, int64_t tag) {
   const ElfW(Phdr) *segment = segment_of(o, PT_DYNAMIC);
-  const ElfW(Dyn) *entry = segment ? (const ElfW(Dyn) *)(o->base + segment->p_vaddr) : NULL;
+  const ElfW(Dyn) *entry = segment ? (const ElfW(Dyn) *)(o->dlpi_addr + segment->p_vaddr) : NULL;
   while (entry && entry->d_tag != DT_NULL && entry->d_tag != tag) {
     entry++;
   }
@@ -96,106 +87,175 @@ static uintptr_t dynamic_value(const object *o, int64_t tag) {
 // The loader has added the base to these, unless the section is read-only.
 static const void *dynamic_table(const object *o, int64_t tag) {
   uintptr_t address = dynamic_value(o, tag);
-  return (const void *)(address && address < o->base ? address + o->base : address);
+  return (const void *)(address && address < o->dlpi_addr ? address + o->dlpi_addr : address);
 }
 
-// The first library that defines it.
-static kp_function find_in_libraries(const char *name) {
-  kp_function found = NULL;
-  object o;
-  for (size_t i = 1; !found && open_object(&o, i); i++) {
-    if (o.handle) {
-      found = kp_symbol_in(o.handle, name);
-      found = holds(&o, (uintptr_t)found) ? found : NULL;
-      dlclose(o.handle);
-    }
-  }
-  return found;
-}
-
-// Until its first call, a lazy slot leads to the loader, which would then overwrite the slot.
-static kp_function target_of(const object *o, const ElfW(Sym) * symbol, const char *name,
-                             kp_function held) {
-  if (!holds(o, (uintptr_t)held)) {
-    return held;
-  }
-  // An executable that takes the function's address makes its own stub that address.
-  if (symbol->st_shndx == SHN_UNDEF && symbol->st_value) {
-    return find_in_libraries(name);
-  }
-  kp_function global = kp_symbol_in(RTLD_DEFAULT, name);
-  return global ? global : kp_symbol_in(o->handle, name);
-}
-
-// The loader has protected the whole pages of the RELRO segment.
-static bool write_slot(const object *o, kp_function *slot, kp_function function) {
-  const ElfW(Phdr) *relro = segment_of(o, PT_GNU_RELRO);
-  uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
-  uintptr_t page = (uintptr_t)slot & -page_bytes;
-  bool is_protected = relro && page >= ((o->base + relro->p_vaddr) & -page_bytes) &&
-                      page < ((o->base + relro->p_vaddr + relro->p_memsz) & -page_bytes);
-  if (is_protected && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE)) {
-    return false;
-  }
-  KP_POKE(*slot, function);
-  if (is_protected) {
-    mprotect((void *)page, page_bytes, PROT_READ);
-  }
-  return true;
-}
-
-static void rewrite_table(kp_import_scan *scan, const object *o, int64_t table_tag,
-                          int64_t bytes_tag, size_t first) {
+static void note_table(visit *v, const object *o, int64_t table_tag, int64_t bytes_tag,
+                       size_t first) {
   const ElfW(Rela) *relocations = dynamic_table(o, table_tag);
   const ElfW(Sym) *symbols = dynamic_table(o, DT_SYMTAB);
   const char *names = dynamic_table(o, DT_STRTAB);
   size_t count = relocations ? dynamic_value(o, bytes_tag) / sizeof *relocations : 0;
   for (size_t i = first; i < count; i++) {
     const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-    if (!IS_SLOT(ELF64_R_TYPE(relocations[i].r_info)) || !scan->wants(names + symbol->st_name)) {
+    kp_function *address = (kp_function *)(o->dlpi_addr + relocations[i].r_offset);
+    if (!IS_SLOT(ELF64_R_TYPE(relocations[i].r_info)) || !v->scan->wants(names + symbol->st_name) ||
+        !*address) {
       continue;
     }
-    const char *name = names + symbol->st_name;
-    kp_function *slot = (kp_function *)(o->base + relocations[i].r_offset);
-    kp_function target = *slot ? target_of(o, symbol, name, *slot) : NULL;
-    kp_function replacement = target ? scan->replace(name, target) : NULL;
-    if (replacement != target) {
-      scan->has_failed |= !replacement || !write_slot(o, slot, replacement);
+    if (v->slot_count == MOST_SLOTS) {
+      v->scan->has_failed = true;
+      return;
+    }
+    slot *s = &v->slots[v->slot_count++];
+    *s = (slot){address, *address, holds(o, (uintptr_t)*address),
+                symbol->st_shndx == SHN_UNDEF && symbol->st_value, ""};
+    copy_text(s->name, sizeof s->name, names + symbol->st_name);
+  }
+}
+
+// Stops at the next object that has wanted slots. Negative if one has been unloaded.
+static int note_slots(object *o, size_t bytes, void *context) {
+  (void)bytes;
+  visit *v = context;
+  size_t *done = &v->scan->done.count;
+  if (o->dlpi_subs != v->objects.unloads) {
+    return -1;
+  }
+  if (v->index++ < *done || *done >= v->objects.count) {
+    return 0;
+  }
+  if (!holds(o, (uintptr_t)v->scan->spared) && !holds(o, (uintptr_t)note_slots)) {
+    note_table(v, o, DT_JMPREL, DT_PLTRELSZ, 0);
+    note_table(v, o, DT_RELA, DT_RELASZ, dynamic_value(o, DT_RELACOUNT));
+  }
+  *done += !v->slot_count;
+  if (v->slot_count) {
+    copy_text(v->path, sizeof v->path, o->dlpi_name);
+  }
+  return v->slot_count > 0;
+}
+
+// In the library and those that it needs. Opening it runs its constructors if they are still to
+// come, so this is the last resort.
+static kp_function find_from(const char *path, const char *name) {
+  void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  kp_function found = handle ? kp_symbol_in(handle, name) : NULL;
+  if (!handle || dlclose(handle)) {
+    dlerror();
+  }
+  return found;
+}
+
+// The first of the program's libraries that has it, in the loader's order.
+static kp_function find_past_the_program(const char *name) {
+  struct link_map *program;
+  if (dlinfo(dlopen(NULL, RTLD_LAZY), RTLD_DI_LINKMAP, &program)) {
+    return NULL;
+  }
+  for (const struct link_map *map = program->l_next; map; map = map->l_next) {
+    kp_function found = find_from(map->l_name, name);
+    Dl_info holder;
+    if (found && dladdr((void *)(uintptr_t)found, &holder) &&
+        strcmp(holder.dli_fname, map->l_name) == 0) {
+      return found;
     }
   }
+  return NULL;
+}
+
+static void find_target(const visit *v, slot *s) {
+  if (s->is_lazy) {
+    s->target =
+        s->has_own_stub ? find_past_the_program(s->name) : kp_symbol_in(RTLD_DEFAULT, s->name);
+    s->target = s->target || !*v->path ? s->target : find_from(v->path, s->name);
+  }
+}
+
+// The loader has protected the whole pages of the RELRO segment.
+static bool write_slot(const object *o, kp_function *address, kp_function function) {
+  const ElfW(Phdr) *relro = segment_of(o, PT_GNU_RELRO);
+  uintptr_t page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+  uintptr_t page = (uintptr_t)address & -page_bytes;
+  bool is_protected = relro && page >= ((o->dlpi_addr + relro->p_vaddr) & -page_bytes) &&
+                      page < ((o->dlpi_addr + relro->p_vaddr + relro->p_memsz) & -page_bytes);
+  if (is_protected && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE)) {
+    return false;
+  }
+  KP_POKE(*address, function);
+  if (is_protected) {
+    mprotect((void *)page, page_bytes, PROT_READ);
+  }
+  return true;
+}
+
+static int write_slots(object *o, size_t bytes, void *context) {
+  (void)bytes;
+  visit *v = context;
+  kp_import_scan *scan = v->scan;
+  if (o->dlpi_subs != v->objects.unloads) {
+    return -1;
+  }
+  if (v->index++ < scan->done.count) {
+    return 0;
+  }
+  for (const slot *s = v->slots; s < v->slots + v->slot_count; s++) {
+    kp_function replacement = s->target ? scan->replace(s->name, s->target) : NULL;
+    if (replacement != s->target) {
+      scan->has_failed |= !replacement || !write_slot(o, s->address, replacement);
+    }
+  }
+  scan->done.count++;
+  return 1;
 }
 
 // NOLINTEND(performance-no-int-to-ptr)
 
-static int take_counts(struct dl_phdr_info *info, size_t bytes, void *context) {
-  (void)bytes;
-  kp_import_scan *scan = context;
-  bool changed = info->dlpi_adds != scan->loads || info->dlpi_subs != scan->unloads;
+bool kp_imports_rewrite(kp_import_scan *scan, kp_objects now) {
   // New objects come last, but one that goes shifts the others.
-  scan->object_count = info->dlpi_subs == scan->unloads ? scan->object_count : 0;
-  scan->loads = info->dlpi_adds;
-  scan->unloads = info->dlpi_subs;
-  return changed ? 1 : -1;
-}
-
-bool kp_imports_have_changed(kp_import_scan *scan) {
-  return dl_iterate_phdr(take_counts, scan) > 0;
-}
-
-void kp_imports_rewrite(kp_import_scan *scan) {
-  for (object o; open_object(&o, scan->object_count); scan->object_count++) {
-    if (!o.handle) {
-      continue;
+  scan->done.count = scan->done.unloads == now.unloads ? scan->done.count : 0;
+  visit v;
+  v.scan = scan;
+  v.objects = now;
+  int found;
+  do {
+    v.index = v.slot_count = 0;
+    found = dl_iterate_phdr(note_slots, &v);
+    for (size_t i = 0; i < v.slot_count; i++) {
+      find_target(&v, &v.slots[i]);
     }
-    if (!holds(&o, (uintptr_t)scan->spared) && !holds(&o, (uintptr_t)kp_imports_rewrite)) {
-      rewrite_table(scan, &o, DT_JMPREL, DT_PLTRELSZ, 0);
-      rewrite_table(scan, &o, DT_RELA, DT_RELASZ, dynamic_value(&o, DT_RELACOUNT));
-    }
-    dlclose(o.handle);
+    v.index = 0;
+  } while (found > 0 && (found = dl_iterate_phdr(write_slots, &v)) > 0);
+  if (!found) {
+    KP_POKE(scan->done.loads, now.loads);
+    KP_POKE(scan->done.unloads, now.unloads);
   }
+  return !found;
+}
+
+static int count_objects(object *o, size_t bytes, void *context) {
+  (void)bytes;
+  kp_objects *objects = context;
+  bool is_known =
+      !objects->count && o->dlpi_adds == objects->loads && o->dlpi_subs == objects->unloads;
+  *objects = (kp_objects){o->dlpi_adds, o->dlpi_subs, objects->count + 1};
+  return is_known;
+}
+
+bool kp_imports_have_changed(const kp_objects *known, kp_objects *now) {
+  *now = (kp_objects){KP_PEEK(known->loads), KP_PEEK(known->unloads), 0};
+  if (dl_iterate_phdr(count_objects, now)) {
+    return false;
+  }
+  kp_symbol_in(RTLD_DEFAULT, "dlsym"); // For the loader's lock.
+  return true;
+}
+
+static int holds_function(object *o, size_t bytes, void *function) {
+  (void)bytes;
+  return holds(o, *(const uintptr_t *)function) ? 1 : -1;
 }
 
 bool kp_imports_is_in_program(kp_function function) {
-  object o = {.to_skip = 0};
-  return dl_iterate_phdr(take_object, &o) && holds(&o, (uintptr_t)function);
+  return dl_iterate_phdr(holds_function, &(uintptr_t){(uintptr_t)function}) > 0;
 }

@@ -2,6 +2,7 @@
 #include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -129,6 +130,50 @@ TEST(a_kernel_on_one_rank_of_four_is_not_balanced) {
   assert_lacks(text, "+ MPI");
 }
 
+static void half_are_heavy(void) {
+  start_with_fake_clock();
+  kernel("force", rank < 3 ? 900000000 + 1000 * rank : 1000);
+  mpi_scene(rank == 1 ? 700 : rank < 3 ? 690 + rank : 0, "refine", false);
+  tool.finalize();
+}
+
+TEST(the_busiest_rank_need_not_be_the_slowest_in_the_kernel_to_blame) {
+  workspace_clear();
+  for (rank = 0; rank < 6; rank++) {
+    play_rank(half_are_heavy, "job", 6);
+  }
+  assert_contains(report_of("job"), "The others wait in MPI_Barrier");
+  assert_contains(line_with(report_of("job"), "Rank 1 spends"), "above all in \"force\"");
+}
+
+static void poll_in_scene(void) {
+  void *address = dlsym(dlopen(KP_MPI_SCENE, RTLD_LAZY), "poll_mpi");
+  void (*poll_mpi)(void);
+  memcpy(&poll_mpi, &address, sizeof address);
+  require(address);
+  poll_mpi();
+}
+
+static void sleeping_poller(void) {
+  start_with_fake_clock();
+  kernel("k", rank ? 800000000 : 1000);
+  mpi_scene(0, "refine", false);
+  for (int i = 0; i < 80 && !rank; i++) {
+    advance(10000000);
+    poll_in_scene();
+  }
+  tool.finalize();
+}
+
+TEST(a_rank_that_sleeps_between_polls_does_not_hide_uneven_kernels) {
+  workspace_clear();
+  for (rank = 0; rank < 2; rank++) {
+    play_rank(sleeping_poller, "job", 2);
+  }
+  assert_contains(report_of("job"), "Rank 1 spends 1.00 s in kernels");
+  assert_lacks(report_of("job"), "load balance");
+}
+
 static void stuck(void) {
   start_with_fake_clock();
   tool.push("solve");
@@ -149,7 +194,9 @@ TEST(ranks_are_grouped_by_where_they_were) {
   assert_lacks(report_of("lone/run-r1.json"), "left no profile");
 }
 
-RUN_TESTS(T(a_gap_is_given_without_the_time_in_mpi),
+RUN_TESTS(T(a_rank_that_sleeps_between_polls_does_not_hide_uneven_kernels),
+          T(the_busiest_rank_need_not_be_the_slowest_in_the_kernel_to_blame),
+          T(a_gap_is_given_without_the_time_in_mpi),
           T(uneven_host_work_is_found_with_its_rank_region_and_wait),
           T(even_ranks_that_all_wait_have_no_imbalance),
           T(the_view_the_csv_the_diff_top_and_the_timeline_have_the_calls),

@@ -235,6 +235,7 @@ TEST(helper_threads_have_rows_but_no_part_in_the_headline) {
   outcome o = play(helpers_poll, WITH("KP_INTERVAL=0.001"));
   assert_field(named(o.profile, "mpi", "MPI_Test"), "calls", 15000);
   assert_field(o.run, "mpi_ns", 100);
+  assert_contains(o.summary, "MPI calls inside kernels or on helper threads took");
 }
 
 static void hang_until_terminated(void) {
@@ -257,6 +258,60 @@ TEST(an_open_call_is_in_flight_and_timed_up_to_the_end) {
               "[\"solve\",\"MPI_Barrier\"]");
   assert_field(named(o.profile, "mpi", "MPI_Barrier"), "total_ns", 700);
   assert_field(o.run, "mpi_ns", 700);
+}
+
+static void poll_until_terminated(void) {
+  start_with_fake_clock();
+  inside_mpi = take_100_ns;
+  for (int i = 0; i < 100; i++) {
+    MPI_Test(NULL, NULL, NULL);
+    advance(i == 50 ? 5000 : 20);
+  }
+  require(raise(SIGTERM) == 0);
+}
+
+TEST(a_polling_loop_is_one_wait) {
+  outcome o = run_to_any_end(poll_until_terminated, NULL);
+  assert_field(o.run, "mpi_ns", 100 * 100 + 98 * 20);
+  assert_path(o.run, "in_flight", "[\"MPI_Test\"]");
+}
+
+static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
+static int constructed;
+
+void at_first_load(void);
+void at_first_load(void) {
+  require(dlsym(RTLD_DEFAULT, "at_first_load"));
+  __atomic_store_n(&constructed, 1, __ATOMIC_SEQ_CST);
+  pthread_mutex_lock(&registry);
+  pthread_mutex_unlock(&registry);
+}
+
+void at_second_load(void);
+void at_second_load(void) {
+  require(__atomic_exchange_n(&constructed, 2, __ATOMIC_SEQ_CST) == 1);
+}
+
+static void *load_plugin(void *unused) {
+  require(dlopen(KP_PLUGIN, RTLD_LAZY) && constructed == 2);
+  return unused;
+}
+
+static void launch_while_a_plugin_loads(void) {
+  kernel("k", 1);
+  pthread_t loader;
+  pthread_mutex_lock(&registry);
+  require(pthread_create(&loader, NULL, load_plugin, NULL) == 0);
+  while (!__atomic_load_n(&constructed, __ATOMIC_SEQ_CST)) {
+    usleep(1000);
+  }
+  kernel("k", 10000000);
+  pthread_mutex_unlock(&registry);
+  pthread_join(loader, NULL);
+}
+
+TEST(constructors_keep_their_order_and_events_do_not_wait_for_them) {
+  assert_field(named(play(launch_while_a_plugin_loads, NULL).profile, "kernels", "k"), "calls", 2);
 }
 
 static void abort_at_sigterm(int number) {
@@ -298,7 +353,9 @@ TEST(but_a_handler_that_aborts_does_not_hide_its_signal) {
   assert_field(member(run_json("out-r0.json"), "run"), "signal", SIGTERM);
 }
 
-RUN_TESTS(T(calls_go_by_their_regions_and_leave_the_tree_alone),
+RUN_TESTS(T(a_polling_loop_is_one_wait),
+          T(constructors_keep_their_order_and_events_do_not_wait_for_them),
+          T(calls_go_by_their_regions_and_leave_the_tree_alone),
           T(off_touches_nothing_and_the_trace_is_the_same),
           T(a_slot_that_cannot_be_written_is_not_taken_for_no_time), T(polling_takes_no_memory),
           T(a_call_inside_another_counts_once_and_starting_mpi_not_at_all),

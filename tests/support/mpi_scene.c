@@ -12,6 +12,12 @@ static void wait_for_others(void) {
   advance(wait_ms * MS);
 }
 
+void poll_mpi(void);
+void poll_mpi(void) {
+  wait_ms = 0;
+  MPI_Test(NULL, NULL, NULL);
+}
+
 void play_mpi_scene(uint64_t host_ms, const char *region, bool aborts);
 void play_mpi_scene(uint64_t host_ms, const char *region, bool aborts) {
   // Only a caller in this module finds it, so no hook has come between.

@@ -30,7 +30,8 @@ function themeButton() {
 function showPage() {
   const model = unpack(JSON.parse(document.getElementById('data')?.textContent ?? ''));
   const sections = [overviewSection, kernelsSection, mpiSection, flameSection, ranksSection,
-    memorySection, outsideSection, runSection].map((build) => build(model)).filter((each) => each !== null);
+    memorySection, outsideSection, runSection]
+    .map((build) => build(model)).filter((each) => each !== null);
   const links = sections.map((each) =>
     html('a', { href: `#${each.id}` }, each.getAttribute('aria-label')));
   document.title = `${visible(runTitle(model))} · kp profile`;

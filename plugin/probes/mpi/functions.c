@@ -5,6 +5,7 @@
 #define FUNCTION(name, role, count, peer, in_place)                                                \
   { "MPI_" #name, KP_MPI_##role, count, peer, in_place }
 #define TIMED(name) FUNCTION(name, TIMED, 0, 0, 0)
+#define POLLS(name) FUNCTION(name, POLLS, 0, 0, 0)
 #define COUNTED(name, count) FUNCTION(name, TIMED, count, 0, 0)
 #define WITH_PEER(name, count, peer) FUNCTION(name, TIMED, count, peer, 0)
 #define MESSAGE(name) WITH_PEER(name, 1, 3)
@@ -13,7 +14,7 @@
 const kp_mpi_function kp_mpi_functions[] = {
     FUNCTION(Init, UNTIMED, 0, 0, 0),
     FUNCTION(Init_thread, UNTIMED, 0, 0, 0),
-    FUNCTION(Finalize, UNTIMED, 0, 0, 0),
+    TIMED(Finalize),
     FUNCTION(Abort, ABORTS, 0, 0, 0),
     // Point to point.
     MESSAGE(Send),
@@ -37,21 +38,21 @@ const kp_mpi_function kp_mpi_functions[] = {
     TIMED(Pready),
     TIMED(Pready_range),
     TIMED(Pready_list),
-    TIMED(Parrived),
+    POLLS(Parrived),
     TIMED(Buffer_detach),
     TIMED(Probe),
-    TIMED(Iprobe),
+    POLLS(Iprobe),
     TIMED(Mprobe),
-    TIMED(Improbe),
+    POLLS(Improbe),
     TIMED(Wait),
     TIMED(Waitall),
     TIMED(Waitany),
     TIMED(Waitsome),
-    TIMED(Test),
-    TIMED(Testall),
-    TIMED(Testany),
-    TIMED(Testsome),
-    TIMED(Request_get_status),
+    POLLS(Test),
+    POLLS(Testall),
+    POLLS(Testany),
+    POLLS(Testsome),
+    POLLS(Request_get_status),
     // Collectives.
     MESSAGE(Bcast),
     MESSAGE(Ibcast),
@@ -134,7 +135,7 @@ const kp_mpi_function kp_mpi_functions[] = {
     TIMED(Win_complete),
     TIMED(Win_post),
     TIMED(Win_wait),
-    TIMED(Win_test),
+    POLLS(Win_test),
     TIMED(Win_lock),
     TIMED(Win_unlock),
     TIMED(Win_lock_all),

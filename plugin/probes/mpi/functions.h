@@ -6,6 +6,7 @@
 
 typedef enum {
   KP_MPI_TIMED,
+  KP_MPI_POLLS,   // Timed too. Programs wait by calling it again and again.
   KP_MPI_UNTIMED, // Only hides the calls that are made inside it.
   KP_MPI_ABORTS,
 } kp_mpi_role;

@@ -6,9 +6,14 @@
 #include "plugin/sys/own_stack.h"
 #include "plugin/sys/process.h"
 #include "plugin/sys/sync.h"
-#include "plugin/sys/warnings.h"
 
+#include <errno.h>
 #include <unistd.h>
+
+enum {
+  MOST_TRIES = 4,
+  PATIENCE_MS = 20,
+};
 
 kp_mpi_binding kp_mpi_bindings[KP_MPI_WRAPPERS];
 const kp_mpi *kp_mpi_spoken;
@@ -20,7 +25,7 @@ static kp_lock lock;
 static kp_mpi mpi;
 static size_t binding_count, wrapped_slots;
 static bool sees_mpi, is_static, has_failed;
-static bool has_start_or_end; // In a slot: the program's other calls then go through slots too.
+static bool has_start; // In a slot: the program's other calls then go through slots too.
 
 static bool wants(const char *name) {
   bool has_large_counts;
@@ -28,15 +33,17 @@ static bool wants(const char *name) {
                       : sees_mpi && kp_mpi_function_named(name, &has_large_counts);
 }
 
-static void update_in_time(void) {
-  kp_mpi_hooks_update(false);
+static void update_keeping_errno(void) {
+  int saved_errno = errno;
+  kp_mpi_hooks_update();
+  errno = saved_errno;
 }
 
 static kp_function replace(const char *name, kp_function target) {
   kp_mpi_binding wanted = {target, NULL, false};
   wanted.function = kp_mpi_function_named(name, &wanted.has_large_counts);
   if (!wanted.function) {
-    return kp_dlsym_hook_for(target, update_in_time);
+    return kp_dlsym_hook_for(target, update_keeping_errno);
   }
   size_t found = binding_count;
   for (size_t i = 0; i < binding_count; i++) {
@@ -52,8 +59,8 @@ static kp_function replace(const char *name, kp_function target) {
   if (found == binding_count) {
     kp_mpi_bindings[binding_count++] = wanted;
   }
-  KP_POKE(has_start_or_end, has_start_or_end || wanted.function->role == KP_MPI_UNTIMED);
-  wrapped_slots++;
+  KP_POKE(has_start, has_start || wanted.function->role == KP_MPI_UNTIMED);
+  KP_BUMP(wrapped_slots, 1);
   return wrappers[found];
 }
 
@@ -63,47 +70,50 @@ static void look_for_mpi(void) {
   bool is_spoken = !kp_mpi_find(&mpi) && mpi.type_size;
   if (mpi.initialized) {
     scan.spared = (kp_function)mpi.initialized;
-    scan.object_count = 0;
+    scan.done.count = 0;
     KP_POKE(is_static, kp_imports_is_in_program(scan.spared));
     KP_POKE(kp_mpi_spoken, is_spoken ? &mpi : NULL);
     KP_POKE(sees_mpi, true);
   }
 }
 
-static void attach(void *is_late) {
+typedef struct {
+  kp_objects objects;
+  bool is_done;
+} attempt;
+
+static void attach(void *given) {
+  attempt *a = given;
   if (!sees_mpi) {
     look_for_mpi();
   }
   // Without a sign of MPI, nothing of the program's is touched.
-  if (is_static || (!sees_mpi && kp_process.rank < 0)) {
-    return;
-  }
-  size_t slots_before = wrapped_slots;
-  kp_imports_rewrite(&scan);
+  a->is_done =
+      is_static || (!sees_mpi && kp_process.rank < 0) || kp_imports_rewrite(&scan, a->objects);
   KP_POKE(has_failed, sees_mpi && scan.has_failed);
-  if (*(bool *)is_late && wrapped_slots > slots_before) {
-    kp_warn(KP_WARN_MPI_CALLS,
-            "a library that calls MPI was loaded without kp seeing it at once, so its first calls "
-            "may be missing from the MPI time.");
-  }
 }
 
-void kp_mpi_hooks_update(bool is_late) {
+bool kp_mpi_hooks_update(void) {
+  if (!KP_PEEK(wrappers) || !kp_options.mpi_calls || getpid() != kp_process.pid) {
+    return false;
+  }
+  size_t slots_before = KP_PEEK(wrapped_slots);
+  attempt a = {.is_done = false};
   // The holder may be waiting for the loader's lock, which this thread may have.
-  if (!KP_PEEK(wrappers) || !kp_options.mpi_calls || getpid() != kp_process.pid ||
-      !kp_lock_acquire_within(&lock, KP_REPORT_PATIENCE_MS)) {
-    return;
+  for (int tries = 0; tries < MOST_TRIES && !a.is_done && !kp_lock_is_mine(&lock) &&
+                      kp_imports_have_changed(&scan.done, &a.objects) &&
+                      kp_lock_acquire_within(&lock, PATIENCE_MS);
+       tries++) {
+    kp_own_stack_run(attach, &a);
+    kp_lock_release(&lock);
   }
-  if (kp_imports_have_changed(&scan)) {
-    kp_own_stack_run(attach, &is_late);
-  }
-  kp_lock_release(&lock);
+  return KP_PEEK(wrapped_slots) > slots_before;
 }
 
 void kp_mpi_hooks_init(const kp_function *all_wrappers) {
   KP_POKE(wrappers, all_wrappers);
   if (!kp_options_are_awaited("mpi-calls=") && !kp_options_are_awaited("mpi_calls=")) {
-    kp_mpi_hooks_update(false);
+    kp_mpi_hooks_update();
   }
 }
 
@@ -121,7 +131,7 @@ const char *kp_mpi_hooks_obstacle(bool calls_came) {
   if (KP_PEEK(has_failed)) {
     return "kp could not rewrite a slot through which the program calls MPI";
   }
-  return calls_came || KP_PEEK(has_start_or_end)
+  return calls_came || KP_PEEK(has_start)
              ? NULL
              : "the program does not call MPI through its import slots";
 }

@@ -25,8 +25,9 @@ extern __attribute__((visibility("hidden"))) kp_mpi_binding kp_mpi_bindings[KP_M
 
 // `wrappers` has one for each binding. Attaches, unless the options may yet say otherwise.
 void kp_mpi_hooks_init(const kp_function *wrappers);
-// Attaches to what has been loaded since. With `is_late`, calls may have been missed by now.
-void kp_mpi_hooks_update(bool is_late);
+// Attaches to what has been loaded since. Returns whether that calls MPI. It takes the loader's
+// lock, so not at an event, where the program may hold a lock that a library's constructor wants.
+bool kp_mpi_hooks_update(void);
 
 // Why the calls cannot be timed, as a clause; NULL if they can. `calls_came` is the best proof.
 const char *kp_mpi_hooks_obstacle(bool calls_came);

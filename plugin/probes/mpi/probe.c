@@ -3,25 +3,21 @@
 #include "plugin/options/options.h"
 #include "plugin/probes/mpi/hooks.h"
 #include "plugin/sys/process.h"
+#include "plugin/sys/warnings.h"
+
+static bool has_missed_calls;
 
 static bool start(unsigned index) {
   (void)index;
-  kp_mpi_hooks_update(false);
+  kp_mpi_hooks_update();
   return true;
 }
 
-// Not on a worker, for which a thread that holds the loader's lock may be waiting.
-static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
-  (void)now;
-  if (!recorder->number) {
-    kp_mpi_hooks_update(true);
-  }
-  return UINT64_MAX;
-}
-
 static void flush(kp_status status) {
-  if (status <= KP_STATUS_MPI_FINALIZE) {
-    kp_mpi_hooks_update(true);
+  if (status <= KP_STATUS_MPI_FINALIZE && kp_mpi_hooks_update()) {
+    has_missed_calls = true;
+    kp_warn(KP_WARN_MPI_CALLS,
+            "a library that calls MPI was loaded unseen, and its calls were not timed.");
   }
 }
 
@@ -37,6 +33,9 @@ static void collect(kp_collection *c) {
   kp_run *run = &c->profile->run;
   const char *obstacle = kp_options.mpi_calls ? kp_mpi_hooks_obstacle(c->profile->rows.mpi.first)
                                               : "KP_MPI_CALLS is off";
+  if (!obstacle && has_missed_calls && !c->profile->rows.mpi.first) {
+    obstacle = "the code that calls MPI was loaded unseen";
+  }
   if (!obstacle) {
     run->mpi_ns = c->leaf_ns;
   } else if (kp_mpi_hooks_see_mpi() || kp_process.rank >= 0) {
@@ -45,4 +44,4 @@ static void collect(kp_collection *c) {
 }
 
 const kp_probe kp_mpi_probe = {
-    .start = start, .tick = tick, .flush = flush, .collect_node = collect_node, .collect = collect};
+    .start = start, .flush = flush, .collect_node = collect_node, .collect = collect};
