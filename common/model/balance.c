@@ -39,7 +39,7 @@ static double excess_of(const kp_profile *profile, const kp_row *row, double ran
 }
 
 static bool lies_under(const kp_path *path, const kp_name *const *regions, size_t depth) {
-  return kp_path_length(path) >= depth &&
+  return path && path->length >= depth &&
          memcmp(path->names, regions, depth * sizeof(kp_name *)) == 0;
 }
 

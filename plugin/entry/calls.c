@@ -16,7 +16,8 @@ static __attribute__((noinline)) void begin_generally(const char *label, uint32_
     id = id ? id : &unused_id;
     *id = KP_IGNORED_ID;
   }
-  if (KP_UNLIKELY(kp_next_tool.is_loaded)) {
+  bool has_next_tool = kp_next_tool.is_loaded;
+  if (KP_UNLIKELY(has_next_tool)) {
     relay = kp_relay_of_begin(kind, label, device_id);
     call.from_entry = &relay;
   }
@@ -24,7 +25,7 @@ static __attribute__((noinline)) void begin_generally(const char *label, uint32_
   if (!recorder && kp_lifecycle_is_active()) {
     kp_threads_count_lost(kind);
   }
-  if (KP_UNLIKELY(call.from_entry)) {
+  if (KP_UNLIKELY(has_next_tool)) {
     relay.is_settled |= is_left_out;
     kp_relay_finish_begin(recorder, &relay, id);
   }
