@@ -242,7 +242,11 @@ TEST(a_memory_cap_gives_the_report_or_says_so) {
   assert_exited_with(o, 0);
   char *whole = strdup(o.out);
   size_t refusals = 0;
-  for (size_t kib = 8 << 10; kib < promised_kib; kib += 700) {
+  size_t kib = 8 << 10;
+  while (kib < 16 << 10 && WEXITSTATUS(report_within(kib).status) == 127) {
+    kib += 700; // The loader cannot map the libraries, and kp never starts.
+  }
+  for (; kib < promised_kib; kib += 700) {
     o = report_within(kib);
     if (o.status) {
       assert_exited_with(o, 2);

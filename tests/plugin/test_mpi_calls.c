@@ -315,7 +315,7 @@ TEST(constructors_keep_their_order_and_events_do_not_wait_for_them) {
 }
 
 static void abort_at_sigterm(int number) {
-  MPI_Abort(0, number);
+  MPI_Abort(0, number); // NOLINT(bugprone-signal-handler,cert-sig30-c): as PETSc does.
 }
 
 static void abort_somewhere(void) {

@@ -27,6 +27,9 @@ static void events(void) {
 }
 
 TEST(the_trace_and_the_profile_are_as_they_were) {
+#ifdef __SANITIZE_ADDRESS__
+  skip(); // Its runtime brings a demangler, which the recorded run lacked.
+#endif
   outcome o = play(
       events, WITH("KP_LOG=trace", "KP_LOG_EVENTS=all", "KP_LOG_FORMAT=timed", "KP_SNAPSHOT=off"));
   assert_string_equal(run_file("trace"), run_file(FIXTURES "v1-events.trace"));
