@@ -22,6 +22,7 @@ void kp_probes_init(const kp_probe *const *list) {
 }
 
 void kp_probes_start(void) {
+  size_t allocating = 0;
   for (unsigned i = 0; listed >> i; i++) {
     const kp_probe *probe = kp_probes.list[i];
     if (!probe->start || probe->start(i)) {
@@ -29,7 +30,9 @@ void kp_probes_start(void) {
       kp_probes.started |= 1U << i;
       kp_probes.timing |= probe->times ? 1U << i : 0;
       kp_probes.fencing |= probe->fences ? 1U << i : 0;
-      kp_probes.allocating |= probe->allocate ? 1U << i : 0;
+      kp_probes.on_allocation[false][allocating] = probe->allocate;
+      kp_probes.on_allocation[true][allocating] = probe->deallocate;
+      allocating += probe->allocate != NULL;
       kp_probes.log_call = probe->log_call ? probe->log_call : kp_probes.log_call;
     }
   }

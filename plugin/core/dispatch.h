@@ -7,7 +7,9 @@
 typedef struct {
   const kp_probe *const *list;
   uint32_t started;
-  uint32_t timing, fencing, allocating; // Of those, the ones with these hooks.
+  uint32_t timing, fencing; // Of those, the ones with these hooks.
+  // The hooks for allocations, and those for frees. NULL ends each list.
+  void (*on_allocation[2][KP_MOST_PROBES + 1])(kp_allocation *allocation);
   kp_call_logger *log_call;
 } kp_probe_list;
 

@@ -25,9 +25,8 @@ KP_INLINE kp_recorder *tell_probes(const kp_space_handle *space, const char *lab
                                 .place = place_of(&name, space, label, address),
                                 .bytes = bytes,
                                 .is_free = is_free};
-    for (uint32_t left = kp_probes.allocating; left; left &= left - 1) {
-      const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
-      (is_free ? probe->deallocate : probe->allocate)(&allocation);
+    for (size_t i = 0; kp_probes.on_allocation[is_free][i]; i++) {
+      kp_probes.on_allocation[is_free][i](&allocation);
     }
     if (!is_free && KP_UNLIKELY(allocation.wants_tick)) {
       kp_probes_tick(recorder);

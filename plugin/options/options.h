@@ -4,7 +4,7 @@
 
 #include "plugin/options/pattern.h"
 
-extern kp_settings kp_options;
+extern __attribute__((visibility("hidden"))) kp_settings kp_options;
 
 // Sets the defaults, then what the environment gives.
 void kp_options_read_environment(void);

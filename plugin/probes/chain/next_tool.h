@@ -36,7 +36,7 @@ typedef struct {
 } kp_next_tool_table;
 
 // Changes only during start-up.
-extern kp_next_tool_table kp_next_tool;
+extern __attribute__((visibility("hidden"))) kp_next_tool_table kp_next_tool;
 
 // Loads and initialises it, once. `load_sequence` is this tool's place in the list.
 void kp_next_tool_start(int load_sequence, uint64_t interface_version, uint32_t device_count,

@@ -68,7 +68,7 @@ typedef struct {
 } kp_ledger_books;
 
 // The lists only grow.
-extern kp_ledger_books kp_ledger;
+extern __attribute__((visibility("hidden"))) kp_ledger_books kp_ledger;
 
 // A new peak touches no site. Instead, a site's first change after it saves what the site held,
 // so one that has not changed since still holds what it held then.

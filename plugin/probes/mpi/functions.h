@@ -21,7 +21,7 @@ typedef struct {
   uint8_t count_in_place; // Stands in for `count` when that one's buffer is MPI_IN_PLACE.
 } kp_mpi_function;
 
-extern const kp_mpi_function kp_mpi_functions[];
+extern __attribute__((visibility("hidden"))) const kp_mpi_function kp_mpi_functions[];
 
 // For MPI_Send, PMPI_Send, and either with _c, for which it sets `has_large_counts`. NULL if the
 // function is not among them.
