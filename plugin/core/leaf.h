@@ -38,21 +38,34 @@ KP_INLINE uint64_t kp_leaf_counted_ticks(const kp_recorder *recorder) {
   return recorder->kernel_ticks + recorder->leaf_ticks;
 }
 
+// NULL if it has none yet. Programs that make many calls often repeat the last.
+KP_INLINE kp_node *kp_leaf_find_node(kp_recorder *recorder, uint64_t key) {
+  const kp_node *parent = recorder->top->node;
+  kp_node *last = recorder->leaf.node;
+  if (last && last->key == key && last->parent == parent) {
+    return last;
+  }
+  KP_EACH_WITH_HASH (kp_node, node, &recorder->tree.index, kp_node_hash(parent, key, "", 0)) {
+    if (node->key == key && node->parent == parent) {
+      return node;
+    }
+  }
+  return NULL;
+}
+
 // `key` tells it from other leaves, and `name` must last. Without a name it is not timed, but still
 // hides those inside it. One that `polls` again at once is timed from the end of the last,
 // since the loop around them is part of the wait. Returns false if it is not a leaf, and gets no
 // end.
 KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key, const char *name,
                              bool polls) {
-  static const _Alignas(KP_LABEL_ALIGNMENT) char no_label[KP_LABEL_ALIGNMENT];
   kp_open_leaf *open = &recorder->leaf;
   uintptr_t stack_address = (uintptr_t)__builtin_frame_address(0);
   if (KP_UNLIKELY(recorder->is_calling_out ||
                   (open->canary && !kp_leaf_make_way(recorder, stack_address)))) {
     return false;
   }
-  kp_node *node =
-      name ? kp_tree_find(&recorder->tree, recorder->top->node, key, no_label, 0) : NULL;
+  kp_node *node = name ? kp_leaf_find_node(recorder, key) : NULL;
   leaf->node = KP_LIKELY(node || !name) ? node : kp_leaf_add_node(recorder, key, name);
   leaf->counted_ticks_before = kp_leaf_counted_ticks(recorder);
   bool polls_again = polls && open->polls && kp_leaf_is_latest_event(recorder);
