@@ -30,7 +30,8 @@ static bool hook_leaves_no_frame(void) {
 }
 
 kp_function kp_dlsym_hook_for(kp_function dlsym, void (*before)(void)) {
-  static bool was_tried, works;
+  static bool was_tried;
+  static bool works;
   if (!was_tried) {
     was_tried = true;
     works = hook_leaves_no_frame();
