@@ -67,3 +67,10 @@ void kp_out_format(kp_out *out, const char *format, ...) KP_PRINTF(2, 3);
 void kp_out_vformat(kp_out *out, const char *format, va_list arguments) KP_PRINTF(2, 0);
 
 void kp_out_flush(kp_out *out);
+
+// Copies as much of `text` as fits, and terminates it.
+static inline void kp_copy_text(char *to, size_t capacity, const char *text) {
+  kp_out out = kp_out_over(to, capacity);
+  kp_out_text(&out, text);
+  kp_out_string(&out);
+}

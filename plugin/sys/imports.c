@@ -49,12 +49,6 @@ typedef struct {
   slot slots[MOST_SLOTS];
 } visit;
 
-static void copy_text(char *to, size_t capacity, const char *text) {
-  kp_out out = kp_out_over(to, capacity);
-  kp_out_text(&out, text);
-  kp_out_string(&out);
-}
-
 static const ElfW(Phdr) * segment_of(const object *o, uint32_t type) {
   for (size_t i = 0; i < o->dlpi_phnum; i++) {
     if (o->dlpi_phdr[i].p_type == type) {
@@ -110,7 +104,7 @@ static void note_table(visit *v, const object *o, int64_t table_tag, int64_t byt
     slot *s = &v->slots[v->slot_count++];
     *s = (slot){address, *address, holds(o, (uintptr_t)*address),
                 symbol->st_shndx == SHN_UNDEF && symbol->st_value, ""};
-    copy_text(s->name, sizeof s->name, names + symbol->st_name);
+    kp_copy_text(s->name, sizeof s->name, names + symbol->st_name);
   }
 }
 
@@ -131,7 +125,7 @@ static int note_slots(object *o, size_t bytes, void *context) {
   }
   *done += !v->slot_count;
   if (v->slot_count) {
-    copy_text(v->path, sizeof v->path, o->dlpi_name);
+    kp_copy_text(v->path, sizeof v->path, o->dlpi_name);
   }
   return v->slot_count > 0;
 }

@@ -45,9 +45,7 @@ static int take_next_mpi(struct dl_phdr_info *module, size_t bytes, void *contex
   if (!kp_starts_with(basename(module->dlpi_name), "libmpi") || s->to_skip--) {
     return 0;
   }
-  kp_out path = kp_out_over(s->path, sizeof s->path);
-  kp_out_text(&path, module->dlpi_name);
-  kp_out_string(&path);
+  kp_copy_text(s->path, sizeof s->path, module->dlpi_name);
   return 1;
 }
 

@@ -24,17 +24,11 @@ static const char *const job_variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JO
 static const char *const launch_variables[] = {"PMIX_NAMESPACE", "PALS_APID", "ALPS_APP_ID",
                                                "I_MPI_HYDRA_UUID"};
 
-static void set_text(char *field, size_t capacity, const char *text) {
-  kp_out out = kp_out_over(field, capacity);
-  kp_out_text(&out, text);
-  kp_out_string(&out);
-}
-
 static void set_from_first(char *field, size_t capacity, const char *const *variables,
                            size_t count) {
   for (size_t i = 0; i < count && !*field; i++) {
     const char *text = getenv(variables[i]);
-    set_text(field, capacity, text ? text : "");
+    kp_copy_text(field, capacity, text ? text : "");
   }
 }
 
@@ -53,7 +47,7 @@ static void read_hydra_launch(void) {
   for (const char *word = command, *next; word < end; word = next) {
     next = word + strlen(word) + 1;
     if (next < end && strcmp(word, "--control-port") == 0) {
-      set_text(kp_process.launch, sizeof kp_process.launch, next);
+      kp_copy_text(kp_process.launch, sizeof kp_process.launch, next);
     }
   }
 }
@@ -71,7 +65,7 @@ static void read_job(void) {
     kp_out_string(&launch);
   }
   if (!*kp_process.job) {
-    set_text(kp_process.job, sizeof kp_process.job, kp_process.launch);
+    kp_copy_text(kp_process.job, sizeof kp_process.job, kp_process.launch);
   }
 }
 
@@ -84,9 +78,9 @@ static void read_command(void) {
     }
   }
   if (!bytes) {
-    set_text(command, sizeof kp_process.command, program_invocation_name);
+    kp_copy_text(command, sizeof kp_process.command, program_invocation_name);
   }
-  set_text(kp_process.program, sizeof kp_process.program, program_invocation_short_name);
+  kp_copy_text(kp_process.program, sizeof kp_process.program, program_invocation_short_name);
 }
 
 void kp_process_init(void) {
