@@ -1,4 +1,6 @@
 #include "common/base/escape.h"
+#include "common/naming/family.h"
+#include "common/naming/lambda.h"
 #include "common/naming/shorten.h"
 #include "common/naming/signature.h"
 #include "tests/support/checks.h"
@@ -150,7 +152,69 @@ TEST(a_template_function_keeps_its_name) {
   }
 }
 
-RUN_TESTS(T(labels_that_people_wrote_stay), T(a_template_function_keeps_its_name),
+TEST(an_unnamed_lambda_is_known_in_every_spelling) {
+  static const char *const lambdas[] = {
+      "physics(Kokkos::View<double*>)::<lambda(int)>",
+      "main::{lambda(int, double&)#2}",
+      "main::$_3",
+      "main::'lambda0'(int)",
+      "(lambda at /src/relax.cpp:120:7)",
+      "(anonymous namespace)::step()::<lambda(int)>/Tag",
+      "main()::<lambda(int)> @ flow.cpp:15",
+      "Kokkos::Impl::" REDUCED("CombinedReductionFunctorWrapper<norms()::<lambda(int)>, Space>")};
+  static const char *const others[] = {"",
+                                       "lambda",
+                                       "update lambda(x)",
+                                       FORCE,
+                                       REDUCED(FORCE),
+                                       "Apply<main()::<lambda(int)> >",
+                                       "main()::<lambda()>::Functor"};
+  for (size_t i = 0; i < KP_COUNT(lambdas); i++) {
+    assert_true(kp_name_is_unnamed_lambda(lambdas[i]));
+  }
+  for (size_t i = 0; i < KP_COUNT(others); i++) {
+    assert_false(kp_name_is_unnamed_lambda(others[i]));
+  }
+}
+
+TEST(only_counters_make_a_family) {
+  static const example examples[] = {
+      {"step 17", "step N"},
+      {"buffer_204_mirror", "buffer_N_mirror"},
+      {"iteration12", "iterationN"},
+      {"7", "N"},
+      {"output at t=0.25", "output at t=N"},
+      {"block (3,4) level 2", "block (N,N) level 2"},
+      {"x_3 <- y_3", "x_N <- y_N"},
+      {"Kokkos::View::initialization [tmp<4>] via memset",
+       "Kokkos::View::initialization [tmp<N>] via memset"},
+      {"Pack<3, true> message 12", "Pack<3, true> message N"},
+      {"flow.cpp:15 step 4", "flow.cpp:15 step N"},
+      {"spmv", ""},
+      {"level 1", ""},
+      {"Smoother (total, level=2)", ""},
+      {"mgLevel3", ""},
+      {"relax_L4", ""},
+      {"Kokkos::ViewFill-1D", ""},
+      {FORCE, ""},
+      {"Snap<Kokkos::Cuda>/TagPhase2", ""},
+      {"flow.cpp::112::Fluxes", ""},
+      {"flow.cpp(112)", ""},
+      {"fluxes, line 112", ""},
+      {"main::{lambda(int)#2}", ""},
+      {"(lambda at /run_2/relax.cpp:120:7)", ""},
+      {"main()::<lambda(int)> @ case_2.f:15", ""},
+      {"main()::<lambda(int)> @ app_2+0x1a2b", ""},
+  };
+  for (size_t i = 0; i < KP_COUNT(examples); i++) {
+    KP_LOCAL_OUT(family, 128);
+    assert_int_equal(kp_family_write(&family, examples[i].text), *examples[i].brief != '\0');
+    assert_string_equal(kp_out_string(&family), examples[i].brief);
+  }
+}
+
+RUN_TESTS(T(an_unnamed_lambda_is_known_in_every_spelling), T(only_counters_make_a_family),
+          T(labels_that_people_wrote_stay), T(a_template_function_keeps_its_name),
           T(noise_goes_and_values_stay), T(lambdas_keep_their_function),
           T(look_alikes_get_back_what_differs),
           T(a_name_that_is_still_too_wide_loses_its_deepest_types),
