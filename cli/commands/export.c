@@ -106,7 +106,7 @@ const kp_command kp_export_command = {
     "\n"
     "  -f, --format FORMAT  csv, kokkos-json, kp-reader, hatchet, folded or perfetto\n"
     "  --table TABLE        For csv: kernels (the default), regions, sections, fences, tree,\n"
-    "                       gaps, copies, spaces, live, ranks or mpi\n"
+    "                       gaps, copies, spaces, live, ranks, mpi or hotspots\n"
     "  --job ID             Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE    Write here instead of to stdout\n"
     "\n"

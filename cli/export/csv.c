@@ -4,8 +4,9 @@
 #include "common/model/layout.h"
 #include "common/text/parts.h"
 
-const char *const kp_csv_tables[] = {"kernels", "regions", "sections", "fences", "tree", "gaps",
-                                     "copies",  "spaces",  "live",     "ranks",  "mpi",  NULL};
+const char *const kp_csv_tables[] = {"kernels", "regions",  "sections", "fences", "tree",
+                                     "gaps",    "copies",   "spaces",   "live",   "ranks",
+                                     "mpi",     "hotspots", NULL};
 
 // Each table is described once: for the header, a cell gives its key in place of its value.
 typedef struct {
@@ -146,10 +147,13 @@ static void put_field(writer *w, const kp_field *field, const void *record) {
     put_flag(w, field->key, KP_FIELD(bool, record, field));
     break;
   case KP_AS_PATH:
-    put_path(w, field->key, KP_FIELD(const kp_path *, record, field));
+    if (field->presence != KP_IF_PRESENT) { // A stack that is yet to be named.
+      put_path(w, field->key, KP_FIELD(const kp_path *, record, field));
+    }
     break;
   case KP_AS_SPREAD:
-    put_spread(w, &KP_FIELD(double, record, field), kp_spread_keys_bytes);
+  case KP_AS_TIME_SPREAD:
+    put_spread(w, &KP_FIELD(double, record, field), kp_field_spread_keys(field));
     break;
   case KP_AS_USAGE: // None of these tables has it.
     break;

@@ -188,8 +188,8 @@ static void put_brief_functions(page_writer *page, const kp_profile *profile) {
   kp_list functions = {0};
   for (size_t i = 0; i < KP_COUNT(site_lists); i++) {
     KP_EACH (const kp_site, site, site_lists[i]->rows) {
-      if (site->key.function) {
-        kp_names_keep(&functions, page->arena, site->key.function->text);
+      if (site->key.source.function) {
+        kp_names_keep(&functions, page->arena, site->key.source.function->text);
       }
     }
   }

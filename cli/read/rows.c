@@ -83,12 +83,18 @@ static kp_row *read_row(kp_reader *reader, const json_t *object, kp_row *parent,
   kp_bin bins[KP_HISTOGRAM_BUCKETS];
   kp_histogram histogram = {.bins = bins, .capacity = KP_HISTOGRAM_BUCKETS};
   read_histogram(reader, object, &histogram);
+  kp_source site;
+  const json_t *place = kp_read_member(reader, object, "site", JSON_OBJECT, false);
+  reader->within = "site";
+  kp_read_record(reader, place, &kp_source_layout, &site, NULL);
+  reader->within = NULL;
   kp_rows *rows = &reader->profile->rows;
   kp_row *row = kp_reader_failed(reader)
                     ? NULL
                     : kp_rows_find_on_path(rows, parent, kind, name, device, path);
   if (row) {
     kp_rows_merge(rows, row, metrics, &histogram);
+    kp_row_note_site(row, site);
   }
   return row;
 }

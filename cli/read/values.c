@@ -203,8 +203,9 @@ static void read_field(kp_reader *reader, const json_t *object, const kp_field *
     kp_read_usage(reader, object, &KP_FIELD(double, record, field));
     break;
   case KP_AS_SPREAD:
+  case KP_AS_TIME_SPREAD:
     if (reader->profile->run.merged) {
-      kp_read_spread(reader, object, kp_spread_keys_bytes, &KP_FIELD(double, record, field));
+      kp_read_spread(reader, object, kp_field_spread_keys(field), &KP_FIELD(double, record, field));
     }
     break;
   }

@@ -5,7 +5,7 @@ _kp_values() {
   case $1 in
     report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi ;;
     export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
-    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi ;;
+    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi hotspots ;;
     run:--fence) echo auto always never ;;
     run:--log) echo stderr off ;;
     run:--log-format) echo classic timed stable ;;

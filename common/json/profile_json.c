@@ -57,13 +57,16 @@ static void put_field(kp_json *json, const kp_field *field, const void *record) 
     kp_json_bool(json, field->key, KP_FIELD(bool, record, field));
     break;
   case KP_AS_PATH:
-    put_path(json, field->key, KP_FIELD(const kp_path *, record, field));
+    if (field->presence != KP_IF_PRESENT || KP_FIELD(const kp_path *, record, field)) {
+      put_path(json, field->key, KP_FIELD(const kp_path *, record, field));
+    }
     break;
   case KP_AS_USAGE:
     put_usage(json, &KP_FIELD(double, record, field));
     break;
   case KP_AS_SPREAD:
-    put_spread(json, &KP_FIELD(double, record, field), kp_spread_keys_bytes);
+  case KP_AS_TIME_SPREAD:
+    put_spread(json, &KP_FIELD(double, record, field), kp_field_spread_keys(field));
     break;
   }
 }
@@ -157,6 +160,9 @@ static void put_row(kp_json *json, const kp_profile *profile, const kp_row *row)
   }
   if (row->kind == KP_MPI) {
     put_path(json, "path", row->path);
+  }
+  if (row->site.function) {
+    put_record(json, profile, "site", &kp_source_layout, &row->site);
   }
   put_metrics(json, row, KP_CALLS, KP_ALLOCATIONS);
   put_histogram(json, row);

@@ -17,6 +17,25 @@
   FIELD("ranks", ranks, NUMBER, ADD, MERGED_ONLY),                                                 \
       FIELD("first_rank", first_rank, NUMBER, LEAST, MERGED_ONLY)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): nor can a member here.
+#define SOURCE(member)                                                                             \
+  FIELD("function", member.function, NAME, KEEP, OPTIONAL),                                        \
+      FIELD("file", member.file, NAME, KEEP, OPTIONAL),                                            \
+      FIELD("line", member.line, LINE, KEEP, OPTIONAL),                                            \
+      FIELD("stack", member.stack, PATH, KEEP, IF_PRESENT)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define RECORD kp_source
+static const kp_field source_fields[] = {
+    FIELD("function", function, NAME, KEEP, OPTIONAL),
+    FIELD("file", file, NAME, KEEP, OPTIONAL),
+    FIELD("line", line, LINE, KEEP, OPTIONAL),
+    FIELD("stack", stack, PATH, KEEP, IF_PRESENT),
+    {0},
+};
+const kp_layout kp_source_layout = {source_fields, sizeof(RECORD), 0};
+#undef RECORD
+
 #define RECORD kp_run
 static const kp_field run_fields[] = {
     TEXT(program),
@@ -57,6 +76,7 @@ static const kp_field run_fields[] = {
     NUMBER(skipped_fences, ADD),
     NUMBER(sample, GREATEST),
     NUMBER(filtered_launches, ADD),
+    FIELD("hotspots_hz", hotspots_hz, NUMBER, GREATEST, IF_PRESENT),
     TEXT(clock),
     FLAG(partial, GREATEST),
     NUMBER(tool_bytes, GREATEST),
@@ -143,9 +163,7 @@ static const kp_field site_fields[] = {
     SUM("count", objects),
     SUM("bytes", bytes),
     FLAG(internal, GREATEST),
-    FIELD("function", key.function, NAME, KEEP, OPTIONAL),
-    FIELD("file", key.file, NAME, KEEP, OPTIONAL),
-    FIELD("line", key.line, LINE, KEEP, OPTIONAL),
+    SOURCE(key.source),
     ON_RANKS,
     {0},
 };
@@ -165,11 +183,17 @@ const kp_layout kp_grower_layout = KEYED(grower_fields);
 
 #define RECORD kp_churn
 static const kp_field churn_fields[] = {
-    NAME("space", key.space),  NAME("label", key.label),
-    SUM("count", count),       SUM("bytes", bytes),
-    NUMBER(repeats, GREATEST), NUMBER(first_ns, LEAST),
-    NUMBER(last_ns, GREATEST), FLAG(ongoing, GREATEST),
-    FLAG(late, LEAST),         {0},
+    NAME("space", key.space),
+    NAME("label", key.label),
+    SUM("count", count),
+    SUM("bytes", bytes),
+    NUMBER(repeats, GREATEST),
+    NUMBER(first_ns, LEAST),
+    NUMBER(last_ns, GREATEST),
+    FLAG(ongoing, GREATEST),
+    FLAG(late, LEAST),
+    SOURCE(source),
+    {0},
 };
 static const kp_layout churn_layout = KEYED(churn_fields);
 #undef RECORD
@@ -183,6 +207,34 @@ static const kp_field gap_fields[] = {
     {0},
 };
 static const kp_layout gap_layout = KEYED(gap_fields);
+#undef RECORD
+
+#define RECORD kp_hotspot
+static const kp_field hotspot_fields[] = {
+    SOURCE(key.source),
+    FIELD("module", key.module, NAME, KEEP, OPTIONAL),
+    NAME("category", key.category),
+    FIELD("callee", key.callee, NAME, KEEP, OPTIONAL),
+    FIELD("during", key.during, NAME, KEEP, OPTIONAL),
+    FIELD("kernel", key.kernel, NAME, KEEP, OPTIONAL),
+    FIELD("path", key.path, PATH, KEEP, OPTIONAL),
+    SUM("samples", samples),
+    SUM("total_ns", total_ns),
+    NUMBER(blocked_ns, ADD),
+    FIELD("ranks", totals, TIME_SPREAD, KEEP, MERGED_ONLY),
+    {0},
+};
+const kp_layout kp_hotspot_layout = KEYED(hotspot_fields);
+#undef RECORD
+
+#define RECORD kp_module_file
+static const kp_field module_fields[] = {
+    NAME("name", key.name),
+    NAME("path", path),
+    FIELD("build_id", build_id, NAME, KEEP, OPTIONAL),
+    {0},
+};
+static const kp_layout module_layout = KEYED(module_fields);
 #undef RECORD
 
 #define RECORD kp_phase
@@ -250,6 +302,8 @@ const kp_profile_list kp_profile_lists[] = {
     {"dual_views", offsetof(kp_profile, dual_views), &dual_view_layout},
     {"marks", offsetof(kp_profile, marks), &mark_layout},
     {"warnings", offsetof(kp_profile, warnings), &warning_layout},
+    {"hotspots", offsetof(kp_profile, hotspots), &kp_hotspot_layout},
+    {"modules", offsetof(kp_profile, modules), &module_layout},
     {0},
 };
 const kp_profile_list *const kp_plain_lists = &kp_profile_lists[FIRST_PLAIN_LIST];

@@ -16,6 +16,7 @@ typedef enum {
   KP_AS_PATH,   // const kp_path *
   KP_AS_USAGE,  // double[KP_USAGE_COUNT]
   KP_AS_SPREAD, // double[KP_SPREAD_COUNT], of bytes
+  KP_AS_TIME_SPREAD,
 } kp_field_type;
 
 typedef enum {
@@ -40,7 +41,8 @@ typedef struct {
 } kp_layout;
 
 extern const kp_layout kp_run_layout, kp_growth_layout, kp_fit_layout, kp_memory_point_layout,
-    kp_setting_layout, kp_rank_layout, kp_space_layout, kp_site_layout, kp_grower_layout;
+    kp_setting_layout, kp_rank_layout, kp_space_layout, kp_site_layout, kp_grower_layout,
+    kp_source_layout, kp_hotspot_layout;
 
 // A list of keyed records in a profile.
 typedef struct {
@@ -62,6 +64,10 @@ static inline kp_list *kp_list_in(const kp_profile *profile, const kp_profile_li
   for (const kp_field *field = (layout)->fields; field->key; field++)
 #define KP_FIELD(type, record, field) (*(type *)((const char *)(record) + (field)->offset))
 // NOLINTEND(bugprone-macro-parentheses)
+
+static inline const char *const *kp_field_spread_keys(const kp_field *field) {
+  return field->type == KP_AS_SPREAD ? kp_spread_keys_bytes : kp_spread_keys_ns;
+}
 
 size_t kp_field_bytes(const kp_field *field);
 // The value of a field that files have as a number, or as a text. NaN or NULL if it is missing.

@@ -15,6 +15,9 @@ void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
                                 kp_profile_import_path(profile, row->path));
     if (last) {
       kp_rows_merge(into, last, row->metrics, &row->histogram);
+      if (!last->site.function) {
+        kp_record_import(profile, &kp_source_layout, &last->site, &row->site);
+      }
     }
   }
 }

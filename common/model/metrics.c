@@ -40,6 +40,7 @@ const kp_metric_info kp_metrics[KP_SPREAD] = {
         METRIC("peak_bytes", NULL, BYTES, GREATEST, CARRIED_UP, OMITTED_IF_NO_ALLOCATION, FILES),
     [KP_MESSAGE_BYTES] =
         METRIC("bytes", "bytes", BYTES, ADD, EXCLUSIVE, OMITTED_IF_UNMEASURED, FILES),
+    [KP_BUSY_NS] = METRIC("busy_ns", "busy", NS, ADD, EXCLUSIVE, OMITTED_IF_UNMEASURED, STATISTIC),
     [KP_USAGE + KP_USAGE_CALLS] = USAGE("calls", NONE),
     [KP_USAGE + KP_USAGE_WALL_NS] = USAGE("wall_ns", NS),
     [KP_USAGE + KP_USAGE_CPU_NS] = USAGE("cpu_ns", NS),

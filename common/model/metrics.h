@@ -42,6 +42,7 @@ typedef enum {
   KP_ALLOCATED_BYTES,
   KP_PEAK_BYTES,    // The highest level, of all spaces together, that one of those reached.
   KP_MESSAGE_BYTES, // Of an MPI call.
+  KP_BUSY_NS,       // Of a host kernel: what its threads together spent working, and not waiting.
   // A new metric goes here.
   KP_USAGE,                              // The first of the kp_usage_field columns.
   KP_SPREAD = KP_USAGE + KP_USAGE_COUNT, // The first column of the total's spread over ranks.

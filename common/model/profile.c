@@ -172,6 +172,9 @@ void kp_profile_set_rank(kp_profile *profile) {
   KP_EACH (kp_space, space, profile->spaces.rows) {
     kp_spread_of_rank(space->peaks, space->peak_bytes, run->rank);
   }
+  KP_EACH (kp_hotspot, hotspot, profile->hotspots.rows) {
+    kp_spread_of_rank(hotspot->totals, hotspot->total_ns, run->rank);
+  }
   set_rank_of_sites(profile->live.rows, run->rank);
   set_rank_of_sites(profile->holders.rows, run->rank);
   KP_EACH (kp_warning, warning, profile->warnings.rows) {
@@ -206,6 +209,7 @@ void kp_profile_order(kp_profile *profile) {
   sort_by_figure(&profile->churn, offsetof(kp_churn, bytes));
   kp_sequence_sort(&profile->growth.labels.rows, grower_weight);
   sort_by_figure(&profile->gaps, offsetof(kp_gap, total_ns));
+  sort_by_figure(&profile->hotspots, offsetof(kp_hotspot, total_ns));
   kp_sequence_sort(&profile->phases.rows, phase_weight);
   kp_sequence_sort(&profile->copies.rows, copy_weight);
   kp_sequence_sort(&profile->dual_views.rows, dual_view_weight);

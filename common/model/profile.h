@@ -41,6 +41,7 @@ typedef struct {
   double mpi_ns;            // In MPI calls, outside kernels.
   const char *mpi_untimed;  // Why that is not known, as a clause, if there is a sign of MPI.
   double overhead_ns;       // Spent in the tool, and kept out of every timed row.
+  double hotspots_hz;       // How often each thread's stack was sampled.
   double sample;            // One launch in this many is timed.
   double filtered_launches; // That KP_FILTER left out.
   double tool_fences, tool_fence_ns; // That the tool caused, and the time spent in them.
@@ -88,8 +89,7 @@ typedef struct {
   struct {
     const kp_name *space, *label;
     const kp_path *path;
-    const kp_name *function, *file; // NULL where not known.
-    size_t line;                    // 0 where not known.
+    kp_source source;
   } key;
   double objects, bytes;    // Live now; or, in a list of holders, live at the space's peak.
   bool internal;            // A buffer of Kokkos's own.
@@ -107,6 +107,7 @@ typedef struct {
   double first_ns, last_ns;
   // Whether it was still at it past the middle of the main work, and began only after that.
   bool ongoing, late;
+  kp_source source; // That allocated it most often.
 } kp_churn;
 
 enum {
@@ -122,6 +123,48 @@ typedef struct {
   } key;
   double calls, total_ns;
 } kp_gap;
+
+// The time that threads spent at one place of the program's own, doing one kind of thing.
+typedef struct {
+  kp_entry entry;
+  struct {
+    kp_source source;
+    const kp_name *module;
+    const kp_name *category, *callee; // What the place was calling. The callee may be NULL.
+    const kp_name *during;            // One of the KP_DURING texts. A script may leave it out.
+    const kp_name *kernel;            // NULL outside kernels.
+    const kp_path *path;
+  } key;
+  double samples, total_ns; // Summed over threads.
+  double blocked_ns;        // Of the total.
+  double totals[KP_SPREAD_COUNT];
+} kp_hotspot;
+
+#define KP_DURING_KERNEL "kernel"
+// These four are of a thread that launches kernels, and so are parts of the wall time.
+#define KP_DURING_HOST "host"
+#define KP_DURING_COPY "copy"
+#define KP_DURING_FENCE "fence"
+#define KP_DURING_MPI "mpi"
+#define KP_DURING_OTHER_THREAD "other_thread"
+
+static inline bool kp_hotspot_is_during(const kp_hotspot *hotspot, const char *during) {
+  const char *usual = hotspot->key.kernel ? KP_DURING_KERNEL : KP_DURING_HOST;
+  return strcmp(hotspot->key.during ? hotspot->key.during->text : usual, during) == 0;
+}
+
+static inline bool kp_hotspot_is(const kp_hotspot *hotspot, const char *category) {
+  return strcmp(hotspot->key.category->text, category) == 0;
+}
+
+// The file of a module that a stack refers to.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name;
+  } key;
+  const kp_name *path, *build_id; // The id is in hex, and may be NULL.
+} kp_module_file;
 
 typedef struct {
   kp_entry entry;
@@ -190,6 +233,7 @@ typedef struct {
   kp_index paths;
   kp_list live, holders; // Of kp_site.
   kp_list ranks, spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
+  kp_list hotspots, modules;
   kp_series memory_series; // In time.
   kp_buffer series_room;   // For a merge.
   kp_growth growth;

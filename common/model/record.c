@@ -13,6 +13,7 @@ size_t kp_field_bytes(const kp_field *field) {
       [KP_AS_PATH] = sizeof(void *),
       [KP_AS_USAGE] = KP_USAGE_COUNT * sizeof(double),
       [KP_AS_SPREAD] = KP_SPREAD_COUNT * sizeof(double),
+      [KP_AS_TIME_SPREAD] = KP_SPREAD_COUNT * sizeof(double),
   };
   return sizes[field->type];
 }
@@ -56,7 +57,7 @@ void kp_record_import(kp_profile *profile, const kp_layout *layout, void *to, co
 
 void kp_record_merge(const kp_layout *layout, void *into, const void *from) {
   KP_EACH_FIELD (field, layout) {
-    if (field->type == KP_AS_SPREAD) {
+    if (field->type == KP_AS_SPREAD || field->type == KP_AS_TIME_SPREAD) {
       kp_spread_merge(&KP_FIELD(double, into, field), &KP_FIELD(double, from, field));
     } else if (field->type == KP_AS_FLAG) {
       bool *flag = &KP_FIELD(bool, into, field);

@@ -139,6 +139,7 @@ static void enter(kp_rows *rows, kp_row *row) {
   }
   if (row->flat) {
     row->flat->open_count++;
+    kp_row_note_site(row->flat, row->site);
   }
 }
 

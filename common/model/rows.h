@@ -3,7 +3,7 @@
 
 #include "common/model/kind.h"
 #include "common/model/metrics.h"
-#include "common/model/names.h"
+#include "common/model/source.h"
 
 typedef struct kp_row {
   kp_entry entry;
@@ -11,6 +11,7 @@ typedef struct kp_row {
   kp_name *name;
   kp_name *device;     // Kernels only.
   const kp_path *path; // MPI calls only.
+  kp_source site;      // Of a kernel's launch.
   kp_kind kind;
   uint32_t id;         // In the tree: the position in kp_tree_next's order.
   uint32_t depth;      // In the tree: 1 at the top.
@@ -52,6 +53,11 @@ static inline kp_row *kp_rows_find(kp_rows *rows, kp_row *parent, kp_kind kind, 
 // self time as total, less the children's totals, plus this correction.
 void kp_rows_merge(kp_rows *rows, kp_row *into, const double *metrics,
                    const kp_histogram *histogram);
+
+// Of a kernel that is launched in several places, the first one stays.
+static inline void kp_row_note_site(kp_row *row, kp_source site) {
+  row->site = row->site.function ? row->site : site;
+}
 
 // Adds allocations made directly in a tree row. kp_rows_complete carries them up the tree.
 void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak_bytes);

@@ -23,6 +23,9 @@ const kp_option kp_option_table[KP_MOST_OPTIONS] = {
      "plus 1% of the run. A list of cpu, rss and pss measures those on every call."},
     {"stacks", AT(stacks), KP_TAKES_KEYWORD, "off|on", "off",
      "Record the function, file and line of each allocation."},
+    {"hotspots", AT(hotspots_hz), KP_TAKES_RATE, "off|on|HZ", "off",
+     "Sample the stacks of all threads, 250 times a second if on, and note where each kernel is "
+     "launched."},
     {"fence", AT(fence), KP_TAKES_KEYWORD, "auto|always|never", "auto",
      "auto fences only once an asynchronous device is in use. With never, its times are launch "
      "times."},

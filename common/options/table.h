@@ -68,6 +68,7 @@ typedef struct {
   unsigned log_format;
   unsigned snapshot; // Either one of AUTO and OFF, or a set of the others.
   unsigned stacks;
+  unsigned hotspots_hz; // 0 for off.
   unsigned fence;
   uint64_t sample, sample_seed;
   const char *filter; // NULL without one.
@@ -91,6 +92,7 @@ typedef enum {
   KP_TAKES_MODE_OR_SET, // the same, but each of the first two must stand alone
   KP_TAKES_COUNT,       // uint64_t, at least 1
   KP_TAKES_INTERVAL,    // double
+  KP_TAKES_RATE,        // unsigned, in Hz; 0 for off
   KP_TAKES_SIZE,        // size_t
 } kp_option_type;
 

@@ -144,6 +144,7 @@ static kp_row *pass_row(wire *w, kp_rows *rows, kp_row *row) {
 
 static void pass_figures(wire *w, kp_row *row) {
   pass_bytes(w, row->metrics, sizeof row->metrics);
+  pass_record(w, &kp_source_layout, &row->site);
   kp_histogram *histogram = &row->histogram;
   size_t count = histogram->used;
   histogram->bins = pass_array(w, histogram->bins, &count, sizeof(kp_bin));

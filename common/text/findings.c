@@ -47,7 +47,7 @@ static void find_leak(kp_out *out, const kp_profile *profile) {
     kp_text_quote(out, largest->key.label->text);
     put_rank(out, profile, largest->ranks, largest->first_rank);
     kp_out_format(out, ". Free it before finalize%s.",
-                  largest->key.function ? "" : "; KP_STACKS=on gives the line");
+                  largest->key.source.function ? "" : "; KP_STACKS=on gives the line");
   }
 }
 

@@ -1,5 +1,4 @@
 // The memory tables of the summary.
-#include "common/naming/signature.h"
 #include "common/text/parts.h"
 
 enum {
@@ -46,16 +45,6 @@ static bool in_view(site_view view, const kp_site *site) {
   return view.space ? site->key.space == view.space->key.name : site->internal == view.internal;
 }
 
-static void put_source(kp_table *table, bool shown, const kp_site *site) {
-  KP_LOCAL_OUT(text, 512);
-  if (site->key.file) {
-    const char *slash = strrchr(site->key.file->text, '/');
-    kp_out_format(&text, "%s:%zu ", slash ? slash + 1 : site->key.file->text, site->key.line);
-  }
-  kp_signature_write_brief(&text, site->key.function ? site->key.function->text : "");
-  kp_table_words(table, "allocated at", kp_shown_if(shown), kp_out_string(&text));
-}
-
 static void put_amounts(kp_table *table, site_view view, const kp_site *site, double base_bytes) {
   kp_table_figure(table, "count", KP_SHOWN, kp_figure_count(site->objects));
   kp_table_figure(table, "bytes", KP_SHOWN, kp_figure_bytes(site->bytes));
@@ -72,7 +61,7 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
   bool sources = false;
   KP_EACH (const kp_site, site, sites) {
     paths |= in_view(view, site) && site->key.path;
-    sources |= in_view(view, site) && site->key.function;
+    sources |= in_view(view, site) && site->key.source.function;
   }
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, view.space ? MOST_HOLDERS : MOST_ROWS);
@@ -94,7 +83,7 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
       kp_table_words(table, "on rank", kp_shown_if(!view.space && kp_text_has_ranks(profile)),
                      kp_text_which_ranks(site->ranks, site->first_rank).text);
       kp_text_put_path(table, paths, site->key.path);
-      put_source(table, sources, site);
+      kp_text_put_source(table, "allocated at", sources, site->key.source);
     }
     if (kp_table_rest_row(table, 0, limit.left_out, "other")) {
       kp_table_skip(table);
@@ -104,6 +93,10 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
 }
 
 static void write_churn(kp_out *out, const kp_profile *profile) {
+  bool sources = false;
+  KP_EACH (const kp_churn, churn, profile->churn.rows) {
+    sources |= churn->source.function != NULL;
+  }
   for (kp_table *table = KP_TABLE(out, "Churn"); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
     KP_EACH (const kp_churn, churn, profile->churn.rows) {
@@ -114,6 +107,7 @@ static void write_churn(kp_out *out, const kp_profile *profile) {
         kp_table_figure(table, "mean", KP_SHOWN, kp_figure_bytes(churn->bytes / churn->count));
         kp_table_figure(table, "total", KP_SHOWN, kp_figure_bytes(churn->bytes));
         kp_table_words(table, "when", KP_SHOWN, kp_text_churn_period(churn));
+        kp_text_put_source(table, "allocated at", sources, churn->source);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more in the profile");

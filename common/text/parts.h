@@ -60,6 +60,12 @@ double kp_text_mpi_aside_ns(const kp_profile *profile);
 void kp_text_path(kp_out *out, const kp_path *path, size_t most_names);
 void kp_text_put_path(kp_table *table, bool shown, const kp_path *path);
 
+// "file.cpp:12", without the folder. Nothing if the line is not known.
+void kp_text_line(kp_out *out, kp_source source);
+// That, and then the function.
+void kp_text_source(kp_out *out, kp_source source);
+void kp_text_put_source(kp_table *table, const char *title, bool shown, kp_source source);
+
 // Rules, as in summary.h.
 void kp_text_efficiency(kp_out *out, const kp_profile *profile);
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile);

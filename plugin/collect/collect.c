@@ -389,7 +389,7 @@ void kp_collect(kp_profile *profile, bool thorough) {
   profile->rows.calls_nest = !KP_PEEK(kp_first_recorder.next) && !kp_first_recorder.parked &&
                              !profile->rows.still_changing && !run->partial;
   collect_calls(&c);
-  run->mpi_ns = run->abort_code = NAN;
+  run->mpi_ns = run->abort_code = run->hotspots_hz = NAN;
   run->threads = kp_threads_count();
   run->wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
   KP_CALL_PROBES(kp_probes.started, collect, (&c))

@@ -78,6 +78,16 @@ static KP_COLD uint32_t needs_without_node(kp_recorder *recorder, const kp_call 
   return kp_probes_ask(&stand_in) | KP_GENERAL_PATH;
 }
 
+static KP_COLD bool relabel(kp_recorder *recorder, kp_call *call, uint64_t key, kp_node **node,
+                            uint32_t *needs) {
+  kp_pause pause = kp_recorder_pause(recorder, kp_clock_ticks(), false);
+  call->label = kp_probes.relabel(call->label);
+  kp_recorder_resume(pause);
+  *node = find_node(recorder, call, (node_label){key, call->label, strlen(call->label)});
+  *needs = *node ? (*node)->needs : needs_without_node(recorder, call, key);
+  return !(*needs & KP_HIDDEN);
+}
+
 // The last resort stands at the top of the tree, where nesting in itself would count twice.
 static KP_COLD bool would_count_twice(const kp_recorder *recorder, const kp_node *node) {
   const kp_frame *frame = recorder->top;
@@ -144,7 +154,8 @@ bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint6
   }
   kp_node *node = find_node(recorder, call, label);
   uint32_t needs = KP_LIKELY(node) ? node->needs : needs_without_node(recorder, call, key);
-  if (KP_UNLIKELY(needs & KP_HIDDEN)) {
+  if (KP_UNLIKELY(needs & KP_HIDDEN) &&
+      !(needs & KP_RELABELLED && relabel(recorder, call, key, &node, &needs))) {
     return true;
   }
   if (KP_UNLIKELY(needs & KP_LEFT_OUT)) {

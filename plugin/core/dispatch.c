@@ -33,6 +33,7 @@ void kp_probes_start(void) {
       kp_probes.on_allocation[false][allocating] = probe->allocate;
       kp_probes.on_allocation[true][allocating] = probe->deallocate;
       allocating += probe->allocate != NULL;
+      kp_probes.relabel = probe->relabel ? probe->relabel : kp_probes.relabel;
       kp_probes.log_call = probe->log_call ? probe->log_call : kp_probes.log_call;
     }
   }
@@ -44,6 +45,9 @@ static uint32_t ask_each(const kp_node *node) {
     const kp_probe *probe = kp_probes.list[i];
     kp_interest interest =
         kp_probes.started >> i & 1 && probe->wants ? probe->wants(node) : KP_NOT_WANTED;
+    if (interest == KP_RELABEL) {
+      return KP_HIDDEN | KP_RELABELLED;
+    }
     if (interest >= KP_LEAVE_OUT) {
       return interest == KP_HIDE ? KP_HIDDEN : KP_LEFT_OUT;
     }

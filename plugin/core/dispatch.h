@@ -11,6 +11,7 @@ typedef struct {
   // The hooks for allocations, and those for frees. NULL ends each list.
   void (*on_allocation[2][KP_MOST_PROBES + 1])(kp_allocation *allocation);
   kp_call_logger *log_call;
+  const char *(*relabel)(const char *label);
 } kp_probe_list;
 
 extern __attribute__((visibility("hidden"))) kp_probe_list kp_probes;

@@ -23,6 +23,7 @@ enum {
   KP_GENERAL_PATH = 1 << 16, // The hot path's assumptions do not hold.
   KP_HIDDEN = 1 << 17,       // It gets no frame and no row.
   KP_LEFT_OUT = 1 << 18,     // It gets a frame, so that no fence is made inside it, but no row.
+  KP_RELABELLED = 1 << 24,   // With KP_HIDDEN: its calls go to the node of another label.
   // Of frames only.
   KP_FENCED = 1 << 19,
   KP_SKIPPED = 1 << 20,             // A probe has chosen not to time this call.

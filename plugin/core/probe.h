@@ -85,6 +85,7 @@ typedef enum {
   // For all probes, and later ones are not asked.
   KP_LEAVE_OUT,
   KP_HIDE,
+  KP_RELABEL,
 } kp_interest;
 
 // Any member may be NULL. Probes are called in the order of their list, and for an end in reverse.
@@ -97,6 +98,9 @@ typedef struct {
 
   // Asked of each new node, and of all but kernels again when an asynchronous device appears.
   kp_interest (*wants)(const kp_node *node);
+  // For a call of a node that it answered with KP_RELABEL, with the clock stopped: the label to
+  // use instead, which must last and must not get that answer. One probe at most has it.
+  const char *(*relabel)(const char *label);
   // For calls that it wants. Before the begin: whether to time it, and to fence before and after.
   bool (*times)(const kp_call *call);
   bool (*fences)(const kp_call *call);

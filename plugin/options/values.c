@@ -8,6 +8,8 @@
 enum {
   LONGEST_WORD = 48,
   LEAST_MEMORY_BYTES = 1 << 20,
+  USUAL_HZ = 250,
+  MOST_HZ = 10000,
 };
 
 typedef struct {
@@ -278,6 +280,18 @@ static bool parse_interval(const char *text, double *field, kp_out *problem) {
   return true;
 }
 
+static bool parse_rate(const char *text, unsigned *field, kp_out *problem) {
+  static const unit units[] = {{"|hz", 1}, {"khz", 1000}, {0}};
+  word given = plain_on_off(trimmed(text));
+  double hz = is_among(given, "on") ? USUAL_HZ : quantity_of(given, units);
+  if (!is_among(given, "off") && !(hz >= 1 && hz <= MOST_HZ)) {
+    kp_out_format(problem, "it takes on, off, or a rate in Hz up to %d, such as 100", MOST_HZ);
+    return false;
+  }
+  *field = isnan(hz) ? 0 : (unsigned)hz;
+  return true;
+}
+
 static bool parse_memory_size(const char *text, size_t *field, kp_out *problem) {
   static const unit units[] = {
       {"|b", 1}, {"k|kb|kib", 1 << 10}, {"m|mb|mib", 1 << 20}, {"g|gb|gib", 1 << 30}, {0}};
@@ -308,6 +322,8 @@ bool kp_parse_value(const kp_option *option, const char *text, void *field, kp_o
     return parse_count(text, field, problem);
   case KP_TAKES_INTERVAL:
     return parse_interval(text, field, problem);
+  case KP_TAKES_RATE:
+    return parse_rate(text, field, problem);
   case KP_TAKES_SIZE:
     return parse_memory_size(text, field, problem);
   case KP_TAKES_REGEX:

@@ -67,7 +67,7 @@ class Schema(unittest.TestCase):
 
     def test_the_profiles_fill_every_table(self):
         profile = PROFILES["stacks.json"]
-        self.assertEqual([key for key, value in profile.items() if not value], ["mpi"])
+        self.assertEqual([key for key, value in profile.items() if not value], ["mpi", "hotspots", "modules"])
         self.assertTrue(PROFILES["mpi.json"]["mpi"] and PROFILES["mpi.json"]["run"]["abort_code"])
         self.assertTrue(profile["growth"]["labels"] and profile["live"][0]["function"])
         self.assertEqual(PROFILES["crashed.json"]["run"]["in_flight"], ["last"])

@@ -35,6 +35,8 @@ TEST(the_trace_and_the_profile_are_as_they_were) {
   assert_string_equal(run_file("trace"), run_file(FIXTURES "v1-events.trace"));
   // Keys that were added since.
   assert_int_equal(json_object_del((json_t *)o.profile, "mpi"), 0);
+  assert_int_equal(json_object_del((json_t *)o.profile, "hotspots"), 0);
+  assert_int_equal(json_object_del((json_t *)o.profile, "modules"), 0);
   assert_int_equal(json_object_del((json_t *)o.run, "mpi_ns"), 0);
   json_t *series = member(o.profile, "memory_series");
   const json_t *released = run_json(FIXTURES "v1-events.json");

@@ -76,8 +76,7 @@ static void add_site(collector *c, kp_list *list, const kp_ledger_site *from, ui
   const kp_path *path = kp_profile_path(profile, row_of(from));
   kp_source source = kp_stacks_source(profile, from->origin.stack,
                                       c->from_debug_info ? &c->resolved_frames : NULL);
-  kp_site *site = KP_LIST_ROW(kp_site, list, profile->arena, space, label, path, source.function,
-                              source.file, source.line);
+  kp_site *site = KP_LIST_ROW(kp_site, list, profile->arena, space, label, path, source);
   if (site) {
     site->objects += (double)objects;
     site->bytes += (double)bytes;

@@ -165,8 +165,9 @@ static void look_up(kp_profile *profile, resolved_frame *frame) {
   if (i < count && inlined[i].function) {
     KP_LOCAL_OUT(function, 1024);
     kp_demangle_symbol(&function, inlined[i].function);
-    frame->source = (kp_source){kp_profile_copy_name(profile, kp_out_string(&function)),
-                                kp_profile_copy_name(profile, inlined[i].file), inlined[i].line};
+    frame->source =
+        (kp_source){kp_profile_copy_name(profile, kp_out_string(&function)),
+                    kp_profile_copy_name(profile, inlined[i].file), inlined[i].line, NULL};
   }
 }
 

@@ -11,11 +11,6 @@ void kp_stacks_start(void);
 // held: unwinding takes the dynamic linker's.
 const kp_stack *kp_stacks_capture(void);
 
-typedef struct {
-  const kp_name *function, *file;
-  size_t line;
-} kp_source;
-
 // The first frame outside Kokkos and the standard library. With `resolved`, a list in which
 // it remembers frames, it reads the open debug information and calls malloc; without, it gives
 // what was noted at capture.

@@ -1,0 +1,21 @@
+// Places in the program's code.
+#include "common/naming/signature.h"
+#include "common/text/parts.h"
+
+void kp_text_line(kp_out *out, kp_source source) {
+  if (source.file) {
+    kp_out_format(out, "%s:%zu", basename(source.file->text), source.line);
+  }
+}
+
+void kp_text_source(kp_out *out, kp_source source) {
+  kp_text_line(out, source);
+  kp_out_text(out, source.file ? " " : "");
+  kp_signature_write_brief(out, source.function ? source.function->text : "");
+}
+
+void kp_text_put_source(kp_table *table, const char *title, bool shown, kp_source source) {
+  KP_LOCAL_OUT(text, 512);
+  kp_text_source(&text, source);
+  kp_table_words(table, title, kp_shown_if(shown), kp_out_string(&text));
+}
