@@ -167,18 +167,28 @@ static void put_gaps(page_writer *page, const kp_profile *profile) {
   kp_json_close(&page->json, ']');
 }
 
-static void put_rules(kp_json *json, const char *key, const kp_rule *rules,
-                      const kp_profile *profile) {
-  kp_json_open(json, key, '[');
-  for (const kp_rule *rule = rules; rule->name; rule++) {
+static void put_remark(kp_json *json, const char *rule, const char *text) {
+  if (*text) {
+    kp_json_open(json, NULL, '{');
+    kp_json_string(json, "rule", rule);
+    kp_json_string(json, "text", text);
+    kp_json_close(json, '}');
+  }
+}
+
+static void put_remarks(kp_json *json, const kp_profile *profile) {
+  kp_json_open(json, "caveats", '[');
+  for (const kp_rule *rule = kp_caveat_rules; rule->name; rule++) {
     KP_LOCAL_OUT(text, KP_RULE_TEXT_BYTES);
     rule->write(&text, profile);
-    if (text.used) {
-      kp_json_open(json, NULL, '{');
-      kp_json_string(json, "rule", rule->name);
-      kp_json_string(json, "text", kp_out_string(&text));
-      kp_json_close(json, '}');
-    }
+    put_remark(json, rule->name, kp_out_string(&text));
+  }
+  kp_json_close(json, ']');
+  kp_finding findings[KP_MOST_FINDINGS];
+  size_t count = kp_findings_of(profile, findings);
+  kp_json_open(json, "findings", '[');
+  for (size_t i = 0; i < count; i++) {
+    put_remark(json, findings[i].name, findings[i].text);
   }
   kp_json_close(json, ']');
 }
@@ -210,8 +220,7 @@ static void put_data(kp_out *out, const kp_profile *profile) {
   page_writer page = {.json.out = out, .arena = profile->arena};
   kp_json_open(&page.json, NULL, '{');
   kp_json_string(&page.json, "version", KP_VERSION);
-  put_rules(&page.json, "caveats", kp_caveat_rules, profile);
-  put_rules(&page.json, "findings", kp_finding_rules, profile);
+  put_remarks(&page.json, profile);
   put_rows(&page, profile);
   put_mpi_places(&page, profile);
   put_gaps(&page, profile);

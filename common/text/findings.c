@@ -19,17 +19,13 @@ void kp_text_quote(kp_out *out, const char *name) {
   kp_out_char(out, '"');
 }
 
-static const char *over_ranks(const kp_profile *profile) {
-  return kp_text_has_ranks(profile) ? " over all ranks" : "";
-}
-
 static void put_rank(kp_out *out, const kp_profile *profile, double ranks, double first_rank) {
   if (kp_text_has_ranks(profile)) {
     kp_out_format(out, " on rank %s", kp_text_which_ranks(ranks, first_rank).text);
   }
 }
 
-static void find_leak(kp_out *out, const kp_profile *profile) {
+static double find_leak(kp_out *out, const kp_profile *profile) {
   const kp_site *largest = NULL;
   double objects = 0;
   double bytes = 0;
@@ -49,13 +45,14 @@ static void find_leak(kp_out *out, const kp_profile *profile) {
     kp_out_format(out, ". Free it before finalize%s.",
                   largest->key.source.function ? "" : "; KP_STACKS=on gives the line");
   }
+  return 0;
 }
 
-static void find_growth(kp_out *out, const kp_profile *profile) {
+static double find_growth(kp_out *out, const kp_profile *profile) {
   const kp_growth *growth = &profile->growth;
   const kp_fit *fit = growth->tracked.steady ? &growth->tracked : &growth->rss;
   if (!fit->steady) {
-    return;
+    return 0;
   }
   kp_out_format(out, "%s grows by %s per %s", growth->tracked.steady ? "Kokkos memory" : "RSS",
                 kp_figure_bytes(fit->bytes_per_step).text,
@@ -78,9 +75,10 @@ static void find_growth(kp_out *out, const kp_profile *profile) {
     kp_out_format(out, " RSS grows faster still, by %s.",
                   kp_figure_bytes(growth->rss.bytes_per_step).text);
   }
+  return 0;
 }
 
-static void find_churn(kp_out *out, const kp_profile *profile) {
+static double find_churn(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
     bool costly = churn->repeats >= 50 || (churn->repeats >= 9 && churn->bytes >= 1 << 20);
     if (churn->ongoing && costly) {
@@ -88,12 +86,13 @@ static void find_churn(kp_out *out, const kp_profile *profile) {
       kp_out_format(out, " (%s) was allocated %s times, %s. Keep it alive.",
                     kp_figure_bytes(churn->bytes / churn->count).text,
                     kp_figure_count(churn->count).text, kp_text_churn_period(churn));
-      return;
+      break;
     }
   }
+  return 0;
 }
 
-static void find_tiny_kernels(kp_out *out, const kp_profile *profile) {
+static double find_tiny_kernels(kp_out *out, const kp_profile *profile) {
   const kp_row *commonest = NULL;
   double launches = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
@@ -111,39 +110,10 @@ static void find_tiny_kernels(kp_out *out, const kp_profile *profile) {
     kp_text_quote(out, commonest->name->brief);
     kp_out_text(out, ". Fuse them, or give each more work.");
   }
+  return launches * LAUNCH_COST_NS;
 }
 
-static void find_gap(kp_out *out, const kp_profile *profile) {
-  const kp_run *run = &profile->run;
-  const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
-  // The tool's own time lies in the gaps, and all of it may lie in this one. So do the
-  // kernels that KP_FILTER left out, for a time that is not known.
-  // So does any wait for other ranks.
-  double waiting_ns = kp_text_waiting_ns(profile);
-  if (!gap || kp_text_is_stuck_or_aborted(profile) || kp_text_mpi_aside_ns(profile) > 0 ||
-      run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
-      gap->total_ns - run->overhead_ns - waiting_ns <
-          fmax(0.3 * run->summed_wall_ns, KP_NOTICEABLE_NS)) {
-    return;
-  }
-  bool has_mpi = kp_profile_has_mpi(profile);
-  double ns = gap->total_ns - (has_mpi ? waiting_ns : 0);
-  kp_out_format(out, "%s%s%s (%s%%) passes outside kernels%s between ", has_mpi ? "At least " : "",
-                kp_figure_ns(ns).text, over_ranks(profile),
-                kp_figure_percent(ns, run->summed_wall_ns).text, has_mpi ? " and MPI" : "");
-  if (gap->key.after) {
-    kp_text_quote(out, gap->key.after->brief);
-  }
-  kp_out_format(out, "%s and %s", gap->key.after ? "" : "the start",
-                gap->key.before ? "" : "the end");
-  if (gap->key.before) {
-    kp_text_quote(out, gap->key.before->brief);
-  }
-  kp_out_text(out, has_mpi ? ". Look there for serial code or I/O."
-                           : ". Look there for serial code, I/O or waiting.");
-}
-
-static void find_copies(kp_out *out, const kp_profile *profile) {
+static double find_copies(kp_out *out, const kp_profile *profile) {
   const kp_copy *longest = NULL;
   double total_ns = 0;
   KP_EACH (const kp_copy, copy, profile->copies.rows) {
@@ -154,14 +124,15 @@ static void find_copies(kp_out *out, const kp_profile *profile) {
   }
   if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, KP_NOTICEABLE_NS)) {
     kp_out_format(out, "Deep copies take %s%s (%s%%), above all into ", kp_figure_ns(total_ns).text,
-                  over_ranks(profile),
+                  kp_text_over_ranks(profile),
                   kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
     kp_text_quote(out, longest->key.destination->text);
     kp_out_text(out, ". Keep data where it is used.");
   }
+  return total_ns;
 }
 
-static void find_contention(kp_out *out, const kp_profile *profile) {
+static double find_contention(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   // Switches alone also come from short-lived neighbours, such as a terminal reading the trace.
   bool waited = isnan(run->runqueue_ns)
@@ -177,30 +148,44 @@ static void find_contention(kp_out *out, const kp_profile *profile) {
     }
     kp_out_text(out, ", which inflates times. Check pinning and load.");
   }
+  return fmax(run->runqueue_ns, 0);
 }
 
-const kp_rule kp_finding_rules[] = {
-    {"imbalance", kp_text_imbalance},
-    {"mpi", kp_text_communication},
-    {"leak", find_leak},
-    {"growth", find_growth},
-    {"churn", find_churn},
-    {"tiny", find_tiny_kernels},
-    {"gap", find_gap},
-    {"copies", find_copies},
+// Each writes one line, or nothing. It returns the time, over all ranks, that acting on the line
+// could save; 0 if that is not known. docs/resources.md states each rule.
+static const struct {
+  const char *name;
+  double (*write)(kp_out *out, const kp_profile *profile);
+} rules[] = {
+    {"imbalance", kp_text_imbalance}, {"mpi", kp_text_communication}, {"leak", find_leak},
+    {"growth", find_growth},          {"churn", find_churn},          {"tiny", find_tiny_kernels},
+    {"gap", kp_text_outside},         {"idle", kp_text_idle},         {"copies", find_copies},
     {"contended", find_contention},
-    {0},
 };
 
-void kp_text_findings(kp_out *out, const kp_profile *profile) {
-  const char *heading = "\nFindings\n";
-  for (const kp_rule *rule = kp_finding_rules; rule->name; rule++) {
-    KP_LOCAL_OUT(text, KP_RULE_TEXT_BYTES);
-    rule->write(&text, profile);
-    if (text.used) {
-      kp_out_text(out, heading);
-      heading = "";
-      kp_paragraph(out, kp_figure_joined("  ", rule->name, "").text, 13, kp_out_string(&text));
+size_t kp_findings_of(const kp_profile *profile, kp_finding findings[KP_MOST_FINDINGS]) {
+  _Static_assert(KP_COUNT(rules) <= KP_MOST_FINDINGS, "each rule may apply");
+  size_t count = 0;
+  for (size_t i = 0; i < KP_COUNT(rules); i++) {
+    kp_finding found = {.name = rules[i].name};
+    kp_out text = kp_out_over(found.text, sizeof found.text);
+    found.saving_ns = rules[i].write(&text, profile);
+    if (*kp_out_string(&text)) {
+      size_t place = count++;
+      for (; place && findings[place - 1].saving_ns < found.saving_ns; place--) {
+        findings[place] = findings[place - 1];
+      }
+      findings[place] = found;
     }
+  }
+  return count;
+}
+
+void kp_text_findings(kp_out *out, const kp_profile *profile) {
+  kp_finding findings[KP_MOST_FINDINGS];
+  size_t count = kp_findings_of(profile, findings);
+  kp_out_text(out, count ? "\nFindings\n" : "");
+  for (size_t i = 0; i < count; i++) {
+    kp_paragraph(out, kp_figure_joined("  ", findings[i].name, "").text, 13, findings[i].text);
   }
 }

@@ -102,10 +102,10 @@ static void put_call(kp_out *out, const kp_row *call) {
   }
 }
 
-void kp_text_imbalance(kp_out *out, const kp_profile *profile) {
+double kp_text_imbalance(kp_out *out, const kp_profile *profile) {
   kp_balance balance = uneven_work(profile);
   if (!balance.busiest) {
-    return;
+    return 0;
   }
   double rank = balance.busiest->key.rank;
   double excess_ns = balance.most_useful_ns - balance.mean_useful_ns;
@@ -130,12 +130,13 @@ void kp_text_imbalance(kp_out *out, const kp_profile *profile) {
   }
   kp_out_format(out, ". Even work would save up to %s.",
                 kp_figure_about(kp_figure_ns(excess_ns), estimated).text);
+  return excess_ns * (double)kp_profile_rank_count(profile);
 }
 
-void kp_text_communication(kp_out *out, const kp_profile *profile) {
+double kp_text_communication(kp_out *out, const kp_profile *profile) {
   if (!can_be_judged(profile) || !kp_profile_has_mpi(profile) ||
       profile->run.status >= KP_STATUS_RUNNING) {
-    return;
+    return 0;
   }
   const kp_rank *busiest = kp_balance_of(profile).busiest;
   const kp_row *longest = NULL; // On the rank that waits least in it.
@@ -155,6 +156,7 @@ void kp_text_communication(kp_out *out, const kp_profile *profile) {
     put_call(out, longest);
     kp_out_text(out, ". Look for many small messages, or ranks that take turns being late.");
   }
+  return busiest->mpi_ns * (double)kp_profile_rank_count(profile);
 }
 
 void kp_text_efficiency(kp_out *out, const kp_profile *profile) {

@@ -69,8 +69,14 @@ void kp_text_put_source(kp_table *table, const char *title, bool shown, kp_sourc
 // Rules, as in summary.h.
 void kp_text_efficiency(kp_out *out, const kp_profile *profile);
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile);
-void kp_text_imbalance(kp_out *out, const kp_profile *profile);
-void kp_text_communication(kp_out *out, const kp_profile *profile);
+// Rules for findings, as in findings.c.
+double kp_text_imbalance(kp_out *out, const kp_profile *profile);
+double kp_text_communication(kp_out *out, const kp_profile *profile);
+double kp_text_outside(kp_out *out, const kp_profile *profile);
+double kp_text_idle(kp_out *out, const kp_profile *profile);
+
+// The part of an OpenMP kernel's time that its threads were busy for. NaN without enough samples.
+double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel);
 // Stuck: a rank is in an MPI call, and one such has lasted a quarter of the run. The ranks' times
 // then say when each stopped, and not how much work it has.
 bool kp_text_is_stuck_or_aborted(const kp_profile *profile);
@@ -98,6 +104,10 @@ void kp_text_transfers(kp_out *out, const kp_profile *profile);
 
 static inline bool kp_text_has_ranks(const kp_profile *profile) {
   return kp_profile_rank_count(profile) > 1;
+}
+
+static inline const char *kp_text_over_ranks(const kp_profile *profile) {
+  return kp_text_has_ranks(profile) ? " over all ranks" : "";
 }
 
 // Each rank's share of its time in kernels, on one line.

@@ -15,13 +15,22 @@ typedef struct {
 } kp_rule;
 
 enum {
-  KP_RULE_TEXT_BYTES = 2048
+  KP_RULE_TEXT_BYTES = 2048,
+  KP_MOST_FINDINGS = 16,
 };
 
 // What changes how the figures should be read.
 extern const kp_rule kp_caveat_rules[];
-// What the figures say that a reader should act on. docs/resources.md states each rule.
-extern const kp_rule kp_finding_rules[];
+
+// What the figures say that a reader should act on.
+typedef struct {
+  const char *name;
+  double saving_ns; // Over all ranks; 0 if it is not known.
+  char text[KP_RULE_TEXT_BYTES];
+} kp_finding;
+
+// Returns how many there are. The one that could save most comes first.
+size_t kp_findings_of(const kp_profile *profile, kp_finding findings[KP_MOST_FINDINGS]);
 
 // One escaped line on how a run that was not finalized stands, and what was in flight.
 void kp_summary_describe_ending(kp_out *out, const kp_run *run);

@@ -1,0 +1,50 @@
+// The finding about threads that idle in a kernel.
+#include "common/text/parts.h"
+
+#define MOST_BUSY_SHARE 0.75
+#define LEAST_SHARE_OF_RUN 0.05
+
+enum {
+  FEWEST_SAMPLES = 25 // That would fall in the kernel on one thread. Fewer say too little.
+};
+
+double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel) {
+  bool is_openmp = kernel->device && strcmp(kernel->device->text, "OpenMP") == 0;
+  double total_ns = kernel->metrics[KP_TOTAL_NS];
+  if (!is_openmp || total_ns * fmin(profile->run.hotspots_hz, 250) < FEWEST_SAMPLES * 1e9) {
+    return NAN;
+  }
+  double share = kernel->metrics[KP_BUSY_NS] / (total_ns * profile->run.openmp_threads);
+  return share > 1 ? 1 : share;
+}
+
+double kp_text_idle(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  const kp_row *worst = NULL;
+  double saving_ns = fmax(LEAST_SHARE_OF_RUN * run->summed_wall_ns, KP_NOTICEABLE_NS);
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    double share = kp_text_busy_share(profile, row);
+    if (share <= MOST_BUSY_SHARE && (1 - share) * row->metrics[KP_TOTAL_NS] >= saving_ns) {
+      worst = row;
+      saving_ns = (1 - share) * row->metrics[KP_TOTAL_NS];
+    }
+  }
+  // A thread that waits for a core is not busy either, and each launcher may have its own team.
+  if (!worst || !(run->openmp_threads > 1) || run->kernel_threads > 1 ||
+      run->runqueue_ns >= saving_ns / 2) {
+    return 0;
+  }
+  kp_out_format(out, "The %s threads are busy for %s%% of ",
+                kp_figure_count(run->openmp_threads).text,
+                kp_figure_fixed(100 * kp_text_busy_share(profile, worst), 0).text);
+  kp_text_quote(out, worst->name->brief);
+  if (worst->site.file) {
+    kp_out_text(out, " (");
+    kp_text_line(out, worst->site);
+    kp_out_char(out, ')');
+  }
+  kp_out_format(out, ". Even work would save up to %s%s (%s%%).", kp_figure_ns(saving_ns).text,
+                kp_text_over_ranks(profile),
+                kp_figure_percent(saving_ns, run->summed_wall_ns).text);
+  return saving_ns;
+}
