@@ -23,6 +23,7 @@ typedef enum {
   KP_WARN_INTERVAL,
   KP_WARN_MPI,
   KP_WARN_MPI_CALLS,
+  KP_WARN_HOTSPOTS,
   KP_WARN_TIMELINE,
   KP_WARN_CHAIN,
   KP_WARN_BAD_OPTION, // Each different message is a warning of its own.
