@@ -8,6 +8,9 @@ const char *const kp_csv_tables[] = {"kernels", "regions",  "sections", "fences"
                                      "gaps",    "copies",   "spaces",   "live",   "ranks",
                                      "mpi",     "hotspots", NULL};
 
+// From this one on, columns go last, so that the released ones keep their places.
+#define FIRST_ADDED_METRIC KP_BUSY_NS
+
 // Each table is described once: for the header, a cell gives its key in place of its value.
 typedef struct {
   kp_out *out;
@@ -95,6 +98,17 @@ static void put_spread(writer *w, const double *spread, const char *const *keys)
   }
 }
 
+static void put_metrics(writer *w, const double *metrics, kp_metric first, kp_metric end) {
+  for (kp_metric i = first; i < end; i++) {
+    if (i == KP_ESTIMATED_CALLS && !w->of_mpi) {
+      put_flag(w, "estimated", kp_metrics_are_estimated(metrics));
+    }
+    if (w->shows[i]) {
+      put_number(w, i < KP_USAGE ? "" : "usage_", kp_metrics[i].key, kp_metrics_value(metrics, i));
+    }
+  }
+}
+
 static void put_row(writer *w, const kp_row *row, bool in_tree) {
   const double *metrics = row->metrics;
   if (in_tree) {
@@ -109,17 +123,12 @@ static void put_row(writer *w, const kp_row *row, bool in_tree) {
     put_text(w, "kind", kp_kind_name(row->kind));
     put_text(w, "device", kp_name_text(row->device));
   }
-  for (kp_metric i = 0; i < KP_SPREAD; i++) {
-    if (i == KP_ESTIMATED_CALLS && !w->of_mpi) {
-      put_flag(w, "estimated", kp_metrics_are_estimated(metrics));
-    }
-    if (w->shows[i]) {
-      put_number(w, i < KP_USAGE ? "" : "usage_", kp_metrics[i].key, kp_metrics_value(metrics, i));
-    }
-  }
+  put_metrics(w, metrics, KP_CALLS, FIRST_ADDED_METRIC);
+  put_metrics(w, metrics, KP_USAGE, KP_SPREAD);
   if (w->merged) {
     put_spread(w, metrics + KP_SPREAD, kp_spread_keys_ns);
   }
+  put_metrics(w, metrics, FIRST_ADDED_METRIC, KP_USAGE);
   end_line(w);
 }
 
@@ -197,6 +206,9 @@ void kp_export_csv(kp_out *out, kp_profile *profile, kp_export_options options) 
     w.shows[i] = kp_rows_show_metric(rows, i, KP_TO_CSV);
     if (w.of_mpi && i >= KP_ESTIMATED_CALLS) {
       w.shows[i] = i == KP_MESSAGE_BYTES;
+    }
+    if (i == KP_KERNEL_NS || i == KP_DEVICE_WAIT_NS) {
+      w.shows[i] &= strcmp(wanted, "regions") == 0 || strcmp(wanted, "tree") == 0;
     }
   }
   if (strcmp(wanted, "tree") == 0) {

@@ -152,4 +152,5 @@ void kp_read_rows(kp_reader *reader, const json_t *document) {
   read_table(reader, document, "fences", KP_FENCE);
   read_table(reader, document, "sections", KP_SECTION);
   read_table(reader, document, "mpi", KP_MPI);
+  kp_rows_derive_kernel_time(&reader->profile->rows); // kp 0.1 did not write it.
 }

@@ -41,6 +41,10 @@ const kp_metric_info kp_metrics[KP_SPREAD] = {
     [KP_MESSAGE_BYTES] =
         METRIC("bytes", "bytes", BYTES, ADD, EXCLUSIVE, OMITTED_IF_UNMEASURED, FILES),
     [KP_BUSY_NS] = METRIC("busy_ns", "busy", NS, ADD, EXCLUSIVE, OMITTED_IF_UNMEASURED, STATISTIC),
+    [KP_KERNEL_NS] =
+        METRIC("kernel_ns", "kernels", NS, ADD, INCLUSIVE, OMITTED_IF_UNMEASURED, FILES),
+    [KP_DEVICE_WAIT_NS] =
+        METRIC("device_wait_ns", "device wait", NS, ADD, EXCLUSIVE, OMITTED_IF_UNMEASURED, FILES),
     [KP_USAGE + KP_USAGE_CALLS] = USAGE("calls", NONE),
     [KP_USAGE + KP_USAGE_WALL_NS] = USAGE("wall_ns", NS),
     [KP_USAGE + KP_USAGE_CPU_NS] = USAGE("cpu_ns", NS),

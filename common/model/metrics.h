@@ -40,9 +40,11 @@ typedef enum {
   KP_MARGIN_SQUARED,  // Of the total's 95% interval, in ns^2.
   KP_ALLOCATIONS,     // Inside the row, at any depth.
   KP_ALLOCATED_BYTES,
-  KP_PEAK_BYTES,    // The highest level, of all spaces together, that one of those reached.
-  KP_MESSAGE_BYTES, // Of an MPI call.
-  KP_BUSY_NS,       // Of a host kernel: what its threads together spent working, and not waiting.
+  KP_PEAK_BYTES,     // The highest level, of all spaces together, that one of those reached.
+  KP_MESSAGE_BYTES,  // Of an MPI call.
+  KP_BUSY_NS,        // Of a host kernel: what its threads together spent working, and not waiting.
+  KP_KERNEL_NS,      // Of a region: in the outermost kernels inside it.
+  KP_DEVICE_WAIT_NS, // Of a region: the part of its self time that it spent in the tool's fences.
   // A new metric goes here.
   KP_USAGE,                              // The first of the kp_usage_field columns.
   KP_SPREAD = KP_USAGE + KP_USAGE_COUNT, // The first column of the total's spread over ranks.

@@ -128,42 +128,14 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
   // Estimates and calls that overlap can cover more than their parent, or less than nothing.
   KP_ASSERT(!rows->calls_nest || (covered >= 0 && covered <= metrics[KP_TOTAL_NS]));
   metrics[KP_SELF_NS] = fmax(metrics[KP_TOTAL_NS] - fmax(covered, 0), 0);
-}
-
-// Sorting first has the flat rows made in about their final order, so that a table too large for
-// the cache is read from one end of its memory to the other.
-static void enter(kp_rows *rows, kp_row *row) {
-  kp_sequence_sort(&row->children, total_of);
-  if (row->kind != KP_COPY) {
-    row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
-  }
-  if (row->flat) {
-    row->flat->open_count++;
-    kp_row_note_site(row->flat, row->site);
+  if (metrics[KP_DEVICE_WAIT_NS] > metrics[KP_SELF_NS]) {
+    metrics[KP_DEVICE_WAIT_NS] = metrics[KP_SELF_NS];
   }
 }
 
-static void leave(kp_rows *rows, kp_row *row) {
-  settle_self_time(rows, row);
-  bool is_nested = row->flat && --row->flat->open_count;
-  double for_flat[KP_METRIC_COUNT];
-  memcpy(for_flat, row->metrics, sizeof for_flat);
-  for (size_t i = 0; i < KP_SPREAD; i++) {
-    if (kp_metrics[i].scope == KP_CARRIED_UP && row->depth > 1) {
-      double *above = &row->parent->metrics[i];
-      *above = kp_operator_apply(kp_metrics[i].merge, *above, row->metrics[i]);
-    }
-    if (kp_metrics[i].scope != KP_EXCLUSIVE && is_nested) {
-      for_flat[i] = NAN; // The enclosing call of the same row covers it.
-    }
-  }
-  if (row->flat) {
-    kp_rows_merge(rows, row->flat, for_flat, &row->histogram);
-  }
-}
-
-static void complete_tree(kp_rows *rows) {
-  kp_sequence_sort(&rows->root.children, total_of);
+// Calls `enter` for each row of the tree before those below it, and `leave` after them.
+static void walk_tree(kp_rows *rows, void (*enter)(kp_rows *, kp_row *),
+                      void (*leave)(kp_rows *, kp_row *)) {
   kp_row *row = (kp_row *)rows->root.children.first;
   while (row) {
     enter(rows, row);
@@ -177,6 +149,78 @@ static void complete_tree(kp_rows *rows) {
       leave(rows, row);
     }
     row = (kp_row *)row->entry.next;
+  }
+}
+
+// Sorting first has the flat rows made in about their final order, so that a table too large for
+// the cache is read from one end of its memory to the other.
+static void open_flat_row(kp_rows *rows, kp_row *row) {
+  kp_sequence_sort(&row->children, total_of);
+  if (row->kind != KP_COPY) {
+    row->flat = kp_rows_find(rows, NULL, row->kind, row->name, row->device);
+  }
+  if (row->flat) {
+    row->flat->open_count++;
+    kp_row_note_site(row->flat, row->site);
+  }
+}
+
+static void add_to_flat_row(kp_rows *rows, kp_row *row) {
+  if (!row->flat) {
+    return;
+  }
+  bool is_nested = --row->flat->open_count;
+  double for_flat[KP_METRIC_COUNT];
+  memcpy(for_flat, row->metrics, sizeof for_flat);
+  for (size_t i = 0; is_nested && i < KP_SPREAD; i++) {
+    if (kp_metrics[i].scope != KP_EXCLUSIVE) {
+      for_flat[i] = NAN; // The enclosing call of the same row covers it.
+    }
+  }
+  kp_rows_merge(rows, row->flat, for_flat, &row->histogram);
+}
+
+static void complete_row(kp_rows *rows, kp_row *row) {
+  settle_self_time(rows, row);
+  for (size_t i = 0; row->depth > 1 && i < KP_SPREAD; i++) {
+    if (kp_metrics[i].scope == KP_CARRIED_UP) {
+      double *above = &row->parent->metrics[i];
+      *above = kp_operator_apply(kp_metrics[i].merge, *above, row->metrics[i]);
+    }
+  }
+  add_to_flat_row(rows, row);
+}
+
+static void open_for_kernel_time(kp_rows *rows, kp_row *row) {
+  row->metrics[KP_KERNEL_NS] = 0;
+  if (row->kind == KP_REGION && !row->flat) {
+    row->flat = look_up(rows, NULL, KP_REGION, row->name, NULL, NULL);
+  }
+  if (row->kind == KP_REGION && row->flat) {
+    row->flat->open_count++;
+  }
+}
+
+// Copies and fences carry their kernels' time up too, but only regions keep it.
+static void carry_kernel_time(kp_rows *rows, kp_row *row) {
+  (void)rows;
+  double *own_ns = &row->metrics[KP_KERNEL_NS];
+  // Estimates, and kernels that overlap, can add up to more than the call around them.
+  double ns = kp_kind_is_kernel(row->kind) ? total_of(row) : fmin(*own_ns, total_of(row));
+  if (row->depth > 1) {
+    row->parent->metrics[KP_KERNEL_NS] += ns;
+  }
+  *own_ns = row->kind == KP_REGION ? ns : NAN;
+  if (row->kind == KP_REGION && row->flat && !--row->flat->open_count) {
+    double *flat_ns = &row->flat->metrics[KP_KERNEL_NS];
+    *flat_ns = kp_operator_apply(KP_ADD, *flat_ns, ns);
+  }
+}
+
+void kp_rows_derive_kernel_time(kp_rows *rows) {
+  const kp_row *region = (const kp_row *)rows->regions.first;
+  if (region && isnan(region->metrics[KP_KERNEL_NS])) {
+    walk_tree(rows, open_for_kernel_time, carry_kernel_time);
   }
 }
 
@@ -197,7 +241,9 @@ void kp_rows_order(kp_rows *rows) {
 }
 
 void kp_rows_complete(kp_rows *rows) {
-  complete_tree(rows);
+  kp_sequence_sort(&rows->root.children, total_of);
+  walk_tree(rows, open_flat_row, complete_row);
+  kp_rows_derive_kernel_time(rows);
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
     KP_EACH (kp_row, row, *kp_rows_table(rows, i)) {
       if (row->kind >= KP_SECTION) {

@@ -141,6 +141,7 @@ void kp_recorder_close_all(kp_recorder *recorder) {
   }
   KP_ASSERT(!recorder->open_kernels && !recorder->open_unusual && !recorder->parked_host_kernels);
   recorder->last_closed_region = NULL;
+  KP_POKE(recorder->graph_next_id, 0);
 }
 
 static KP_COLD void end_unpaired(const kp_recorder *recorder, const kp_call *call) {

@@ -43,9 +43,21 @@ void kp_fence_note_space(const char *space) {
   }
 }
 
+void kp_fence_note_graph(const kp_recorder *recorder) {
+  kp_recorder *own = (kp_recorder *)recorder;
+  own->graph_ticks = kp_clock_ticks();
+  KP_POKE(own->graph_next_id, own->next_id);
+}
+
+// Kokkos does not say when a graph has run. That shows when its thread next launches or fences, or
+// ends a call that began before it.
+static bool graph_may_run(const kp_recorder *recorder) {
+  return KP_PEEK(recorder->graph_next_id) == KP_PEEK(recorder->next_id);
+}
+
 static bool host_kernel_may_run(const kp_frame *except) {
   KP_EACH_RECORDER (other) {
-    if (KP_PEEK(other->parked_host_kernels)) {
+    if (KP_PEEK(other->parked_host_kernels) || graph_may_run(other)) {
       return true;
     }
   }
@@ -57,6 +69,9 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
   void (*fence)(uint32_t) = KP_PEEK(kokkos_fence);
   if (!fence) {
     return false;
+  }
+  if (ending && ending->clock_ticks <= recorder->graph_ticks) {
+    KP_POKE(recorder->graph_next_id, 0);
   }
   if (host_kernel_may_run(ending)) {
     __atomic_fetch_add(&skipped_fences, 1, __ATOMIC_RELAXED);
@@ -70,7 +85,9 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
   uint64_t ticks = kp_ticks_between(start, kp_clock_ticks());
   if (recorder) {
     // The wait is the program's time, so the clock has not stopped after all.
-    recorder->fence_ticks += kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
+    uint64_t wait_ticks = kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
+    recorder->fence_ticks += wait_ticks;
+    KP_BUMP((ending ? ending : recorder->top)->node->fence_ticks, wait_ticks);
     recorder->is_calling_out = pause.was_calling_out;
   }
   __atomic_fetch_add(&fence_ticks, ticks, __ATOMIC_RELAXED);

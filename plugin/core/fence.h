@@ -15,6 +15,9 @@ bool kp_fence_device_is_in_use(void);
 // Whether a fence has had to be skipped.
 bool kp_fence_is_held_up(void);
 
+// When the thread submits a graph, whose nodes may then run as kernels that send no events.
+void kp_fence_note_graph(const kp_recorder *recorder);
+
 // Fences, unless a host kernel is running on any thread: that would deadlock. `ending` is the frame
 // of a call whose body is over, and so does not count. `recorder` and `ending` may be NULL.
 bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *ending);

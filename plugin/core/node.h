@@ -54,6 +54,7 @@ typedef struct kp_node {
   uint64_t skipped_calls;  // They ended, but were not timed.
   uint64_t untimed_calls;  // They never ended, or had no frame.
   uint64_t copied_bytes;   // Of a copy or a leaf.
+  uint64_t fence_ticks;    // In the tool's fences, while it was the innermost open call.
   int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
   // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
   // it may merely have followed a call that threw.

@@ -102,7 +102,9 @@ typedef struct kp_recorder {
   uint32_t frameless[KP_SECTION];
   bool is_calling_out; // To Kokkos's fence or another tool. Calls that begin meanwhile are theirs.
   uint64_t left_out_launches;
-  uint64_t fence_ticks; // Spent in the tool's fences, on the thread's clock.
+  uint64_t fence_ticks;   // Spent in the tool's fences, on the thread's clock.
+  uint64_t graph_next_id; // `next_id` when it last submitted a graph; 0 once that has returned.
+  uint64_t graph_ticks;
   const kp_node *last_closed_region;
   kp_parked *parked;
   size_t parked_count, parked_capacity;

@@ -1,5 +1,6 @@
 // KP_FENCE. Kokkos's global fencing is declined, so what may still be running on a device is timed
 // between a fence before it and a fence after it.
+#include "common/model/graph.h"
 #include "plugin/core/device.h"
 #include "plugin/core/fence.h"
 #include "plugin/core/probe.h"
@@ -9,6 +10,9 @@ static bool has_launch_times;
 
 static kp_interest wants(const kp_node *node) {
   if (kp_node_kind(node) == KP_FENCE) {
+    if (kp_fence_is_of_graph(node->name)) {
+      return KP_WANTED;
+    }
     // Such a fence was caused by a tool, this one or another.
     return kp_ends_with(node->name, "Tool Requested Fence") ||
                    kp_ends_with(node->name, "Kokkos Profile Tool Fence")
@@ -25,7 +29,24 @@ static kp_interest wants(const kp_node *node) {
 }
 
 static bool fences(const kp_call *call) {
-  return call->is_timed;
+  return call->is_timed && call->kind != KP_FENCE;
+}
+
+static bool begin(const kp_call *call) {
+  if (call->kind == KP_FENCE) {
+    kp_fence_note_graph(call->recorder);
+  }
+  return true;
+}
+
+static void collect_node(kp_collection *c, const kp_node *node, bool is_open, double *metrics) {
+  (void)is_open;
+  uint64_t ticks = KP_PEEK(node->fence_ticks);
+  if (ticks && kp_node_kind(node) == KP_REGION) {
+    // Calls that sampling passed over are taken to have waited like the others.
+    double scale = metrics[KP_CALLS] / fmax(metrics[KP_TIMED_CALLS], 1);
+    metrics[KP_DEVICE_WAIT_NS] = kp_ticks_to_ns(ticks, c->ns_per_tick * scale);
+  }
 }
 
 static void collect(kp_collection *c) {
@@ -36,4 +57,8 @@ static void collect(kp_collection *c) {
   run->launch_times |= KP_PEEK(has_launch_times);
 }
 
-const kp_probe kp_fencing_probe = {.wants = wants, .fences = fences, .collect = collect};
+const kp_probe kp_fencing_probe = {.wants = wants,
+                                   .fences = fences,
+                                   .begin = begin,
+                                   .collect_node = collect_node,
+                                   .collect = collect};

@@ -26,6 +26,14 @@ static void events(void) {
   on_thread(play_part, NULL);
 }
 
+static void forget(const json_t *profile, const char *table, const char *const *keys) {
+  for (; *keys; keys++) {
+    for (size_t i = 0; i < length(profile, table); i++) {
+      json_object_del(json_array_get(member(profile, table), i), *keys);
+    }
+  }
+}
+
 TEST(the_trace_and_the_profile_are_as_they_were) {
 #ifdef __SANITIZE_ADDRESS__
   skip(); // Its runtime brings a demangler, which the recorded run lacked.
@@ -38,6 +46,8 @@ TEST(the_trace_and_the_profile_are_as_they_were) {
   assert_int_equal(json_object_del((json_t *)o.profile, "hotspots"), 0);
   assert_int_equal(json_object_del((json_t *)o.profile, "modules"), 0);
   assert_int_equal(json_object_del((json_t *)o.run, "mpi_ns"), 0);
+  forget(o.profile, "regions", WITH("kernel_ns"));
+  forget(o.profile, "tree", WITH("kernel_ns"));
   json_t *series = member(o.profile, "memory_series");
   const json_t *released = run_json(FIXTURES "v1-events.json");
   json_t *last = json_array_get(member(released, "memory_series"), json_array_size(series) - 1);
