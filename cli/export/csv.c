@@ -164,7 +164,8 @@ static void put_field(writer *w, const kp_field *field, const void *record) {
   case KP_AS_TIME_SPREAD:
     put_spread(w, &KP_FIELD(double, record, field), kp_field_spread_keys(field));
     break;
-  case KP_AS_USAGE: // None of these tables has it.
+  case KP_AS_USAGE: // None of these tables has them.
+  case KP_AS_WINDOW:
     break;
   }
 }

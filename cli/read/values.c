@@ -166,6 +166,16 @@ void kp_read_spread(kp_reader *reader, const json_t *object, const char *const *
   reader->within = NULL;
 }
 
+static void read_window(kp_reader *reader, const json_t *object, const char *key, double *window) {
+  const json_t *edges = kp_read_member(reader, object, key, JSON_OBJECT, false);
+  reader->within = key;
+  for (size_t i = 0; i < KP_WINDOW_COUNT; i++) {
+    window[i] = kp_read_number(reader, edges, kp_window_keys[i], false);
+  }
+  window[KP_WINDOW_RUN_NS] = fmax(window[KP_WINDOW_RUN_NS], window[KP_WINDOW_STOP_NS]);
+  reader->within = NULL;
+}
+
 static void read_field(kp_reader *reader, const json_t *object, const kp_field *field,
                        void *record) {
   const char *key = field->key;
@@ -201,6 +211,9 @@ static void read_field(kp_reader *reader, const json_t *object, const kp_field *
     break;
   case KP_AS_USAGE:
     kp_read_usage(reader, object, &KP_FIELD(double, record, field));
+    break;
+  case KP_AS_WINDOW:
+    read_window(reader, object, key, &KP_FIELD(double, record, field));
     break;
   case KP_AS_SPREAD:
   case KP_AS_TIME_SPREAD:

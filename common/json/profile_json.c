@@ -29,6 +29,16 @@ static void put_usage(kp_json *json, const double *usage) {
   }
 }
 
+static void put_window(kp_json *json, const char *key, const double *window) {
+  if (window[KP_WINDOW_RUN_NS] > 0) {
+    kp_json_open(json, key, '{');
+    for (size_t i = 0; i < KP_WINDOW_COUNT; i++) {
+      kp_json_number(json, kp_window_keys[i], window[i]);
+    }
+    kp_json_close(json, '}');
+  }
+}
+
 static void put_spread(kp_json *json, const double *spread, const char *const *keys) {
   kp_json_open(json, "ranks", '{');
   for (kp_spread_field i = 0; i < KP_SPREAD_COUNT; i++) {
@@ -63,6 +73,9 @@ static void put_field(kp_json *json, const kp_field *field, const void *record) 
     break;
   case KP_AS_USAGE:
     put_usage(json, &KP_FIELD(double, record, field));
+    break;
+  case KP_AS_WINDOW:
+    put_window(json, field->key, &KP_FIELD(double, record, field));
     break;
   case KP_AS_SPREAD:
   case KP_AS_TIME_SPREAD:

@@ -15,6 +15,7 @@ typedef enum {
   KP_AS_NAME,   // const kp_name *
   KP_AS_PATH,   // const kp_path *
   KP_AS_USAGE,  // double[KP_USAGE_COUNT]
+  KP_AS_WINDOW, // double[KP_WINDOW_COUNT]
   KP_AS_SPREAD, // double[KP_SPREAD_COUNT], of bytes
   KP_AS_TIME_SPREAD,
 } kp_field_type;

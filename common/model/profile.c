@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+const char *const kp_window_keys[KP_WINDOW_COUNT] = {"start_ns", "stop_ns", "run_ns"};
+
 static const kp_row *nearest_region(const kp_row *row) {
   while (row && row->kind != KP_REGION) {
     row = row->parent;
@@ -140,11 +142,14 @@ static double middle_of_work_ns(const kp_profile *profile) {
       last_ns = fmax(last_ns, row->metrics[KP_LAST_NS]);
     }
   }
-  return isnan(first_ns) ? profile->run.wall_ns / 2 : (first_ns + last_ns) / 2;
+  return isnan(first_ns) ? kp_run_whole_ns(&profile->run) / 2 : (first_ns + last_ns) / 2;
 }
 
 void kp_profile_complete(kp_profile *profile) {
   kp_rows_complete(&profile->rows);
+  if (kp_run_has_window(&profile->run)) {
+    kp_rows_remove_uncalled(&profile->rows);
+  }
   double middle_ns = profile->churn.rows.first ? middle_of_work_ns(profile) : 0;
   KP_EACH (kp_churn, churn, profile->churn.rows) {
     churn->ongoing = churn->last_ns >= middle_ns;

@@ -24,6 +24,16 @@ typedef struct {
   const kp_name *value;
 } kp_setting;
 
+// The part of a run that KP_START and KP_STOP chose, in time since Kokkos was initialised.
+typedef enum {
+  KP_WINDOW_START_NS, // NaN, like the stop, if it has not come.
+  KP_WINDOW_STOP_NS,  // The end of the run, if that came first.
+  KP_WINDOW_RUN_NS,   // The whole run. Above 0 only if there is a window.
+  KP_WINDOW_COUNT,
+} kp_window_field;
+
+extern const char *const kp_window_keys[KP_WINDOW_COUNT];
+
 // In a merged profile the texts, the pid and the rank are those of the lowest rank, and
 // common/model/layout.c says which figures are sums.
 typedef struct {
@@ -37,7 +47,8 @@ typedef struct {
   double threads;        // That called the tool.
   double kernel_threads; // That launched kernels.
   double openmp_threads;
-  double wall_ns, cpu_ns, kernel_ns;
+  double wall_ns, cpu_ns, kernel_ns; // Like all times, within the window.
+  double window[KP_WINDOW_COUNT];
   double mpi_ns;            // In MPI calls, outside kernels.
   const char *mpi_untimed;  // Why that is not known, as a clause, if there is a sign of MPI.
   double overhead_ns;       // Spent in the tool, and kept out of every timed row.
@@ -59,6 +70,15 @@ typedef struct {
   size_t in_flight_count;
   kp_list environment, metadata; // Of kp_setting.
 } kp_run;
+
+static inline bool kp_run_has_window(const kp_run *run) {
+  return run->window[KP_WINDOW_RUN_NS] > 0;
+}
+
+// The time for which memory was tracked.
+static inline double kp_run_whole_ns(const kp_run *run) {
+  return kp_run_has_window(run) ? run->window[KP_WINDOW_RUN_NS] : run->wall_ns;
+}
 
 // One process that a profile covers. Its key tells it from the same rank of another run.
 typedef struct {

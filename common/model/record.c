@@ -12,6 +12,7 @@ size_t kp_field_bytes(const kp_field *field) {
       [KP_AS_NAME] = sizeof(void *),
       [KP_AS_PATH] = sizeof(void *),
       [KP_AS_USAGE] = KP_USAGE_COUNT * sizeof(double),
+      [KP_AS_WINDOW] = KP_WINDOW_COUNT * sizeof(double),
       [KP_AS_SPREAD] = KP_SPREAD_COUNT * sizeof(double),
       [KP_AS_TIME_SPREAD] = KP_SPREAD_COUNT * sizeof(double),
   };
@@ -55,10 +56,19 @@ void kp_record_import(kp_profile *profile, const kp_layout *layout, void *to, co
   }
 }
 
+// From the earliest start to the latest stop.
+static void merge_window(double *into, const double *from) {
+  for (size_t i = 0; i < KP_WINDOW_COUNT; i++) {
+    into[i] = kp_operator_apply(i == KP_WINDOW_START_NS ? KP_LEAST : KP_GREATEST, into[i], from[i]);
+  }
+}
+
 void kp_record_merge(const kp_layout *layout, void *into, const void *from) {
   KP_EACH_FIELD (field, layout) {
     if (field->type == KP_AS_SPREAD || field->type == KP_AS_TIME_SPREAD) {
       kp_spread_merge(&KP_FIELD(double, into, field), &KP_FIELD(double, from, field));
+    } else if (field->type == KP_AS_WINDOW) {
+      merge_window(&KP_FIELD(double, into, field), &KP_FIELD(double, from, field));
     } else if (field->type == KP_AS_FLAG) {
       bool *flag = &KP_FIELD(bool, into, field);
       *flag = kp_operator_apply(field->merge, *flag, KP_FIELD(bool, from, field)) > 0;

@@ -224,6 +224,43 @@ void kp_rows_derive_kernel_time(kp_rows *rows) {
   }
 }
 
+static bool is_uncalled(const void *entry, const void *unused) {
+  (void)unused;
+  const kp_row *row = entry;
+  return row->metrics[KP_CALLS] == 0 && !row->children.first &&
+         !(row->kind == KP_REGION && row->metrics[KP_ALLOCATIONS] > 0);
+}
+
+static void remove_uncalled(kp_rows *rows, kp_sequence *sequence) {
+  KP_EACH (kp_row, row, *sequence) {
+    if (is_uncalled(row, NULL)) {
+      kp_index_remove(&rows->index, &row->entry.link);
+      row->name->of_row = false;
+    }
+  }
+  kp_sequence_remove(sequence, is_uncalled, NULL);
+}
+
+static void forget_flat_row(kp_rows *rows, kp_row *row) {
+  (void)rows;
+  row->flat = NULL; // kp_rows_order finds those that stay.
+}
+
+static void remove_uncalled_children(kp_rows *rows, kp_row *row) {
+  remove_uncalled(rows, &row->children);
+}
+
+void kp_rows_remove_uncalled(kp_rows *rows) {
+  walk_tree(rows, forget_flat_row, remove_uncalled_children);
+  remove_uncalled_children(rows, &rows->root);
+  for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
+    remove_uncalled(rows, kp_rows_table(rows, i));
+  }
+  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
+    row->name->of_row = true;
+  }
+}
+
 void kp_rows_order(kp_rows *rows) {
   kp_sequence_sort(&rows->root.children, weight_of);
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {

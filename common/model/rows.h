@@ -65,6 +65,9 @@ void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak
 // Once all calls are in: self times and the flat tables.
 void kp_rows_complete(kp_rows *rows);
 
+// Removes the rows without calls, but not regions that allocated: memory is listed by them.
+void kp_rows_remove_uncalled(kp_rows *rows);
+
 // Gives the regions of a complete tree, and their flat rows, the KP_KERNEL_NS that they lack.
 void kp_rows_derive_kernel_time(kp_rows *rows);
 

@@ -35,6 +35,12 @@ const kp_option kp_option_table[KP_MOST_OPTIONS] = {
      "Another seed times other launches."},
     {"filter", AT(filter), KP_TAKES_REGEX, "REGEX", NULL,
      "Kernels whose names do not match are not traced, timed, fenced or passed to the next tool."},
+    {"start", AT(start), KP_TAKES_EDGE, "DURATION|REGEX:N", NULL,
+     "Measure times only from then on: a time since Kokkos was initialised, such as 30s, or the "
+     "end "
+     "of the Nth call of a kernel or region whose name matches. Memory is tracked throughout."},
+    {"stop", AT(stop), KP_TAKES_EDGE, "DURATION|REGEX:N", NULL,
+     "Measure times only until then. It too counts from the start of the run."},
     {"timeline", AT(timeline), KP_TAKES_KEYWORD, "off|on", "off",
      "Record every event to PREFIX.timeline, for kp export --format perfetto."},
     {"clock", AT(clock), KP_TAKES_KEYWORD, "auto|monotonic", "auto",

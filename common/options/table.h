@@ -58,6 +58,14 @@ enum {
 
 #define KP_INTERVAL_AUTO (-1.0)
 
+// A moment of the run: a time since Kokkos was initialised, or the end of a call.
+typedef struct {
+  const char *text; // As it was given. NULL without one.
+  double seconds;
+  uint64_t call; // Which of those whose names match the pattern, from 1. 0 for a time.
+  char pattern[1024];
+} kp_edge_setting;
+
 typedef struct {
   kp_pattern output;
   const char *label;      // NULL without one.
@@ -72,6 +80,7 @@ typedef struct {
   unsigned fence;
   uint64_t sample, sample_seed;
   const char *filter; // NULL without one.
+  kp_edge_setting start, stop;
   unsigned timeline;
   unsigned clock;
   unsigned signals;
@@ -92,6 +101,7 @@ typedef enum {
   KP_TAKES_MODE_OR_SET, // the same, but each of the first two must stand alone
   KP_TAKES_COUNT,       // uint64_t, at least 1
   KP_TAKES_INTERVAL,    // double
+  KP_TAKES_EDGE,        // kp_edge_setting
   KP_TAKES_RATE,        // unsigned, in Hz; 0 for off
   KP_TAKES_SIZE,        // size_t
 } kp_option_type;

@@ -19,6 +19,7 @@ typedef struct open_call {
   kp_node *node;
   uint64_t start_ticks, kernel_ticks_before;
   uint64_t paused_ticks; // Of its thread.
+  const kp_window_pauses *window_pauses;
   uint64_t calls_before; // Of its node. If there are more later, it has ended and is among them.
   uint64_t end_ticks;    // If its end has come on another thread; else 0.
   bool dead;
@@ -44,7 +45,8 @@ static void note_call(const kp_collection *c, thread_view *view, const kp_frame 
   *call = (open_call){.node = KP_PEEK(frame->node),
                       .start_ticks = KP_PEEK(frame->start_ticks),
                       .kernel_ticks_before = KP_PEEK(frame->kernel_ticks_before),
-                      .paused_ticks = KP_PEEK(view->recorder->paused_ticks)};
+                      .paused_ticks = KP_PEEK(view->recorder->paused_ticks),
+                      .window_pauses = &view->recorder->window_pauses};
   call->calls_before = kp_node_calls(call->node);
   bool finalized = c->profile->run.status == KP_STATUS_FINALIZED;
   call->dead = !kp_threads_find_foreign_end(view->recorder, id, &call->end_ticks) &&
@@ -64,7 +66,8 @@ static void note_leaf(thread_view *view) {
   const volatile uint64_t *canary = KP_PEEK(leaf->canary);
   open_call call = {.node = KP_PEEK(leaf->node),
                     .start_ticks = KP_PEEK(leaf->start_ticks),
-                    .paused_ticks = KP_PEEK(view->recorder->paused_ticks)};
+                    .paused_ticks = KP_PEEK(view->recorder->paused_ticks),
+                    .window_pauses = &view->recorder->window_pauses};
   if (canary && call.node) {
     call.calls_before = kp_node_calls(call.node);
     call.dead = !kp_leaf_is_alive(view->recorder);
@@ -105,7 +108,8 @@ static void view_thread(const kp_collection *c, thread_view *view) {
   view->last_kernel = KP_PEEK(recorder->gaps.last_kernel);
   view->counted_ticks = KP_PEEK(recorder->gaps.counted_ticks);
   view->kernel_ticks = KP_PEEK(recorder->kernel_ticks);
-  view->paused_ticks = KP_PEEK(recorder->paused_ticks);
+  view->paused_ticks = kp_edges.is_set ? KP_PEEK(recorder->window_pauses.within_ticks)
+                                       : KP_PEEK(recorder->paused_ticks);
   view->node_count = KP_PEEK(recorder->tree.count);
 }
 
@@ -114,7 +118,13 @@ static uint64_t end_of(const kp_collection *c, const open_call *call) {
 }
 
 static uint64_t duration_of(const kp_collection *c, const open_call *call) {
-  return kp_ticks_between(call->start_ticks, end_of(c, call) - call->paused_ticks);
+  return kp_window_ticks(call->window_pauses, call->start_ticks,
+                         end_of(c, call) - call->paused_ticks);
+}
+
+static bool is_in_window(const kp_collection *c, const open_call *call) {
+  return kp_window_has_call(call->window_pauses, call->start_ticks,
+                            end_of(c, call) - call->paused_ticks);
 }
 
 // What was first seen under a call that never ended did not run inside it, but after it.
@@ -149,15 +159,17 @@ static void give_to_node(open_call *call) {
 static bool read_calls(const kp_collection *c, kp_node *node) {
   double *metrics = reading.metrics;
   kp_timer_read(&node->timer, c->ns_per_tick, &reading);
-  double ended_calls = metrics[KP_CALLS] += (double)KP_PEEK(node->skipped_calls);
+  metrics[KP_CALLS] += (double)KP_PEEK(node->skipped_calls);
+  double ended_calls = metrics[KP_CALLS] + (double)KP_PEEK(node->outside_calls);
   double untimed_calls = (double)KP_PEEK(node->untimed_calls);
   bool is_open = false;
   for (const open_call *call = node->open_calls; call; call = call->next_of_node) {
     if (call->dead) {
       untimed_calls++;
-    } else if ((double)call->calls_before == ended_calls) {
+    } else if ((double)call->calls_before == ended_calls && is_in_window(c, call)) {
       is_open = !call->end_ticks;
-      kp_reading_add_call(&reading, duration_of(c, call), end_of(c, call), c->ns_per_tick);
+      kp_reading_add_call(&reading, duration_of(c, call), kp_window_clamp(end_of(c, call)),
+                          c->ns_per_tick);
     }
   }
   c->profile->rows.calls_nest &=
@@ -188,12 +200,12 @@ static void collect_node(kp_collection *c, kp_node *node) {
   if (node->row) {
     kp_rows_merge(&profile->rows, node->row, reading.metrics, &reading.histogram);
   }
-  if (kind == KP_COPY) {
+  if (kind == KP_COPY && reading.metrics[KP_CALLS] > 0) {
     add_copy(profile, node, reading.metrics);
   }
 }
 
-// Returns whether any of the first `count` nodes is a kernel.
+// Returns whether any of the first `count` nodes is a kernel with calls.
 static bool collect_tree(kp_collection *c, const kp_tree *tree, size_t count) {
   bool has_kernels = false;
   kp_node *node = (kp_node *)&tree->root;
@@ -204,7 +216,7 @@ static bool collect_tree(kp_collection *c, const kp_tree *tree, size_t count) {
       node->row = parent_row(node); // What ran inside it goes to the call around it.
     } else if (i < count) {
       collect_node(c, node);
-      has_kernels |= kp_kind_is_kernel(kp_node_kind(node));
+      has_kernels |= kp_kind_is_kernel(kp_node_kind(node)) && reading.metrics[KP_CALLS] > 0;
     }
     node->open_calls = NULL;
   }
@@ -264,9 +276,10 @@ static void collect_gaps(const kp_collection *c, const thread_view *view, const 
     add_gap(c, name_of(sum->after), name_of(sum->before), KP_PEEK(sum->calls), KP_PEEK(sum->ticks));
   }
   // Only the first thread is sure to have been there to the end.
-  if (running || view->recorder == &kp_first_recorder) {
+  if ((running || view->recorder == &kp_first_recorder) && c->now >= kp_window_clamp(c->now)) {
     add_gap(c, name_of(view->last_kernel), name_of(running), 1,
-            kp_ticks_between(view->counted_ticks, c->now - kernel_ticks));
+            kp_ticks_between(kp_window_clamp(view->counted_ticks),
+                             kp_window_clamp(c->now) - kernel_ticks));
   }
 }
 
@@ -288,7 +301,8 @@ static void collect_thread(kp_collection *c, thread_view *view) {
   const kp_node *running = NULL;
   for (open_call *call = view->calls; call && call < view->calls + view->call_count; call++) {
     give_to_node(call);
-    if (!call->dead && !call->node->is_left_out && kp_kind_is_kernel(kp_node_kind(call->node))) {
+    if (!call->dead && !call->node->is_left_out && kp_kind_is_kernel(kp_node_kind(call->node)) &&
+        is_in_window(c, call)) {
       kernel_ticks = KP_MAX(kernel_ticks, call->kernel_ticks_before + duration_of(c, call));
       running = running ? running : call->node;
     }
@@ -308,7 +322,7 @@ static void collect_thread(kp_collection *c, thread_view *view) {
     count_leaves(c, view, running);
   }
   double seen_ns = kp_ticks_to_ns(kernel_ticks, c->ns_per_tick);
-  double most_ns = fmax(seen_ns, kp_ticks_to_run_ns(c->now, c->ns_per_tick));
+  double most_ns = fmax(seen_ns, run->wall_ns);
   // Kernels and gaps make up the wall time, so one is known if the other is.
   run->kernel_ns +=
       c->gaps_are_unknown ? fmin(fmax(seen_ns + c->unseen_kernel_ns, 0), most_ns) : seen_ns;
@@ -329,6 +343,7 @@ static void collect_sections(kp_collection *c) {
       *call = (open_call){.node = node,
                           .start_ticks = KP_PEEK(section->start_ticks),
                           .paused_ticks = KP_PEEK(starter->paused_ticks),
+                          .window_pauses = &starter->window_pauses,
                           .calls_before = calls_before};
       give_to_node(call);
     }
@@ -368,6 +383,7 @@ static void collect_calls(kp_collection *c) {
     }
   }
   c->now = kp_clock_ticks();
+  kp_window_collect(profile, c->now, c->ns_per_tick);
   KP_CALL_PROBES(kp_probes.started, begin_collection, (c))
   profile->run.in_flight = kp_arena_alloc(profile->arena, call_count * sizeof(kp_name *));
   for (thread_view *view = views; view; view = view->next) {
@@ -391,7 +407,6 @@ void kp_collect(kp_profile *profile, bool thorough) {
   collect_calls(&c);
   run->mpi_ns = run->abort_code = run->hotspots_hz = NAN;
   run->threads = kp_threads_count();
-  run->wall_ns = kp_ticks_to_run_ns(c.now, c.ns_per_tick);
   KP_CALL_PROBES(kp_probes.started, collect, (&c))
   kp_process_collect(run);
   run->label = kp_options.label;

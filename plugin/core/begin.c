@@ -99,8 +99,10 @@ static KP_COLD bool would_count_twice(const kp_recorder *recorder, const kp_node
 
 static KP_COLD void count_without_frame(kp_recorder *recorder, kp_node *node, uint64_t bytes,
                                         const uint64_t *id) {
-  KP_BUMP(node->untimed_calls, 1);
-  KP_BUMP(node->copied_bytes, bytes);
+  if (kp_window_is_open()) {
+    KP_BUMP(node->untimed_calls, 1);
+    KP_BUMP(node->copied_bytes, bytes);
+  }
   if (!id) {
     recorder->frameless[kp_node_kind(node)]++;
     recorder->open_unusual++;
@@ -159,7 +161,7 @@ bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint6
     return true;
   }
   if (KP_UNLIKELY(needs & KP_LEFT_OUT)) {
-    KP_BUMP(recorder->left_out_launches, 1);
+    KP_BUMP(recorder->left_out_launches, kp_window_is_open());
   }
   if (KP_UNLIKELY(!node)) {
     node = kp_tree_other(&recorder->tree, recorder->top->node, kind);

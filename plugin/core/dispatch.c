@@ -57,14 +57,15 @@ static uint32_t ask_each(const kp_node *node) {
 }
 
 uint32_t kp_probes_ask(const kp_node *node) {
+  uint32_t needs = kp_window_needs(node);
   if (!kp_kind_is_kernel(kp_node_kind(node))) {
-    return ask_each(node) | (kp_node_kind(node) == KP_COPY ? KP_GENERAL_PATH : 0);
+    return needs | ask_each(node) | (kp_node_kind(node) == KP_COPY ? KP_GENERAL_PATH : 0);
   }
   kp_fence_note_device(kp_node_device(node));
   if (kp_device_is_openmp(kp_node_device(node))) {
     kp_process_note_openmp();
   }
-  uint32_t needs = ask_each(node);
+  needs |= ask_each(node);
   if (!(needs & KP_LEFT_OUT)) {
     kp_device_note(kp_node_device(node));
   }
@@ -123,7 +124,7 @@ void kp_probes_tick(kp_recorder *recorder) {
   uint64_t now = kp_clock_ticks();
   int saved_errno = errno;
   kp_pause pause = kp_recorder_pause(recorder, now, false);
-  uint64_t next = UINT64_MAX;
+  uint64_t next = kp_window_next_edge(now);
   for (uint32_t left = kp_probes.started; left; left &= left - 1) {
     const kp_probe *probe = kp_probes.list[__builtin_ctz(left)];
     uint64_t its_next = probe->tick ? probe->tick(recorder, now) : UINT64_MAX;

@@ -24,14 +24,9 @@ KP_INLINE void fence_if_due(kp_recorder *recorder, const kp_frame *frame, kp_cal
   }
 }
 
-// For a call that is neither among the frames nor parked any more. Sets its duration.
-KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, uint32_t needs,
-                          kp_call *call) {
+KP_INLINE void add_call(kp_recorder *recorder, const kp_frame *frame, uint32_t needs,
+                        uint64_t ticks, uint64_t end_ticks) {
   kp_node *node = frame->node;
-  call->ticks = kp_ticks_between(frame->start_ticks, call->now - recorder->paused_ticks);
-  if (needs & KP_HAS_NEW_CHILDREN) {
-    kp_node_confirm_children(node, frame->serial);
-  }
   if (frame->id == KP_COPY_ID) {
     KP_BUMP(node->copied_bytes, frame->bytes);
   }
@@ -40,12 +35,44 @@ KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, uint32_t
     return;
   }
   if (kp_kind_is_kernel(kp_node_kind(node))) {
-    kp_recorder_count_kernel(recorder, frame, call->ticks, call->now);
+    kp_recorder_count_kernel(recorder, frame, ticks, end_ticks);
   }
   if (needs & KP_SKIPPED) {
     KP_BUMP(node->skipped_calls, 1);
   } else {
-    kp_timer_add(&node->timer, &recorder->tree.rows.arena, call->ticks, call->now);
+    kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, end_ticks);
+  }
+}
+
+static __attribute__((noinline)) void
+add_part_in_window(kp_recorder *recorder, const kp_frame *frame, uint32_t needs, kp_call *call) {
+  const kp_window_pauses *pauses = &recorder->window_pauses;
+  uint64_t thread_now = call->now - recorder->paused_ticks;
+  call->is_outside = !kp_window_has_call(pauses, frame->start_ticks, thread_now);
+  if (call->is_outside) {
+    KP_BUMP(frame->node->outside_calls, 1);
+  } else {
+    // The first gap starts with the window.
+    KP_POKE(recorder->gaps.counted_ticks, kp_window_clamp(recorder->gaps.counted_ticks));
+    add_call(recorder, frame, needs, kp_window_ticks(pauses, frame->start_ticks, thread_now),
+             kp_window_clamp(call->now));
+  }
+  if (kp_window_note_end(frame->node, needs, call->now)) {
+    recorder->next_tick = 0;
+  }
+}
+
+// For a call that is neither among the frames nor parked any more. Sets its duration.
+KP_INLINE void count_call(kp_recorder *recorder, const kp_frame *frame, uint32_t needs,
+                          kp_call *call) {
+  call->ticks = kp_ticks_between(frame->start_ticks, call->now - recorder->paused_ticks);
+  if (needs & KP_HAS_NEW_CHILDREN) {
+    kp_node_confirm_children(frame->node, frame->serial);
+  }
+  if (KP_UNLIKELY(needs & KP_WINDOWED)) {
+    add_part_in_window(recorder, frame, needs, call);
+  } else {
+    add_call(recorder, frame, needs, call->ticks, call->now);
   }
 }
 
@@ -83,7 +110,7 @@ KP_INLINE void end_open(kp_recorder *recorder, kp_frame *frame, kp_call *call) {
     kp_parking_declare_dead_since(recorder, frame->start_ticks);
   }
   if (KP_UNLIKELY(frame->orphaned_ticks)) {
-    kp_parking_settle_orphan(frame, holder, thread_now);
+    kp_parking_settle_orphan(recorder, frame, holder, thread_now);
   }
   uint32_t needs = frame->needs;
   kp_frames_pop(recorder);

@@ -82,16 +82,19 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
   kp_pause pause = kp_recorder_pause(recorder, start, true);
   uint64_t paused_ticks = recorder ? recorder->paused_ticks : 0;
   fence(device_id);
-  uint64_t ticks = kp_ticks_between(start, kp_clock_ticks());
+  uint64_t end = kp_clock_ticks();
+  uint64_t ticks = kp_ticks_between(start, end);
+  uint64_t measured_ticks = kp_ticks_between(kp_window_clamp(start), kp_window_clamp(end));
   if (recorder) {
     // The wait is the program's time, so the clock has not stopped after all.
     uint64_t wait_ticks = kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
     recorder->fence_ticks += wait_ticks;
-    KP_BUMP((ending ? ending : recorder->top)->node->fence_ticks, wait_ticks);
+    KP_BUMP((ending ? ending : recorder->top)->node->fence_ticks,
+            KP_MIN(wait_ticks, measured_ticks));
     recorder->is_calling_out = pause.was_calling_out;
   }
-  __atomic_fetch_add(&fence_ticks, ticks, __ATOMIC_RELAXED);
-  __atomic_fetch_add(&fences, 1, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&fence_ticks, measured_ticks, __ATOMIC_RELAXED);
+  __atomic_fetch_add(&fences, measured_ticks || kp_window_is_open(), __ATOMIC_RELAXED);
   errno = saved_errno;
   return true;
 }

@@ -55,3 +55,15 @@ kp_node *kp_leaf_add_node(kp_recorder *recorder, uint64_t key, const char *name)
   kp_recorder_resume(pause);
   return node;
 }
+
+void kp_leaf_count_part_in_window(kp_recorder *recorder, const kp_leaf *leaf, uint64_t now,
+                                  uint64_t bytes) {
+  const kp_window_pauses *pauses = &recorder->window_pauses;
+  uint64_t thread_now = now - recorder->paused_ticks;
+  if (kp_window_has_call(pauses, leaf->start_ticks, thread_now)) {
+    kp_leaf_count(recorder, leaf, kp_window_ticks(pauses, leaf->start_ticks, thread_now),
+                  kp_window_clamp(now), bytes);
+  } else {
+    KP_BUMP(leaf->node->outside_calls, 1);
+  }
+}

@@ -87,6 +87,19 @@ KP_INLINE bool kp_leaf_begin(kp_recorder *recorder, kp_leaf *leaf, uint64_t key,
   return true;
 }
 
+KP_INLINE void kp_leaf_count(kp_recorder *recorder, const kp_leaf *leaf, uint64_t ticks,
+                             uint64_t end_ticks, uint64_t bytes) {
+  KP_BUMP(leaf->node->copied_bytes, bytes);
+  kp_timer_add(&leaf->node->timer, &recorder->tree.rows.arena, ticks, end_ticks);
+  if (KP_LIKELY(!recorder->open_kernels)) {
+    KP_BUMP(recorder->leaf_ticks,
+            kp_ticks_between(kp_leaf_counted_ticks(recorder) - leaf->counted_ticks_before, ticks));
+  }
+}
+
+void kp_leaf_count_part_in_window(kp_recorder *recorder, const kp_leaf *leaf, uint64_t now,
+                                  uint64_t bytes);
+
 KP_INLINE void kp_leaf_end(kp_recorder *recorder, const kp_leaf *leaf, uint64_t now,
                            uint64_t bytes) {
   kp_node *node = leaf->node;
@@ -96,13 +109,12 @@ KP_INLINE void kp_leaf_end(kp_recorder *recorder, const kp_leaf *leaf, uint64_t 
   if (KP_UNLIKELY(!node)) {
     return;
   }
-  uint64_t ticks = kp_ticks_between(leaf->start_ticks, now - recorder->paused_ticks);
   KP_BUMP(node->untimed_calls, (uint64_t)0 - was_given_up);
-  KP_BUMP(node->copied_bytes, bytes);
-  kp_timer_add(&node->timer, &recorder->tree.rows.arena, ticks, now);
-  if (KP_LIKELY(!recorder->open_kernels)) {
-    KP_BUMP(recorder->leaf_ticks,
-            kp_ticks_between(kp_leaf_counted_ticks(recorder) - leaf->counted_ticks_before, ticks));
+  if (KP_UNLIKELY(kp_edges.is_set)) {
+    kp_leaf_count_part_in_window(recorder, leaf, now, bytes);
+  } else {
+    kp_leaf_count(recorder, leaf, kp_ticks_between(leaf->start_ticks, now - recorder->paused_ticks),
+                  now, bytes);
   }
   if (KP_UNLIKELY(recorder->log_call)) {
     recorder->log_call(recorder, node, leaf->clock_ticks, now, true);

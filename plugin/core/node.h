@@ -20,10 +20,13 @@ enum {
 // Only a call that needs nothing takes the hot path.
 enum {
   KP_PROBE_BITS = (1 << KP_MOST_PROBES) - 1,
-  KP_GENERAL_PATH = 1 << 16, // The hot path's assumptions do not hold.
-  KP_HIDDEN = 1 << 17,       // It gets no frame and no row.
-  KP_LEFT_OUT = 1 << 18,     // It gets a frame, so that no fence is made inside it, but no row.
-  KP_RELABELLED = 1 << 24,   // With KP_HIDDEN: its calls go to the node of another label.
+  KP_GENERAL_PATH = 1 << 16,    // The hot path's assumptions do not hold.
+  KP_HIDDEN = 1 << 17,          // It gets no frame and no row.
+  KP_LEFT_OUT = 1 << 18,        // It gets a frame, so that no fence is made inside it, but no row.
+  KP_RELABELLED = 1 << 24,      // With KP_HIDDEN: its calls go to the node of another label.
+  KP_WINDOWED = 1 << 25,        // Its calls may lie outside the window, or span an edge.
+  KP_COUNTS_TO_START = 1 << 26, // The end of one of them may be that edge.
+  KP_COUNTS_TO_STOP = 1 << 27,
   // Of frames only.
   KP_FENCED = 1 << 19,
   KP_SKIPPED = 1 << 20,             // A probe has chosen not to time this call.
@@ -52,6 +55,7 @@ typedef struct kp_node {
   const char *name; // The label, made readable.
   struct kp_node *next_created;
   uint64_t skipped_calls;  // They ended, but were not timed.
+  uint64_t outside_calls;  // They ended, and lay outside the window.
   uint64_t untimed_calls;  // They never ended, or had no frame.
   uint64_t copied_bytes;   // Of a copy or a leaf.
   uint64_t fence_ticks;    // In the tool's fences, while it was the innermost open call.
@@ -164,7 +168,7 @@ kp_node *kp_tree_other(kp_tree *tree, kp_node *parent, kp_kind kind);
 
 // The calls that have ended, timed or not.
 static inline uint64_t kp_node_calls(const kp_node *node) {
-  return kp_timer_calls(&node->timer) + KP_PEEK(node->skipped_calls);
+  return kp_timer_calls(&node->timer) + KP_PEEK(node->skipped_calls) + KP_PEEK(node->outside_calls);
 }
 
 // A kernel's device, written to `out`; else NULL.

@@ -80,10 +80,14 @@ static bool make_room(kp_recorder *recorder) {
   return larger || count;
 }
 
+static uint64_t measured_since(const kp_recorder *recorder, uint64_t ticks, uint64_t thread_now) {
+  return kp_window_ticks(&recorder->window_pauses, ticks, thread_now);
+}
+
 // The thread's kernel time up to now is counted already, and this call's end must not add it again.
 static void discount_kernel_time(const kp_recorder *recorder, kp_frame *frame,
                                  uint64_t thread_now) {
-  uint64_t elapsed = kp_ticks_between(frame->start_ticks, thread_now);
+  uint64_t elapsed = measured_since(recorder, frame->start_ticks, thread_now);
   if (recorder->kernel_ticks > frame->kernel_ticks_before + elapsed) {
     KP_POKE(frame->kernel_ticks_before, recorder->kernel_ticks - elapsed);
   }
@@ -202,8 +206,8 @@ uint64_t kp_parking_kernel_ticks(const kp_recorder *recorder, uint64_t thread_no
   uint64_t ticks = recorder->kernel_ticks;
   for (const kp_frame *frame = recorder->top; frame->depth; frame--) {
     if (kp_kind_is_kernel(kp_node_kind(frame->node))) {
-      ticks = KP_MAX(ticks,
-                     frame->kernel_ticks_before + kp_ticks_between(frame->start_ticks, thread_now));
+      ticks = KP_MAX(ticks, frame->kernel_ticks_before +
+                                measured_since(recorder, frame->start_ticks, thread_now));
     }
   }
   return ticks;
@@ -234,15 +238,18 @@ void kp_parking_tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp
 }
 
 // What a call ran after its parent's end did not come out of that parent's time. Returns how long.
-static int64_t refund_parent(const kp_frame *ended, uint64_t thread_now) {
-  int64_t ticks =
-      ended->orphaned_ticks ? (int64_t)kp_ticks_between(ended->orphaned_ticks, thread_now) : 0;
+static int64_t refund_parent(const kp_recorder *recorder, const kp_frame *ended,
+                             uint64_t thread_now) {
+  int64_t ticks = ended->orphaned_ticks
+                      ? (int64_t)measured_since(recorder, ended->orphaned_ticks, thread_now)
+                      : 0;
   correct_self_time(ended->node->parent, ticks);
   return ticks;
 }
 
-void kp_parking_settle_orphan(const kp_frame *ended, const kp_frame *holder, uint64_t thread_now) {
-  correct_self_time(holder->node, -refund_parent(ended, thread_now));
+void kp_parking_settle_orphan(const kp_recorder *recorder, const kp_frame *ended,
+                              const kp_frame *holder, uint64_t thread_now) {
+  correct_self_time(holder->node, -refund_parent(recorder, ended, thread_now));
 }
 
 // Since it was parked it has run beside other calls, in the deepest frame that is older. That
@@ -254,10 +261,10 @@ void kp_parking_settle_parked(kp_recorder *recorder, const kp_parked *ended, uin
   while (holder->depth && holder->start_ticks > frame->start_ticks) {
     holder--;
   }
-  uint64_t tail = kp_ticks_between(ended->parked_ticks, thread_now);
+  uint64_t tail = measured_since(recorder, ended->parked_ticks, thread_now);
   uint64_t newly_covered = KP_MIN(kp_ticks_between(covered_ticks, recorder->kernel_ticks), tail);
   bool was_its_child = !frame->orphaned_ticks && frame->node->parent == holder->node;
   correct_self_time(holder->node, (int64_t)((was_its_child ? tail : 0) - newly_covered));
-  refund_parent(frame, thread_now);
+  refund_parent(recorder, frame, thread_now);
   kp_parking_tell_survivors(recorder, holder, frame, thread_now);
 }

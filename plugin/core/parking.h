@@ -21,7 +21,8 @@ bool kp_parking_take(kp_recorder *recorder, uint64_t id, kp_parked *parked);
 // The kernel time so far, were every open kernel to end now.
 uint64_t kp_parking_kernel_ticks(const kp_recorder *recorder, uint64_t thread_now);
 // These put right the self times around a call that overlapped others, as it ends in `holder`.
-void kp_parking_settle_orphan(const kp_frame *ended, const kp_frame *holder, uint64_t thread_now);
+void kp_parking_settle_orphan(const kp_recorder *recorder, const kp_frame *ended,
+                              const kp_frame *holder, uint64_t thread_now);
 // Once it is counted. The calls that go on are those above `holder`, and the parked ones.
 void kp_parking_tell_survivors(kp_recorder *recorder, kp_frame *holder, const kp_frame *ended,
                                uint64_t thread_now);

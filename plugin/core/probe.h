@@ -23,7 +23,8 @@ typedef struct kp_call {
   const kp_node *node;
   kp_kind kind;
   bool is_timed;
-  bool is_live; // False for an end that is found out later, and not in its own callback.
+  bool is_outside; // Of an end: the call lay outside the window, and is in no row.
+  bool is_live;    // False for an end that is found out later, and not in its own callback.
   uint64_t id;
   uint64_t now;
   uint64_t ticks;             // Of an end: the call's duration.

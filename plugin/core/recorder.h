@@ -8,6 +8,7 @@
 
 #include "common/base/assert.h"
 #include "plugin/core/gaps.h"
+#include "plugin/core/window.h"
 
 // Kernels and fences get ids that count up from their recorder's number times this.
 #define KP_IDS_PER_RECORDER UINT64_C(1000000000000)
@@ -102,7 +103,8 @@ typedef struct kp_recorder {
   uint32_t frameless[KP_SECTION];
   bool is_calling_out; // To Kokkos's fence or another tool. Calls that begin meanwhile are theirs.
   uint64_t left_out_launches;
-  uint64_t fence_ticks;   // Spent in the tool's fences, on the thread's clock.
+  uint64_t fence_ticks; // Spent in the tool's fences, on the thread's clock.
+  kp_window_pauses window_pauses;
   uint64_t graph_next_id; // `next_id` when it last submitted a graph; 0 once that has returned.
   uint64_t graph_ticks;
   const kp_node *last_closed_region;
@@ -165,6 +167,9 @@ KP_INLINE uint64_t kp_recorder_resume(kp_pause pause) {
     // What pauses inside this one have added is not added again.
     uint64_t counted = pause.origin_ticks + recorder->paused_ticks + recorder->fence_ticks;
     KP_BUMP(recorder->paused_ticks, kp_ticks_between(counted, now));
+    if (KP_UNLIKELY(kp_edges.is_set)) {
+      kp_window_note_pause(&recorder->window_pauses, counted, now);
+    }
     recorder->is_calling_out = pause.was_calling_out;
   }
   return now;

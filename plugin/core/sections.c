@@ -132,13 +132,19 @@ void kp_section_start(kp_recorder *recorder, uint32_t id) {
 
 static void stop(kp_recorder *recorder, kp_section *section, kp_call *call) {
   kp_node *node = section->node;
-  call->ticks =
-      kp_ticks_between(section->start_ticks, call->now - KP_PEEK(section->starter->paused_ticks));
+  const kp_window_pauses *pauses = &section->starter->window_pauses;
+  uint64_t thread_now = call->now - KP_PEEK(section->starter->paused_ticks);
+  call->ticks = kp_ticks_between(section->start_ticks, thread_now);
+  call->is_outside = !kp_window_has_call(pauses, section->start_ticks, thread_now);
   KP_POKE(section->starter, NULL);
-  if (section->needs & KP_SKIPPED) {
+  if (call->is_outside) {
+    KP_BUMP(node->outside_calls, 1);
+  } else if (section->needs & KP_SKIPPED) {
     KP_BUMP(node->skipped_calls, 1);
   } else {
-    kp_timer_add(&node->timer, &kp_sections.tree.rows.arena, call->ticks, call->now);
+    kp_timer_add(&node->timer, &kp_sections.tree.rows.arena,
+                 kp_window_ticks(pauses, section->start_ticks, thread_now),
+                 kp_window_clamp(call->now));
   }
   kp_probes_end(recorder, call, section->needs);
 }

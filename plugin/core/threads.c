@@ -71,6 +71,7 @@ void kp_threads_init(void) {
 
 void kp_threads_start(void) {
   kp_first_recorder.gaps.counted_ticks = kp_clock_origin_ticks();
+  kp_window_start();
 }
 
 // With the lock held.

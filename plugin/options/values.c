@@ -260,14 +260,18 @@ static double quantity_of(word text, const unit *units) {
   return units->names ? number * units->size : NAN;
 }
 
-static bool parse_interval(const char *text, double *field, kp_out *problem) {
+static double seconds_of(word text) {
   static const unit units[] = {{"ms|msec", 1e-3},
                                {"|s|sec|secs|second|seconds", 1},
                                {"m|min|mins|minute|minutes", 60},
                                {"h|hr|hour|hours", 3600},
                                {0}};
+  return quantity_of(text, units);
+}
+
+static bool parse_interval(const char *text, double *field, kp_out *problem) {
   word given = trimmed(text);
-  double seconds = quantity_of(given, units);
+  double seconds = seconds_of(given);
   if (isnan(seconds) && is_among(plain_on_off(given), "auto|on|off|never")) {
     seconds = is_among(plain_on_off(given), "auto|on") ? KP_INTERVAL_AUTO : 0;
   }
@@ -277,6 +281,41 @@ static bool parse_interval(const char *text, double *field, kp_out *problem) {
     return false;
   }
   *field = seconds;
+  return true;
+}
+
+static bool parse_call(const char *text, kp_edge_setting *edge, kp_out *problem) {
+  const char *colon = strrchr(text, ':');
+  KP_LOCAL_OUT(unused, 1);
+  if (!colon || !parse_count(colon + 1, &edge->call, &unused)) {
+    kp_out_text(problem, "it takes a duration such as 30s or 5m, or REGEX:N with N at least 1, "
+                         "such as step:10 for the end of the tenth call of \"step\"");
+    return false;
+  }
+  if ((size_t)(colon - text) >= sizeof edge->pattern) {
+    kp_out_format(problem, "the expression must be shorter than %zu bytes", sizeof edge->pattern);
+    return false;
+  }
+  memcpy(edge->pattern, text, (size_t)(colon - text));
+  word pattern = trimmed(edge->pattern);
+  memmove(edge->pattern, pattern.text, pattern.bytes);
+  edge->pattern[pattern.bytes] = '\0';
+  if (!edge->pattern[strspn(edge->pattern, "0123456789:")]) {
+    kp_out_text(problem, "a name must come before the colon; a time is written as in 90s or 1.5m");
+    return false;
+  }
+  return is_regex(edge->pattern, problem);
+}
+
+static bool parse_edge(const char *text, kp_edge_setting *field, kp_out *problem) {
+  word given = trimmed(text);
+  kp_edge_setting edge = {.text = text, .seconds = seconds_of(given)};
+  if (isnan(edge.seconds) && is_among(plain_on_off(given), "off|never")) {
+    edge.text = NULL;
+  } else if (!(edge.seconds < 1e8) && !parse_call(text, &edge, problem)) {
+    return false;
+  }
+  *field = edge;
   return true;
 }
 
@@ -322,6 +361,8 @@ bool kp_parse_value(const kp_option *option, const char *text, void *field, kp_o
     return parse_count(text, field, problem);
   case KP_TAKES_INTERVAL:
     return parse_interval(text, field, problem);
+  case KP_TAKES_EDGE:
+    return parse_edge(text, field, problem);
   case KP_TAKES_RATE:
     return parse_rate(text, field, problem);
   case KP_TAKES_SIZE:

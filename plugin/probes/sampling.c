@@ -48,6 +48,9 @@ static uint64_t seed_of(const kp_call *call) {
 
 // Without memory for a sampler, every call is timed.
 static bool times(const kp_call *call) {
+  if (!kp_window_is_open()) {
+    return kp_clock_ticks() < KP_PEEK(kp_edges.start_ticks); // It may last into the window.
+  }
   kp_sampler *sampler = kp_probe_node_data(call->node, own_index);
   if (!sampler) {
     sampler = kp_probe_add_node_data(call, own_index, &(kp_sampler){.random = seed_of(call)},
@@ -88,12 +91,12 @@ static void add_timed(kp_sampler *sampler, uint64_t ticks) {
 }
 
 static void end(const kp_call *call) {
-  kp_sampler *sampler = kp_probe_node_data(call->node, own_index);
+  kp_sampler *sampler = call->is_outside ? NULL : kp_probe_node_data(call->node, own_index);
   if (sampler && call->is_timed) {
     add_timed(sampler, call->ticks);
   } else if (sampler) {
     KP_BUMP(sampler->skipped_ticks, call->ticks);
-    KP_POKE(sampler->last_end_ticks, call->now);
+    KP_POKE(sampler->last_end_ticks, kp_window_clamp(call->now));
   }
 }
 

@@ -25,9 +25,20 @@ typedef struct {
   uint64_t last_call_ticks;
 } kp_node_usage;
 
+// What the run's own figures are differences of.
+typedef struct {
+  double cpu_ns, switches, runqueue_ns;
+} load;
+
+typedef struct {
+  bool is_claimed, is_read;
+  load value;
+} edge_load;
+
 static unsigned own_index;
 static point startup, run_start, report_point;
-static double switches_at_start, runqueue_at_start_ns;
+static load load_at_init;
+static edge_load at_window_start, at_window_stop;
 static unsigned every_call; // The readings that the user wants of every call.
 
 static void publish(point *to, point from) {
@@ -87,15 +98,45 @@ static void add_difference(point *sums, const point *start, const point *stop) {
   }
 }
 
+static load read_load(void) {
+  load now = {.switches = kp_usage_involuntary_switches(), .runqueue_ns = kp_usage_runqueue_ns()};
+  now.cpu_ns = kp_usage_cpu_ns();
+  return now;
+}
+
+static void read_at_edge(edge_load *edge, bool has_come) {
+  if (has_come && !KP_PEEK(edge->is_claimed) &&
+      !__atomic_exchange_n(&edge->is_claimed, true, __ATOMIC_RELAXED)) {
+    edge->value = read_load();
+    KP_POKE(edge->is_read, true);
+  }
+}
+
+static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
+  (void)recorder;
+  uint64_t start = KP_PEEK(kp_edges.start_ticks);
+  read_at_edge(&at_window_start, kp_options.start.text && now >= start);
+  read_at_edge(&at_window_stop, now >= start && now >= KP_PEEK(kp_edges.stop_ticks));
+  return UINT64_MAX;
+}
+
+static void put_load(kp_run *run) {
+  load from = kp_options.start.text ? (load){NAN, NAN, NAN} : load_at_init;
+  from = KP_PEEK(at_window_start.is_read) ? at_window_start.value : from;
+  load to = KP_PEEK(at_window_stop.is_read) ? at_window_stop.value : read_load();
+  run->cpu_ns = to.cpu_ns - from.cpu_ns;
+  run->involuntary_switches = to.switches - from.switches;
+  run->runqueue_ns = to.runqueue_ns - from.runqueue_ns;
+}
+
 // Ends the phase "startup", and begins the phase "run".
 static void init(void) {
   run_start = nothing();
   read_rss(&run_start);
   read_pss(&run_start);
-  switches_at_start = kp_usage_involuntary_switches();
-  runqueue_at_start_ns = kp_usage_runqueue_ns();
   run_start.at[KP_USAGE_WALL_NS] = kp_usage_age_ns();
-  run_start.at[KP_USAGE_CPU_NS] = kp_usage_cpu_ns();
+  load_at_init = read_load();
+  run_start.at[KP_USAGE_CPU_NS] = load_at_init.cpu_ns;
   startup = nothing();
   add_difference(&startup, &(point){{0}}, &run_start);
   run_start.at[KP_USAGE_WALL_NS] = 0;
@@ -211,7 +252,7 @@ static void take_stop(const kp_call *call, uint64_t now) {
 }
 
 static bool begin(const kp_call *call) {
-  if (!call->is_timed || kp_node_is_other(call->node)) {
+  if (!call->is_timed || kp_node_is_other(call->node) || !kp_window_is_open()) {
     return false;
   }
   kp_guest guest;
@@ -222,7 +263,7 @@ static bool begin(const kp_call *call) {
 }
 
 static void end(const kp_call *call) {
-  if (call->is_live) {
+  if (call->is_live && call->now <= KP_PEEK(kp_edges.stop_ticks)) {
     kp_guest guest;
     kp_guest_enter(&guest);
     take_stop(call, call->now);
@@ -260,9 +301,8 @@ static void begin_collection(kp_collection *c) {
   add_process_phase(profile, "startup", startup, 1);
   add_process_phase(profile, "run", sums, c->ns_per_tick);
   kp_run *run = &profile->run;
-  run->cpu_ns = sums.at[KP_USAGE_CPU_NS];
-  run->involuntary_switches = kp_usage_involuntary_switches() - switches_at_start;
-  run->runqueue_ns = kp_usage_runqueue_ns() - runqueue_at_start_ns;
+  put_load(run);
+  run->cpu_ns = kp_edges.is_set ? run->cpu_ns : sums.at[KP_USAGE_CPU_NS];
   run->peak_rss_bytes = kp_usage_peak_rss_bytes();
 }
 
@@ -285,13 +325,15 @@ static void collect_node(kp_collection *c, const kp_node *node, bool is_open, do
   if (usage) {
     point sums = peek(&usage->sums);
     point start = peek(&usage->start);
-    if (is_open && start.at[KP_USAGE_WALL_NS] <= report_point.at[KP_USAGE_WALL_NS]) {
+    if (is_open && c->now <= KP_PEEK(kp_edges.stop_ticks) &&
+        start.at[KP_USAGE_WALL_NS] <= report_point.at[KP_USAGE_WALL_NS]) {
       add_difference(&sums, &start, &report_point);
     }
     put_usage(metrics, sums, c->ns_per_tick);
   }
   // By its row, so that a region that followed a dead kernel is a phase too.
-  if (kp_node_kind(node) == KP_REGION && node->row && node->row->depth == 1) {
+  if (kp_node_kind(node) == KP_REGION && node->row && node->row->depth == 1 &&
+      metrics[KP_CALLS] > 0) {
     kp_profile_add_phase(c->profile, node->name, true, metrics);
   }
   hide_unasked(metrics + KP_USAGE);
@@ -303,5 +345,6 @@ const kp_probe kp_usage_probe = {.init = init,
                                  .begin = begin,
                                  .end = end,
                                  .notable_end = notable_end,
+                                 .tick = tick,
                                  .begin_collection = begin_collection,
                                  .collect_node = collect_node};

@@ -84,7 +84,8 @@ uint64_t kp_series_tick(uint64_t now) {
 bool kp_series_may_be_loop(const kp_node *node) {
   const kp_node *parent = node->parent;
   return kp_node_kind(node) == KP_REGION &&
-         (!parent->parent || (parent->notable_call && !kp_timer_calls(&parent->timer)));
+         (!parent->parent ||
+          (parent->notable_call && !kp_timer_calls(&parent->timer) && !parent->outside_calls));
 }
 
 // With the lock held.
@@ -188,13 +189,13 @@ void kp_series_collect(kp_profile *profile, double ns_per_tick) {
     // A loop that was over early says nothing about the rest of the run.
     bool misses_growth = (growth->tracked.steady || growth->rss.steady) &&
                          !(by_loop.tracked.steady || by_loop.rss.steady) &&
-                         by_loop.end_ns < profile->run.wall_ns / 2;
+                         by_loop.end_ns < kp_run_whole_ns(&profile->run) / 2;
     *growth = misses_growth ? *growth : by_loop;
   }
   kp_series *series = &profile->memory_series;
   if (series->points) {
-    kp_memory_point last = {profile->run.wall_ns / 1e9, profile->run.wall_ns,
-                            (double)KP_PEEK(kp_ledger.live_bytes), NAN};
+    double whole_ns = kp_run_whole_ns(&profile->run);
+    kp_memory_point last = {whole_ns / 1e9, whole_ns, (double)KP_PEEK(kp_ledger.live_bytes), NAN};
     double vmem_bytes;
     kp_usage_rss(&vmem_bytes, &last.rss_bytes);
     series->points[series->count++] = last;
