@@ -3,10 +3,18 @@
 
 #include "common/base/list.h"
 
-typedef struct {
+typedef struct kp_name {
   kp_entry entry; // Its hash is that of the text, and so the same in every process.
   const char *text;
   const char *brief; // What tables show. The whole text, unless it was shortened.
+  // In a folded profile:
+  struct kp_name *family; // Of a member, which then is not found by its text any more.
+  uint32_t members;       // Of a family.
+  bool has_more_members;  // Than were counted.
+
+  uint8_t indent;    // Columns that its brief must leave free.
+  bool is_shortened; // The brief lacks some of the text.
+  bool is_numbered;  // Only a number tells its brief from another, so it needs a key.
   bool of_row;       // Names a timed row, so its brief must differ from every other such one.
   bool seen;         // Scratch, left false.
 } kp_name;
@@ -31,3 +39,7 @@ static inline size_t kp_path_length(const kp_path *path) {
 kp_name *kp_names_keep(kp_list *names, kp_arena *arena, const char *text);
 // The same for text that does not last.
 kp_name *kp_names_copy(kp_list *names, kp_arena *arena, const char *text);
+// NULL if there is none.
+kp_name *kp_names_find(const kp_list *names, const char *text);
+// From now on `text`, which must outlive the list, gives `family`.
+void kp_names_redirect(kp_list *names, kp_arena *arena, const char *text, kp_name *family);

@@ -86,6 +86,8 @@ static kp_number_role role_of(const kp_number *number) {
   if (start > label && kp_is_letter(start[-1])) {
     // In a type's name it is part of an identifier, like that of a work tag.
     bool in_type = number->follows_template || *number->end == '<' || *number->end == '/';
+    // Kokkos Kernels tells its kernels apart as Axpby::S1, Axpby::S2 and so on.
+    in_type |= start - label > 2 && kp_starts_with(start - 3, "::");
     return in_type && !number->in_view_label ? KP_NUMBER_NAMING : KP_NUMBER_ENDING;
   }
   return KP_NUMBER_COUNTER;

@@ -1,14 +1,17 @@
 #include "common/naming/shorten.h"
 
 #include "common/base/escape.h"
+#include "common/base/figure.h"
 #include "common/base/hash.h"
+#include "common/naming/lambda.h"
 #include "common/naming/type_rules.h"
 
+#define KOKKOS "Kokkos::"
+
 enum {
-  MAX_RESTORED = 4,
   MAX_NAMESPACES = 32,
   DEEPEST_TYPES_DROPPED = 5,
-  DIFFERENCE_COLUMNS = 14,
+  FEWEST_COLUMNS = 18,
   BRIEF_BYTES = 1024,
 };
 
@@ -18,9 +21,9 @@ typedef struct item {
   struct item *leader; // The first item with the same brief.
   // In a leader, about all the items that share its brief:
   uint32_t members, unwrapped_members, common_bytes;
-  uint32_t restored[MAX_RESTORED]; // Offsets at which the text differs from a look-alike's.
-  uint32_t restored_count;
+  kp_differences differences;
   uint32_t number; // The last resort for telling look-alikes apart.
+  bool is_whole;   // A plain label that fits.
   bool unwrapped, marked_as_reduce;
 } item;
 
@@ -29,8 +32,11 @@ typedef struct {
   size_t columns;
   item *items;
   size_t count;
+  uint32_t numbers;
+  kp_list owners;
   char home_namespace[64];
   kp_type_name type;
+  char without_site[KP_TYPE_NAME_MAX_BYTES + 1];
   char rendered[KP_TYPE_NAME_MAX_BYTES + 1];
 } shortener;
 
@@ -39,13 +45,28 @@ static bool fits(const char *text, size_t columns) {
   return kp_escape_fit(text, bytes, columns) == bytes;
 }
 
-static bool looks_like_type(const char *text) {
-  return (strstr(text, "::") && (strchr(text, '<') || strstr(text, "{lambda"))) ||
-         strstr(text, "(lambda at ");
+bool kp_name_is_type(const char *text) {
+  static const char *const signs[] = {"(lambda at ", ") [with ", ") const [with ", ": void "};
+  for (size_t i = 0; i < KP_COUNT(signs); i++) {
+    if (strstr(text, signs[i])) {
+      return true;
+    }
+  }
+  bool is_signature = kp_starts_with(text, "void ") || kp_starts_with(text, "static ") ||
+                      kp_starts_with(text, "virtual ");
+  return (is_signature && strchr(text, '(')) ||
+         (strstr(text, "::") && (strchr(text, '<') || strstr(text, "{lambda")));
 }
 
-static bool needs_shortening(const kp_name *name, size_t columns) {
-  return name->of_row && (looks_like_type(name->text) || !fits(name->text, columns));
+// For all of the brief but a family's count of members.
+static size_t columns_within(size_t columns, const kp_name *name) {
+  KP_LOCAL_OUT(members, 64);
+  kp_name_write_members(&members, name);
+  return KP_MAX(columns - KP_MIN(columns, name->indent + members.used), FEWEST_COLUMNS);
+}
+
+static bool is_whole(const kp_name *name, size_t columns) {
+  return !kp_name_is_type(name->text) && fits(name->text, columns_within(columns, name));
 }
 
 // The namespace that most type names are in, if at least two are.
@@ -57,7 +78,7 @@ static void find_home_namespace(shortener *s) {
   size_t best = 0;
   for (size_t i = 0; i < s->count; i++) {
     const char *text = s->items[i].name->text;
-    if (!looks_like_type(text) || !kp_type_name_parse(&s->type, text)) {
+    if (!kp_name_is_type(text) || !kp_type_name_parse(&s->type, text)) {
       continue;
     }
     size_t index = kp_type_own_namespace(&s->type);
@@ -80,93 +101,160 @@ static void find_home_namespace(shortener *s) {
   }
 }
 
-// Renders the type with the item's differences restored. Gives where the last of them stands.
-static size_t render(shortener *s, const item *it) {
+// Renders the type with the item's differences restored, and gives where they now stand.
+static kp_differences render(shortener *s, const item *it) {
   kp_type_name *type = &s->type;
-  size_t located = type->count;
-  size_t offset_in_word = 0;
-  for (size_t k = 0; k < it->restored_count; k++) {
-    for (located = 0; located < type->count; located++) {
-      kp_token *token = &type->tokens[located];
-      bool is_text = token->kind == KP_TOKEN_WORD || token->kind == KP_TOKEN_OTHER;
-      bool says_nothing = token->depth && kp_token_is(type, located, "Kokkos");
-      if (is_text && !says_nothing && token->start + token->bytes > it->restored[k]) {
-        token->dropped = false;
-        offset_in_word = it->restored[k] - KP_MIN(it->restored[k], token->start);
-        break;
-      }
-    }
+  size_t restored[KP_MOST_DIFFERENCES];
+  kp_differences moved = it->differences;
+  for (size_t k = 0; k < moved.count; k++) {
+    restored[k] = kp_type_restore(type, moved.at[k]);
   }
   kp_out out = kp_out_over(s->rendered, sizeof s->rendered);
-  size_t located_at = kp_type_name_render(type, &out, located);
+  kp_type_name_render(type, &out);
   kp_out_string(&out);
-  return KP_MIN(located_at + offset_in_word, out.used);
+  for (size_t k = 0; k < moved.count; k++) {
+    const kp_token *token = restored[k] < type->count ? &type->tokens[restored[k]] : NULL;
+    moved.at[k] = token ? token->rendered_at + moved.at[k] - KP_MIN(moved.at[k], token->start)
+                        : (uint32_t)out.used;
+  }
+  return moved;
 }
 
 // Drops more and more of the parsed type until it fits.
-static size_t render_within(shortener *s, item *it, size_t columns) {
-  unsigned wrappers = kp_type_drop_noise(&s->type, s->home_namespace);
+static kp_differences render_within(shortener *s, item *it, size_t columns) {
+  unsigned wrappers = kp_type_drop_noise(&s->type, s->home_namespace, it->differences);
   it->unwrapped = wrappers > 0;
-  size_t difference_at = render(s, it);
+  kp_differences differences = render(s, it);
   if (!fits(s->rendered, columns)) {
     kp_type_drop_namespaces(&s->type);
-    difference_at = render(s, it);
+    differences = render(s, it);
   }
   // The functor itself lies as deep as its wrappers are many.
   for (unsigned depth = DEEPEST_TYPES_DROPPED; depth > wrappers && !fits(s->rendered, columns);
        depth--) {
     kp_type_drop_types_from(&s->type, depth);
-    difference_at = render(s, it);
+    differences = render(s, it);
   }
-  return difference_at;
+  return differences;
 }
 
-// Cuts off the end. If that would hide the difference from a look-alike, it follows the dots.
-static void put_within(kp_out *out, const char *text, size_t columns, size_t difference_at) {
-  size_t bytes = strlen(text);
-  if (fits(text, columns)) {
-    kp_out_bytes(out, text, bytes);
-    return;
-  }
-  size_t head = kp_escape_fit(text, bytes, columns - 3);
-  size_t tail_at = bytes;
-  if (difference_at >= head) {
-    head = kp_escape_fit(text, bytes, columns - 3 - KP_MIN(DIFFERENCE_COLUMNS, columns / 2));
-    tail_at = difference_at;
-    while (tail_at > head && kp_is_word_byte(text[tail_at - 1]) &&
-           (difference_at - tail_at < DIFFERENCE_COLUMNS / 2 || (text[tail_at] & 0xc0) == 0x80)) {
-      tail_at--;
+// The start of labels, up to the end of one of their parts.
+typedef struct {
+  kp_entry entry;
+  struct {
+    uint64_t hash;
+  } key;
+  size_t labels;
+} owner;
+
+static owner *owner_of(shortener *s, const char *text, size_t bytes) {
+  return KP_LIST_ROW(owner, &s->owners, s->arena, kp_hash_bytes(text, bytes, 0));
+}
+
+static void count_owners(shortener *s) {
+  for (const item *it = s->items; it < s->items + s->count; it++) {
+    const char *text = it->name->text;
+    for (size_t at = 0; !kp_name_is_type(text) && (at = kp_label_next_part(text, at));) {
+      owner *start = owner_of(s, text, at);
+      if (start) {
+        start->labels++;
+      }
     }
   }
-  kp_out_bytes(out, text, head);
-  kp_out_text(out, "...");
-  size_t room = columns - 3 - kp_escape_columns(text, head);
-  kp_out_bytes(out, text + tail_at, kp_escape_fit(text + tail_at, bytes - tail_at, room));
+}
+
+// How much of a label's start to leave out, of what other labels repeat. Half the room stays used.
+static size_t repeated_bytes(shortener *s, const char *text, size_t columns) {
+  size_t bytes = 0;
+  for (size_t at = 0;
+       !fits(text + bytes, bytes ? columns - 3 : columns) && (at = kp_label_next_part(text, at));) {
+    const owner *start = owner_of(s, text, at);
+    if (!start || start->labels < 2 || fits(text + at, columns / 2)) {
+      break;
+    }
+    bytes = at;
+  }
+  return bytes;
+}
+
+static void put_within(shortener *s, kp_out *out, item *it, const char *text, size_t columns) {
+  kp_differences differences = it->differences;
+  size_t skipped = 0;
+  if ((kp_name_is_type(text) || strchr(text, '<')) && kp_type_name_parse(&s->type, text)) {
+    kp_differences moved = render_within(s, it, columns);
+    differences = *s->rendered ? moved : differences;
+    text = *s->rendered ? s->rendered : text;
+  } else if (kp_starts_with(text, KOKKOS) &&
+             (!differences.count || differences.at[0] > strlen(KOKKOS))) {
+    // Differences come in the order of the text. Nobody misses this namespace, so it gets no dots.
+    text += strlen(KOKKOS);
+    for (size_t k = 0; k < differences.count; k++) {
+      differences.at[k] -= KP_MIN(differences.at[k], (uint32_t)strlen(KOKKOS));
+    }
+  } else {
+    skipped = repeated_bytes(s, text, columns);
+  }
+  kp_elide(out, text, columns, skipped, differences);
+}
+
+// Where " @ file.cpp:15" or " @ module+0x1a2b" starts, or the end of the text.
+static const char *launch_site_of(const char *text) {
+  const char *site = strstr(text, " @ ");
+  bool is_site = site && strpbrk(site, ":+") && kp_name_is_unnamed_lambda(text);
+  return is_site && site - text <= KP_TYPE_NAME_MAX_BYTES ? site : text + strlen(text);
+}
+
+// The line says the most, so a site that is too wide loses the start of its file's name.
+static void put_launch_site(kp_out *out, const char *site, size_t columns) {
+  if (fits(site, columns)) {
+    kp_out_text(out, site);
+    return;
+  }
+  do {
+    site++;
+  } while (!fits(site, columns - strlen(" @ ...")) || (*site & 0xc0) == 0x80);
+  kp_out_format(out, " @ ...%s", site);
+}
+
+void kp_name_write_members(kp_out *out, const kp_name *name) {
+  if (name->members) {
+    kp_out_format(out, " (%s%s label%s)", kp_figure_count(name->members).text,
+                  name->has_more_members ? "+" : "",
+                  name->has_more_members ? "s" : kp_plural(name->members));
+  }
 }
 
 static void set_brief(shortener *s, item *it) {
-  KP_LOCAL_OUT(suffix, 32);
+  kp_name *name = it->name;
+  KP_LOCAL_OUT(marks, 64);
   if (it->number) {
-    kp_out_format(&suffix, " #%u", it->number);
+    kp_out_format(&marks, " #%u", it->number);
   } else if (it->marked_as_reduce) {
-    kp_out_text(&suffix, " (reduce)");
+    kp_out_text(&marks, " (reduce)");
   }
-  size_t columns = s->columns - suffix.used;
-  const char *text = it->name->text;
-  size_t difference_at = it->restored_count ? it->restored[it->restored_count - 1] : 0;
-  if ((looks_like_type(text) || strchr(text, '<')) && kp_type_name_parse(&s->type, text)) {
-    difference_at = render_within(s, it, columns);
-    text = *s->rendered ? s->rendered : text;
-  } else if (kp_starts_with(text, "Kokkos::") && (!difference_at || difference_at > 8)) {
-    text += 8;
-    difference_at -= KP_MIN(difference_at, 8);
+  size_t columns = columns_within(s->columns, name) - marks.used;
+  const char *text = name->text;
+  const char *site = launch_site_of(text);
+  KP_LOCAL_OUT(suffix, BRIEF_BYTES);
+  if (*site && columns >= FEWEST_COLUMNS) {
+    put_launch_site(&suffix, site, columns - KP_MAX(columns / 4, strlen("<lambda>")));
+    columns -= kp_escape_columns(suffix.data, suffix.used);
+    *(char *)mempcpy(s->without_site, text, (size_t)(site - text)) = '\0';
+    text = s->without_site;
   }
   KP_LOCAL_OUT(brief, BRIEF_BYTES);
-  put_within(&brief, text, columns, difference_at);
-  kp_out_text(&brief, kp_out_string(&suffix));
-  if (strcmp(kp_out_string(&brief), it->name->brief) != 0) {
+  if (it->is_whole) {
+    kp_out_text(&brief, text);
+  } else {
+    put_within(s, &brief, it, text, columns);
+  }
+  kp_out_format(&brief, "%s%s", kp_out_string(&suffix), kp_out_string(&marks));
+  name->is_shortened = strcmp(kp_out_string(&brief), name->text) != 0;
+  name->is_numbered = it->number;
+  kp_name_write_members(&brief, name);
+  if (strcmp(kp_out_string(&brief), name->brief) != 0) {
     const char *copy = kp_arena_copy(s->arena, brief.data, brief.used);
-    it->name->brief = copy ? copy : it->name->brief;
+    name->brief = copy ? copy : name->brief;
   }
 }
 
@@ -204,16 +292,16 @@ static bool group_by_brief(shortener *s) {
 static void tell_apart(shortener *s, bool by_number) {
   for (item *it = s->items; it < s->items + s->count; it++) {
     const item *group = it->leader;
-    if (group->members == 1 || !needs_shortening(it->name, s->columns)) {
+    if (group->members == 1 || it->is_whole) {
       continue;
     }
     if (by_number) {
-      it->number = (uint32_t)(it - s->items) + 1;
+      it->number = ++s->numbers;
     } else if (group->unwrapped_members && group->unwrapped_members < group->members &&
                !it->marked_as_reduce) {
       it->marked_as_reduce = it->unwrapped;
     } else {
-      it->restored[it->restored_count++] = group->common_bytes;
+      it->differences.at[it->differences.count++] = group->common_bytes;
     }
     set_brief(s, it);
   }
@@ -224,7 +312,7 @@ void kp_shorten_names(kp_list *names, kp_arena *arena, size_t columns) {
   bool needed = false;
   KP_EACH (const kp_name, name, names->rows) {
     count += name->of_row;
-    needed = needed || needs_shortening(name, columns);
+    needed = needed || (name->of_row && (name->members || !is_whole(name, columns)));
   }
   shortener *s = needed ? kp_arena_alloc(arena, sizeof *s) : NULL;
   item *items = s ? kp_arena_alloc(arena, count * sizeof *items) : NULL;
@@ -240,12 +328,14 @@ void kp_shorten_names(kp_list *names, kp_arena *arena, size_t columns) {
     }
   }
   find_home_namespace(s);
+  count_owners(s);
   for (item *it = items; it < items + count; it++) {
-    if (needs_shortening(it->name, columns)) {
+    it->is_whole = is_whole(it->name, columns);
+    if (!it->is_whole || it->name->members) {
       set_brief(s, it);
     }
   }
-  for (unsigned round = 0; round <= MAX_RESTORED && group_by_brief(s); round++) {
-    tell_apart(s, round == MAX_RESTORED);
+  for (unsigned round = 0; round <= KP_MOST_DIFFERENCES && group_by_brief(s); round++) {
+    tell_apart(s, round == KP_MOST_DIFFERENCES);
   }
 }

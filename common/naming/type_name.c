@@ -18,7 +18,13 @@ static size_t scan_word(const char *text) {
   return bytes;
 }
 
-static kp_token_kind scan(const char *text, size_t depth, size_t *bytes) {
+// As after a __PRETTY_FUNCTION__: "[with T = int]" from GCC, and "[T = int]" from Clang.
+static bool starts_bindings(const char *text) {
+  return kp_starts_with(text, "[with ") || (*text == '[' && scan_word(text + 1) &&
+                                            kp_starts_with(text + 1 + scan_word(text + 1), " = "));
+}
+
+static kp_token_kind scan(const char *text, size_t depth, bool in_bindings, size_t *bytes) {
   *bytes = scan_word(text);
   if (*bytes) {
     return KP_TOKEN_WORD;
@@ -27,7 +33,7 @@ static kp_token_kind scan(const char *text, size_t depth, size_t *bytes) {
     *bytes = 2;
     return KP_TOKEN_SCOPE;
   }
-  const char *label_end = *text == '[' ? strchr(text, ']') : NULL;
+  const char *label_end = *text == '[' && !starts_bindings(text) ? strchr(text, ']') : NULL;
   *bytes = label_end ? (size_t)(label_end - text) + 1 : 1;
   switch (*text) {
   case '<':
@@ -36,6 +42,11 @@ static kp_token_kind scan(const char *text, size_t depth, size_t *bytes) {
   case '>':
   case ')':
     return KP_TOKEN_CLOSE;
+  case '[':
+    return starts_bindings(text) ? KP_TOKEN_OPEN : KP_TOKEN_OTHER;
+  case ']':
+    return in_bindings ? KP_TOKEN_CLOSE : KP_TOKEN_OTHER;
+  case ';':
   case ',':
     return depth ? KP_TOKEN_COMMA : KP_TOKEN_OTHER;
   case ' ':
@@ -55,11 +66,13 @@ bool kp_type_name_parse(kp_type_name *name, const char *text) {
   size_t depth = 0;
   for (size_t at = 0, bytes; text[at]; at += bytes) {
     uint16_t index = (uint16_t)name->count++;
-    kp_token_kind kind = scan(text + at, depth, &bytes);
+    const char *opening = depth ? text + name->tokens[open[depth - 1]].start : "";
+    kp_token_kind kind = scan(text + at, depth, *opening == '[', &bytes);
     kp_token *token = &name->tokens[index];
     *token = (kp_token){.start = (uint16_t)at, .bytes = (uint16_t)bytes, .kind = (uint8_t)kind};
     if (kind == KP_TOKEN_CLOSE) {
-      if (!depth || (text[name->tokens[open[depth - 1]].start] == '<') != (text[at] == '>')) {
+      if (!depth || (*opening == '<') != (text[at] == '>') ||
+          (*opening == '(') != (text[at] == ')')) {
         return false;
       }
       token->partner = open[--depth];
@@ -74,6 +87,14 @@ bool kp_type_name_parse(kp_type_name *name, const char *text) {
     }
   }
   return depth == 0;
+}
+
+size_t kp_type_name_token_at(const kp_type_name *name, size_t offset) {
+  size_t index = 0;
+  while (index < name->count && name->tokens[index].start + name->tokens[index].bytes <= offset) {
+    index++;
+  }
+  return index;
 }
 
 bool kp_token_has_kind(const kp_type_name *name, size_t index, kp_token_kind kind) {
@@ -118,14 +139,14 @@ static bool shows(const kp_type_name *name, size_t index) {
   }
 }
 
-size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t located) {
-  size_t located_at = 0;
+void kp_type_name_render(kp_type_name *name, kp_out *out) {
   const char *separator = ""; // Written only once something follows it.
   for (size_t i = 0; i < name->count; i++) {
-    const kp_token *token = &name->tokens[i];
+    kp_token *token = &name->tokens[i];
     const char *text = name->text + token->start;
+    token->rendered_at = (uint16_t)out->used;
     const char *last = out->used ? &out->data[out->used - 1] : "<";
-    bool at_start = *last == '<' || *last == '(';
+    bool at_start = *last == '<' || *last == '(' || *last == '[';
     if (token->kind == KP_TOKEN_CLOSE) {
       separator = "";
     } else if (token->kind == KP_TOKEN_COMMA && !at_start) {
@@ -142,8 +163,7 @@ size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t located
     }
     kp_out_text(out, separator);
     separator = "";
-    located_at = i == located ? out->used : located_at;
+    token->rendered_at = (uint16_t)out->used;
     kp_out_bytes(out, text, token->bytes);
   }
-  return located_at;
 }

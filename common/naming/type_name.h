@@ -11,7 +11,7 @@ enum {
 typedef enum {
   KP_TOKEN_WORD,
   KP_TOKEN_SCOPE, // ::
-  KP_TOKEN_OPEN,  // < or (
+  KP_TOKEN_OPEN,  // < or (, or the [ of "[with T = int]"
   KP_TOKEN_CLOSE,
   KP_TOKEN_COMMA, // Inside brackets only, like the space.
   KP_TOKEN_SPACE,
@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
   uint16_t start, bytes;
   uint16_t partner; // The matching bracket.
+  uint16_t rendered_at;
   uint8_t depth;
   uint8_t kind;
   bool dropped;
@@ -39,8 +40,11 @@ bool kp_type_name_parse(kp_type_name *name, const char *text);
 bool kp_token_has_kind(const kp_type_name *name, size_t index, kp_token_kind kind);
 bool kp_token_is(const kp_type_name *name, size_t index, const char *text);
 
-// Writes the tokens that are not dropped. Returns where in the output token `located` starts.
-size_t kp_type_name_render(const kp_type_name *name, kp_out *out, size_t located);
+// The index of the token that holds this byte of the text, or the count.
+size_t kp_type_name_token_at(const kp_type_name *name, size_t offset);
+
+// Writes the tokens that are not dropped, and notes in each where it stands in the output.
+void kp_type_name_render(kp_type_name *name, kp_out *out);
 
 // Bytes of a UTF-8 sequence count as letters.
 static inline bool kp_is_word_byte(char c) {

@@ -78,10 +78,74 @@ TEST(a_name_that_is_still_too_wide_loses_its_deepest_types) {
 }
 
 TEST(a_long_label_loses_its_end_but_not_what_tells_it_apart) {
+  assert_briefs(
+      32, {"exchange the halo of the temperature field", "exchange the halo of the temp..."},
+      {"pack the buffers for the neighbour to the north", "pack the buffers for the...north"},
+      {"pack the buffers for the neighbour to the south", "pack the buffers for the...south"});
+}
+
+#define TEAM "Kokkos::Impl::TeamPolicyInternal<Kokkos::OpenMP>::member_type"
+
+TEST(lambdas_of_one_function_show_all_their_parameters) {
+  assert_briefs(
+      48, {"main(int, char**)::<lambda(int)>", "main::<lambda(int)>"},
+      {"main(int, char**)::<lambda(int, int)>", "main::<lambda(int,int)>"},
+      {"main(int, char**)::<lambda(const " TEAM "&)>", "main::<lambda(const member_type&)>"},
+      {"physics(Vector)::<lambda(int, int)>", "physics::<lambda>"});
+  assert_briefs(48, {REDUCED("norm()::<lambda(int, double&)>"), "norm::<lambda(int,double&)>"},
+                {REDUCED("norm()::<lambda(int, float&)>"), "norm::<lambda(int,float&)>"});
+}
+
+TEST(a_launch_site_outlasts_the_rest) {
+  assert_briefs(
+      48, {"physics(Vector)::<lambda(int)> @ flow.cpp:15", "physics::<lambda> @ flow.cpp:15"},
+      {"physics(Vector)::<lambda(long)> @ flow.cpp:16", "physics::<lambda> @ flow.cpp:16"},
+      {REDUCED("norm()::<lambda(int, double&)>") " @ app+0x1a2b", "norm::<lambda> @ app+0x1a2b"});
   assert_briefs(32,
-                {"exchange the halo of the temperature field", "exchange the halo of the temp..."},
-                {"pack the buffers for the neighbour to the north", "pack the buffer...north"},
-                {"pack the buffers for the neighbour to the south", "pack the buffer...south"});
+                {"md::Integrator<3>::advance_positions()::<lambda(int)> @ flow.cpp:15",
+                 "Integr...advanc... @ flow.cpp:15"},
+                {"f()::<lambda(int)> @ a_file_with_a_very_long_name.cpp:1234",
+                 "f::<l... @ ...long_name.cpp:1234"});
+}
+
+#define ON(space) "Kokkos::Device<Kokkos::" space ", Kokkos::HostSpace>"
+#define OCTREE "Octree<Device>::Octree(Kokkos::View<const double*, Device>) [with Device = "
+
+TEST(a_pretty_function_keeps_its_name_and_the_users_suffix) {
+  assert_briefs(
+      48, {OCTREE ON("OpenMP") "]: set_boxes", "Octree::Octree: set_boxes"},
+      {"Octree<" ON("OpenMP") ">::refine(int) [Device = " ON("OpenMP") "]: mark",
+       "Octree::refine: mark"},
+      {"static std::vector<T> Mesh<T, N>::cells(T (*)[3]) const [with T = float [3]; int N = 2]",
+       "Mesh::cells"},
+      {"halo: void Grid::exchange(Field&, int)", "halo: Grid::exchange"},
+      {"void Grid::fill(double) ghosts", "Grid::fill ghosts"}, {"void fraction", "void fraction"});
+  assert_briefs(48,
+                {OCTREE ON("OpenMP") "]: set_boxes", "Octree::Octree[Device=OpenMP]: set_boxes"},
+                {OCTREE ON("Serial") "]: set_boxes", "Octree::Octree[Device=Serial]: set_boxes"},
+                {"void relax(T) [with T = int; int N = 2]", "relax[N=2]"},
+                {"void relax(T) [with T = int; int N = 3]", "relax[N=3]"});
+}
+
+#define SNAP "md::PairSNAPKokkosDevice<Kokkos::Cuda, double, 32>"
+
+TEST(the_work_tag_outlasts_its_functor) {
+  assert_briefs(48, {SNAP "/" SNAP "::TagUi", "PairSNAPKokkosDevice<double,32>/TagUi"},
+                {"md::Pack<int>/Faces<2>::Tag", "Pack<int>/Faces<2>::Tag"});
+  assert_briefs(32, {SNAP "/md::TagComputeFusedDeidrj", "PairSNA.../TagComputeFusedDeidrj"},
+                {SNAP "/md::TagBeta", "PairSNAPKokkosDevice<32>/TagBeta"});
+}
+
+TEST(a_label_loses_a_repeated_owner_before_its_own_words) {
+  assert_briefs(
+      40,
+      {"Multigrid: Block_A: Factory: Restrict the residual", "...Factory: Restrict the residual"},
+      {"Multigrid: Block_A: Factory: Smooth the error, level=2",
+       "...Factory: Smooth the error, level=2"},
+      {"Multigrid: Block_A: Factory: Compute the coarse matrix (sub, total, level=1)",
+       "...Compute the coarse matrix ...level=1)"},
+      {"Chemistry of the gas phase: reactions: rates", "Chemistry of the gas phase: reac...rates"},
+      {"Multigrid: short", "Multigrid: short"});
 }
 
 static void put_random_name(char *text, size_t capacity, uint64_t *seed, bool well_formed) {
@@ -94,7 +158,10 @@ static void put_random_name(char *text, size_t capacity, uint64_t *seed, bool we
                                        "/",           "\xe6\xa0\xb8",
                                        "\n",          "ns::",
                                        " const",      "CombinedFunctorReducer<",
-                                       "(lambda at ", "F"};
+                                       "(lambda at ", "F",
+                                       " ",           ": ",
+                                       " [with ",     " = ",
+                                       "<lambda(",    " @ f:1"};
   static const char *const arguments[] = {"Kokkos::Cuda", "Kokkos::OpenMP", "Kokkos::LayoutLeft",
                                           "void", "ns::Policy<Kokkos::Serial, long>"};
   int used = snprintf(text, capacity, "%s", well_formed ? "ns::Functor<int" : "");
@@ -198,6 +265,7 @@ TEST(only_counters_make_a_family) {
       {"Kokkos::ViewFill-1D", ""},
       {FORCE, ""},
       {"Snap<Kokkos::Cuda>/TagPhase2", ""},
+      {"KokkosBlas::Axpby::S14", ""},
       {"flow.cpp::112::Fluxes", ""},
       {"flow.cpp(112)", ""},
       {"fluxes, line 112", ""},
@@ -213,7 +281,11 @@ TEST(only_counters_make_a_family) {
   }
 }
 
-RUN_TESTS(T(an_unnamed_lambda_is_known_in_every_spelling), T(only_counters_make_a_family),
+RUN_TESTS(T(lambdas_of_one_function_show_all_their_parameters), T(a_launch_site_outlasts_the_rest),
+          T(a_pretty_function_keeps_its_name_and_the_users_suffix),
+          T(the_work_tag_outlasts_its_functor),
+          T(a_label_loses_a_repeated_owner_before_its_own_words),
+          T(an_unnamed_lambda_is_known_in_every_spelling), T(only_counters_make_a_family),
           T(labels_that_people_wrote_stay), T(a_template_function_keeps_its_name),
           T(noise_goes_and_values_stay), T(lambdas_keep_their_function),
           T(look_alikes_get_back_what_differs),
