@@ -4,21 +4,25 @@
 
 #include <signal.h>
 
+kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
+                     kp_name *device) {
+  kp_row *merged = kp_rows_find_on_path(into, kp_rows_parent_after(last, row->depth), row->kind,
+                                        kp_profile_import_name(profile, row->name), device,
+                                        kp_profile_import_path(profile, row->path));
+  if (merged) {
+    kp_rows_merge(into, merged, row->metrics, &row->histogram);
+    if (!merged->site.function) {
+      kp_record_import(profile, &kp_source_layout, &merged->site, &row->site);
+    }
+  }
+  return merged;
+}
+
 void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
                    kp_name *(*device_in)(kp_profile *profile, const kp_name *device)) {
   kp_row *last = &into->root;
-  for (const kp_row *row = kp_rows_next(from, &from->root); row && last;
-       row = kp_rows_next(from, row)) {
-    last = kp_rows_find_on_path(into, kp_rows_parent_after(last, row->depth), row->kind,
-                                kp_profile_import_name(profile, row->name),
-                                device_in(profile, row->device),
-                                kp_profile_import_path(profile, row->path));
-    if (last) {
-      kp_rows_merge(into, last, row->metrics, &row->histogram);
-      if (!last->site.function) {
-        kp_record_import(profile, &kp_source_layout, &last->site, &row->site);
-      }
-    }
+  for (const kp_row *row = &from->root; last && (row = kp_rows_next(from, row));) {
+    last = kp_merge_row(profile, into, last, row, device_in(profile, row->device));
   }
 }
 

@@ -10,3 +10,6 @@ void kp_profile_merge(kp_profile *into, const kp_profile *from);
 // Merges timed rows into some of `profile`'s. `device_in` gives a device its name there.
 void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
                    kp_name *(*device_in)(kp_profile *profile, const kp_name *device));
+// One step of that walk. `last` is what the step before returned, or the root. NULL without memory.
+kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
+                     kp_name *device);

@@ -114,10 +114,10 @@ TEST(the_summary_opens_with_the_imbalance) {
 static void crowd_events(void) {
   for (int i = 0; i < 20; i++) {
     char name[32];
-    (void)snprintf(name, sizeof name, "even %d", i);
+    (void)snprintf(name, sizeof name, "even %c", 'a' + i);
     kernel(name, 10 * MS);
   }
-  kernel(rank == 7 ? "hot on one" : "even 0", rank == 7 ? 30 * MS : MS / 10 * rank);
+  kernel(rank == 7 ? "hot on one" : "even a", rank == 7 ? 30 * MS : MS / 10 * rank);
   advance(100 * MS);
 }
 
