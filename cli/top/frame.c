@@ -1,5 +1,6 @@
 #include "cli/top/frame.h"
 
+#include "common/naming/fold.h"
 #include "common/naming/shorten.h"
 #include "common/text/parts.h"
 
@@ -30,8 +31,12 @@ static const kp_row *as_it_was(kp_profile *earlier, const kp_row *row) {
 }
 
 void kp_frame_refresh(kp_frame *frame) {
-  kp_profile *now = frame->follower->now;
-  kp_profile *earlier = frame->follower->earlier;
+  kp_profile *both[] = {frame->follower->now, frame->follower->earlier};
+  if (both[0]) {
+    kp_profiles_fold(both, both[1] ? 2 : 1, NULL);
+  }
+  kp_profile *now = frame->now = both[0];
+  kp_profile *earlier = both[1];
   frame->kernels = (kp_sequence){0};
   frame->name_columns = 0;
   if (!now) {
@@ -53,11 +58,12 @@ void kp_frame_refresh(kp_frame *frame) {
 }
 
 static void put_kernel(kp_table *table, const kp_frame *frame, const activity *kernel, bool devices,
-                       bool margins) {
-  const kp_profile *profile = frame->follower->now;
+                       bool namesakes, bool margins) {
+  const kp_profile *profile = frame->now;
   const double *metrics = kernel->row->metrics;
   double recent_s = frame->recent_wall_ns / 1e9 / (double)kp_profile_rank_count(profile);
   kp_table_row(table, 0, kernel->row->name->brief);
+  kp_table_words(table, "kind", kp_shown_if(namesakes), kp_kind_name(kernel->row->kind));
   kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(kernel->row->device));
   if (!isnan(recent_s)) {
     kp_table_share(table, "%recent", kernel->recent_ns, frame->recent_wall_ns,
@@ -72,8 +78,9 @@ static void put_kernel(kp_table *table, const kp_frame *frame, const activity *k
 }
 
 static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
-  bool devices = kp_text_has_devices(frame->follower->now);
-  bool margins = kp_text_has_estimates(frame->follower->now->rows.kernels);
+  bool devices = kp_text_has_devices(frame->now);
+  bool margins = kp_text_has_estimates(frame->now->rows.kernels);
+  bool namesakes = kp_rows_have_namesakes(frame->now->rows.kernels, SIZE_MAX);
   bool by_recent = !isnan(frame->recent_wall_ns) && !frame->by_total;
   kp_sequence_sort(&frame->kernels, total_weight);
   if (by_recent) {
@@ -84,7 +91,7 @@ static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
     kp_row_limit limit = {most, 0};
     KP_EACH (const activity, kernel, frame->kernels) {
       if (kp_row_fits(&limit)) {
-        put_kernel(table, frame, kernel, devices, margins);
+        put_kernel(table, frame, kernel, devices, namesakes, margins);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more");
@@ -103,9 +110,10 @@ static double earlier_live_bytes(const kp_profile *earlier, const kp_space *spac
   return 0;
 }
 
-static void put_space(kp_table *table, const kp_follower *follower, const kp_space *space) {
-  bool ranks = kp_text_has_ranks(follower->now);
-  const kp_site *largest = (const kp_site *)follower->now->live.rows.first;
+static void put_space(kp_table *table, const kp_frame *frame, const kp_space *space) {
+  const kp_follower *follower = frame->follower;
+  bool ranks = kp_text_has_ranks(frame->now);
+  const kp_site *largest = (const kp_site *)frame->now->live.rows.first;
   while (largest && largest->key.space != space->key.name) {
     largest = (const kp_site *)largest->entry.next;
   }
@@ -128,7 +136,7 @@ static void write_status(kp_out *out, const kp_frame *frame) {
   kp_out_format(&text, "Written %s s ago.",
                 kp_figure_fixed(kp_follower_age_ns(follower) / 1e9, 0).text);
   if (!isnan(frame->recent_wall_ns)) {
-    double ranks = (double)kp_profile_rank_count(follower->now);
+    double ranks = (double)kp_profile_rank_count(frame->now);
     kp_out_format(&text, " Recent is the last %s.",
                   kp_figure_ns(frame->recent_wall_ns / ranks).text);
   }
@@ -140,18 +148,18 @@ static void write_status(kp_out *out, const kp_frame *frame) {
 }
 
 static void write_all_but_kernels(kp_out *out, const kp_frame *frame) {
-  kp_text_headline(out, frame->follower->now);
+  kp_text_headline(out, frame->now);
   write_status(out, frame);
   for (kp_table *table = KP_TABLE(out, "Memory"); kp_table_next_pass(table);) {
     kp_row_limit limit = {MOST_SPACES, 0};
-    KP_EACH (const kp_space, space, frame->follower->now->spaces.rows) {
+    KP_EACH (const kp_space, space, frame->now->spaces.rows) {
       if (kp_row_fits(&limit)) {
-        put_space(table, frame->follower, space);
+        put_space(table, frame, space);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more");
   }
-  kp_text_mpi(out, frame->follower->now, MOST_MPI_CALLS);
+  kp_text_mpi(out, frame->now, MOST_MPI_CALLS);
 }
 
 static void count_lines(kp_out *out) {
@@ -162,7 +170,7 @@ static void count_lines(kp_out *out) {
 }
 
 void kp_frame_write(kp_out *out, kp_frame *frame, size_t lines) {
-  kp_profile *profile = frame->follower->now;
+  kp_profile *profile = frame->now;
   if (!profile) {
     kp_sentence(out, 0, "Waiting for a profile at %s", frame->follower->path);
     kp_sentence(out, 0, "A run writes one every N seconds with KP_INTERVAL=N. q quits.");

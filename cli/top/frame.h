@@ -7,6 +7,7 @@
 // What a frame shows. It lasts until the follower has read new files.
 typedef struct {
   const kp_follower *follower;
+  kp_profile *now; // The follower's, with its families folded.
   kp_sequence kernels;
   double recent_wall_ns; // Between the last two profiles, summed over ranks. NaN with only one.
   bool by_total;         // Rather than by recent time.

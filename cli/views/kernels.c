@@ -10,7 +10,7 @@ static const kp_sort_key keys[] = {
 
 typedef struct {
   const kp_profile *profile;
-  bool devices, margins;
+  bool devices, margins, namesakes;
   kp_metric sorted_by; // It gets a column, if it has none otherwise.
 } kernels_view;
 
@@ -18,7 +18,8 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
   static const kp_metric per_call[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
   const double *metrics = group.metrics;
   bool single = group.members == 1;
-  kp_table_words(table, "kind", KP_SPARE, single ? kp_kind_name(group.first->kind) : "");
+  kp_table_words(table, "kind", view->namesakes ? KP_SHOWN : KP_SPARE,
+                 single ? kp_kind_name(group.first->kind) : "");
   kp_table_words(table, "device", kp_shown_if(view->devices),
                  single ? kp_name_text(group.first->device) : "");
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
@@ -43,7 +44,8 @@ static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *
   kp_metric sorted_by = key.value == kp_by_metric ? (kp_metric)key.detail : KP_TOTAL_NS;
   bool devices = kp_text_has_devices(profile); // Of all kernels, whatever the filter leaves.
   kp_select_rows(&profile->rows.kernels, selection, keys);
-  kernels_view view = {profile, devices, kp_text_has_estimates(profile->rows.kernels), sorted_by};
+  kernels_view view = {profile, devices, kp_text_has_estimates(profile->rows.kernels),
+                       kp_rows_have_namesakes(profile->rows.kernels, SIZE_MAX), sorted_by};
   kp_table *table =
       KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
   while (kp_table_next_pass(table)) {

@@ -1,10 +1,8 @@
 // The call tree from the top down, and from the bottom up. Neither recurses: a tree may be
 // 20,000 levels deep.
+#include "cli/views/callers.h"
 #include "cli/views/view.h"
-
-enum {
-  MOST_CALLERS = 6
-};
+#include "common/text/titles.h"
 
 static kp_sort_value by_self(const void *row, size_t unused) {
   (void)unused;
@@ -47,14 +45,15 @@ static const kp_row *marked_from(const kp_entry *entry) {
 typedef struct {
   const kp_profile *profile;
   size_t deepest_indent; // Rows below it state their depth instead.
+  kp_titles *titles;
 } tree_view;
 
 static void put_node(kp_table *table, const tree_view *view, const kp_row *row) {
-  KP_LOCAL_OUT(title, 1100);
+  KP_LOCAL_OUT(title, KP_TITLE_BYTES);
   if (row->depth - 1 > view->deepest_indent) {
     kp_out_format(&title, "[%u] ", row->depth);
   }
-  kp_out_text(&title, row->name->brief);
+  kp_titles_write(&title, view->titles, row);
   kp_table_row(table, KP_MIN(row->depth - 1, view->deepest_indent), kp_out_string(&title));
   kp_group one = kp_group_of(row);
   kp_text_put_tree_row(table, view->profile, kp_kind_name(row->kind), &one, true);
@@ -98,7 +97,9 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
       place += child->open_count != 0;
     }
   } while ((row = kp_tree_next(row)));
-  tree_view view = {profile, kp_display_columns(out) / 8};
+  size_t deepest_indent = kp_display_columns(out) / 8;
+  kp_titles titles = kp_titles_of_tree(profile, kp_titles_columns(out), deepest_indent);
+  tree_view view = {profile, deepest_indent, &titles};
   kp_table *table = KP_TABLE(out, kp_text_tree_heading(profile));
   while (kp_table_next_pass(table)) {
     put_tree(table, &view);
@@ -109,40 +110,44 @@ static bool write_tree(kp_out *out, kp_profile *profile, const kp_selection *sel
 const kp_view kp_tree_view = {"tree", "Nothing was timed.", {tree_keys}, write_tree};
 
 static void put_self_time(kp_table *table, const kp_profile *profile, const kp_row *row,
-                          const char *kind, bool self_estimated) {
+                          bool self_estimated) {
   const double *metrics = row->metrics;
   double self_ns = kp_metrics_value(metrics, KP_SELF_NS);
-  kp_table_words(table, "kind", KP_SPARE, kind);
   kp_table_figure(table, "self", KP_SHOWN, kp_figure_about(kp_figure_ns(self_ns), self_estimated));
   kp_table_share(table, "%wall", self_ns, profile->run.summed_wall_ns, self_estimated);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
   kp_text_put_metric(table, KP_SPARE, metrics, KP_TOTAL_NS);
 }
 
-static void put_callers(kp_table *table, const kp_row *node) {
-  KP_LOCAL_OUT(path, 1024);
-  const kp_row *caller = node->parent;
-  for (size_t i = 0; caller->parent && i < MOST_CALLERS; i++, caller = caller->parent) {
-    kp_out_format(&path, "%s< %s", i ? " " : "", caller->name->brief);
-  }
-  kp_out_text(&path, caller->parent ? " < ..." : "");
-  kp_table_row(table, 1, path.used ? kp_out_string(&path) : "< (the top)");
-}
+typedef struct {
+  const kp_profile *profile;
+  kp_callers callers;
+  bool namesakes;
+} bottom_up_view;
 
-static void put_callee(kp_table *table, const kp_profile *profile, const kp_row *callee) {
+static void put_callee(kp_table *table, bottom_up_view *view, const kp_row *callee) {
+  const kp_profile *profile = view->profile;
   bool estimated = false;
   KP_EACH (const kp_row, place, callee->children) {
     estimated |= kp_text_self_is_estimated(place->flat);
   }
   kp_table_row(table, 0, callee->name->brief);
-  put_self_time(table, profile, callee, kp_kind_name(callee->kind), estimated);
+  if (view->namesakes) {
+    kp_text_put_kind_and_device(table, true, callee);
+  } else {
+    kp_table_words(table, "kind", KP_SPARE, kp_kind_name(callee->kind));
+  }
+  put_self_time(table, profile, callee, estimated);
   kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
   KP_EACH (const kp_row, place, callee->children) {
     bool has_no_callers =
         place->flat->depth == 1 && callee->children.first == callee->children.last;
     if (kp_row_fits(&limit) && !has_no_callers) {
-      put_callers(table, place->flat);
-      put_self_time(table, profile, place, "", kp_text_self_is_estimated(place->flat));
+      KP_LOCAL_OUT(path, KP_TITLE_BYTES);
+      kp_callers_write(&path, &view->callers, place->flat);
+      kp_table_row(table, 1, kp_out_string(&path));
+      kp_table_skip(table);
+      put_self_time(table, profile, place, kp_text_self_is_estimated(place->flat));
     }
   }
   kp_table_rest_row(table, 1, limit.left_out, "more");
@@ -176,13 +181,15 @@ static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection
   KP_EACH (kp_row, callee, callees.root.children) {
     kp_sort(&callee->children, tree_keys, chosen.sort);
   }
+  bottom_up_view view = {profile, kp_callers_of_tree(out, profile),
+                         kp_rows_have_namesakes(callees.root.children, SIZE_MAX)};
   kp_table *table =
       KP_TABLE(out, kp_text_has_ranks(profile) ? "Bottom-up, summed over ranks" : "Bottom-up");
   while (kp_table_next_pass(table)) {
     kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
     KP_EACH (const kp_row, callee, callees.root.children) {
       if (kp_row_fits(&limit)) {
-        put_callee(table, profile, callee);
+        put_callee(table, &view, callee);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more");

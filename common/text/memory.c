@@ -1,10 +1,30 @@
 // The memory tables of the summary.
+#include "common/naming/shorten.h"
 #include "common/text/parts.h"
+#include "common/text/titles.h"
 
 enum {
   MOST_HOLDERS = 10,
   MOST_ROWS = 25,
 };
+
+// Short names for the labels of a list's records, which have theirs at this offset.
+static kp_list shorten_labels(const kp_out *out, const kp_profile *profile, kp_sequence records,
+                              size_t offset) {
+  kp_list labels = {0};
+  for (const kp_entry *record = records.first; record; record = record->next) {
+    const kp_name *label = *(const kp_name *const *)((const char *)record + offset);
+    kp_names_keep(&labels, profile->arena, label->text)->of_row = true;
+  }
+  kp_shorten_names(&labels, profile->arena, kp_titles_columns(out));
+  return labels;
+}
+
+// A number would have no key here.
+static const char *brief_of(const kp_list *labels, const kp_name *label) {
+  const kp_name *known = kp_names_find(labels, label->text);
+  return known && !known->is_numbered ? known->brief : label->text;
+}
 
 static void write_spaces(kp_out *out, const kp_profile *profile) {
   for (kp_table *table = KP_TABLE(out, "Memory"); kp_table_next_pass(table);) {
@@ -63,6 +83,7 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
     paths |= in_view(view, site) && site->key.path;
     sources |= in_view(view, site) && site->key.source.function;
   }
+  kp_list labels = shorten_labels(out, profile, sites, offsetof(kp_site, key.label));
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, view.space ? MOST_HOLDERS : MOST_ROWS);
     kp_site rest = {0};
@@ -77,7 +98,7 @@ static void write_sites(kp_out *out, const kp_profile *profile, const char *titl
         rest_base_bytes += kp_site_base_bytes(site);
         continue;
       }
-      kp_table_row(table, 0, site->key.label->text);
+      kp_table_row(table, 0, brief_of(&labels, site->key.label));
       kp_table_words(table, "space", kp_shown_if(!view.space), site->key.space->text);
       put_amounts(table, view, site, kp_site_base_bytes(site));
       kp_table_words(table, "on rank", kp_shown_if(!view.space && kp_text_has_ranks(profile)),
@@ -97,11 +118,12 @@ static void write_churn(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
     sources |= churn->source.function != NULL;
   }
+  kp_list labels = shorten_labels(out, profile, profile->churn.rows, offsetof(kp_churn, key.label));
   for (kp_table *table = KP_TABLE(out, "Churn"); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
     KP_EACH (const kp_churn, churn, profile->churn.rows) {
       if (kp_row_fits(&limit)) {
-        kp_table_row(table, 0, churn->key.label->text);
+        kp_table_row(table, 0, brief_of(&labels, churn->key.label));
         kp_table_words(table, "space", KP_SHOWN, churn->key.space->text);
         kp_table_figure(table, "allocations", KP_SHOWN, kp_figure_count(churn->count));
         kp_table_figure(table, "mean", KP_SHOWN, kp_figure_bytes(churn->bytes / churn->count));
@@ -122,11 +144,13 @@ const char *kp_text_churn_period(const kp_churn *churn) {
 }
 
 static void write_growers(kp_out *out, const kp_profile *profile) {
+  kp_list labels =
+      shorten_labels(out, profile, profile->growth.labels.rows, offsetof(kp_grower, key.label));
   for (kp_table *table = KP_TABLE(out, "Labels that grew"); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
     KP_EACH (const kp_grower, grower, profile->growth.labels.rows) {
       if (kp_row_fits(&limit)) {
-        kp_table_row(table, 0, grower->key.label->text);
+        kp_table_row(table, 0, brief_of(&labels, grower->key.label));
         kp_table_words(table, "space", KP_SHOWN, grower->key.space->text);
         kp_table_figure(table, "from", KP_SHOWN, kp_figure_bytes(grower->from_bytes));
         kp_table_figure(table, "to", KP_SHOWN, kp_figure_bytes(grower->to_bytes));

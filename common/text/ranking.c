@@ -2,6 +2,7 @@
 
 #include "common/base/figure.h"
 #include "common/base/out.h"
+#include "common/model/spread_sums.h"
 
 enum {
   FENCES
@@ -67,7 +68,29 @@ kp_ranking kp_ranking_of(kp_sequence rows) {
     size_t builtin = builtin_of(row);
     if (builtin != KP_BUILTIN_COUNT) {
       kp_group_merge(&ranking.builtins[builtin], kp_group_of(row));
+      ranking.labels[builtin] += row->name->seen ? 0 : KP_MAX(row->name->members, 1);
+      row->name->seen = true;
     }
+  }
+  KP_EACH (const kp_row, row, rows) {
+    row->name->seen = false;
+  }
+  return ranking;
+}
+
+kp_ranking kp_ranking_over_ranks(const kp_profile *profile, kp_sequence rows) {
+  kp_ranking ranking = kp_ranking_of(rows);
+  kp_spread_sums sums = {.profile = profile};
+  KP_EACH (const kp_row, row, rows) {
+    size_t builtin = builtin_of(row);
+    if (builtin != KP_BUILTIN_COUNT) {
+      kp_spread_sums_add(&sums, ranking.builtins[builtin].metrics + KP_SPREAD,
+                         row->metrics + KP_SPREAD);
+    }
+  }
+  kp_spread_sums_settle(&sums);
+  for (size_t i = 0; i < KP_BUILTIN_COUNT; i++) {
+    ranking.builtins[i].weight_ns = kp_metrics_weight(ranking.builtins[i].metrics);
   }
   return ranking;
 }
@@ -94,9 +117,22 @@ bool kp_ranking_next(kp_ranking *ranking, kp_ranked *next) {
   ranking->builtins[builtin].members = 0;
   kp_out_text(&title, builtins[builtin].title);
   if (builtins[builtin].per_view) {
-    double views = (double)next->group.members;
+    double views = (double)ranking->labels[builtin];
     kp_out_format(&title, " (%s View%s)", kp_figure_count(views).text, kp_plural(views));
   }
   kp_out_string(&title);
   return true;
+}
+
+bool kp_rows_have_namesakes(kp_sequence rows, size_t most) {
+  bool found = false;
+  size_t count = 0;
+  KP_EACH (const kp_row, row, rows) {
+    found |= count++ < most && row->name->seen;
+    row->name->seen = true;
+  }
+  KP_EACH (const kp_row, row, rows) {
+    row->name->seen = false;
+  }
+  return found;
 }

@@ -83,48 +83,59 @@ static void put_spread(kp_table *table, double present, const double *spread,
   kp_table_figure(table, "max/mean", KP_SHOWN, kp_figure_fixed(most / mean, 2));
 }
 
-// The kind and the device are worth their room only where they alone tell two rows apart.
-static bool has_namesakes(kp_sequence rows, size_t most) {
-  bool found = false;
-  size_t count = 0;
-  KP_EACH (const kp_row, row, rows) {
-    found |= count++ < most && row->name->seen;
-    row->name->seen = true;
-  }
-  KP_EACH (const kp_row, row, rows) {
-    row->name->seen = false;
-  }
-  return found;
-}
-
 // A rank could have shared the work of a row that it lacks, unless that is another GPU's row.
 double kp_text_spread_ranks(const kp_profile *profile, kp_sequence rows) {
   bool by_device = rows.first == profile->rows.kernels.first && kp_devices_differ(profile);
   return by_device ? 0 : (double)kp_profile_rank_count(profile);
 }
 
+typedef struct {
+  double ranks;
+  bool namesakes, margins;
+} spread_view;
+
+static void put_row_spread(kp_table *table, spread_view view, const char *title,
+                           const kp_row *row) {
+  const double *metrics = row->metrics;
+  kp_table_row(table, 0, title);
+  kp_text_put_kind_and_device(table, view.namesakes, row);
+  double spread[KP_SPREAD_COUNT];
+  kp_spread_over_all(spread, row, view.ranks);
+  put_spread(table, metrics[KP_SPREAD + KP_SPREAD_RANKS], spread, kp_figure_ns,
+             kp_metrics_are_estimated(metrics));
+  kp_table_figure(table, "sum", KP_SPARE, kp_text_metric(metrics, KP_TOTAL_NS));
+  kp_text_put_margin(table, view.margins, metrics);
+}
+
+static void put_grouped(kp_table *table, spread_view view, kp_ranking ranking,
+                        kp_row_limit *limit) {
+  for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
+    if (kp_row_fits(limit)) {
+      kp_row whole = *next.group.first;
+      whole.device = next.group.mixed_devices ? NULL : whole.device;
+      memcpy(whole.metrics, next.group.metrics, sizeof whole.metrics);
+      put_row_spread(table, view, kp_ranked_title(&next), &whole);
+    }
+  }
+}
+
 void kp_text_row_spreads(kp_out *out, const kp_profile *profile, const char *title,
                          kp_sequence rows, size_t most) {
-  double ranks = kp_text_spread_ranks(profile, rows);
-  bool namesakes = has_namesakes(rows, most);
-  bool margins = kp_text_has_estimates(rows);
+  spread_view view = {kp_text_spread_ranks(profile, rows), kp_rows_have_namesakes(rows, most),
+                      kp_text_has_estimates(rows)};
+  // A view has its own limit and order, and a table of all rows has each of them.
+  bool is_view = kp_display_most_rows(out, 0);
+  bool grouped = !is_view && most != SIZE_MAX;
+  kp_ranking ranking = kp_ranking_over_ranks(profile, grouped ? rows : (kp_sequence){0});
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = {most, 0};
+    put_grouped(table, view, ranking, &limit);
     KP_EACH (const kp_row, row, rows) {
-      const double *metrics = row->metrics;
-      if (kp_row_fits(&limit)) {
-        kp_table_row(table, 0, row->name->brief);
-        kp_text_put_kind_and_device(table, namesakes, row);
-        double spread[KP_SPREAD_COUNT];
-        kp_spread_over_all(spread, row, ranks);
-        put_spread(table, metrics[KP_SPREAD + KP_SPREAD_RANKS], spread, kp_figure_ns,
-                   kp_metrics_are_estimated(metrics));
-        kp_table_figure(table, "sum", KP_SPARE, kp_text_metric(metrics, KP_TOTAL_NS));
-        kp_text_put_margin(table, margins, metrics);
+      if (!grouped && kp_row_fits(&limit)) {
+        put_row_spread(table, view, row->name->brief, row);
       }
     }
-    kp_table_rest_row(table, 0, limit.left_out,
-                      kp_display_most_rows(out, 0) ? "more" : "more below");
+    kp_table_rest_row(table, 0, limit.left_out, is_view ? "more" : "more below");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "common/text/table.h"
 
 #include "common/base/escape.h"
+#include "common/base/hash.h"
 
 #include <math.h>
 
@@ -17,20 +18,63 @@ static bool is_hidden(const kp_table *table, size_t column) {
   return table->columns[column].showing == KP_HIDDEN;
 }
 
+// Returns the columns used.
+static size_t put_within(kp_out *out, const char *text, size_t columns, kp_cutting cutting) {
+  size_t bytes = strlen(text);
+  if (cutting == KP_CUT_ENDS || columns < NARROWEST_CUT ||
+      kp_escape_fit(text, bytes, columns) == bytes) {
+    return kp_escape_within(out, text, columns);
+  }
+  size_t used = kp_escape_within(out, text, columns / 2 + 1);
+  size_t tail = kp_escape_fit(text, bytes, kp_escape_columns(text, bytes) - (columns - used));
+  while (tail < bytes && (kp_escape_columns(text + tail, bytes - tail) > columns - used ||
+                          (text[tail] & 0xc0) == 0x80)) {
+    tail++;
+  }
+  return used + kp_escape_within(out, text + tail, columns - used);
+}
+
+static void check_words(kp_table *table, const char *text, size_t indent, size_t columns) {
+  KP_LOCAL_OUT(cut, 512);
+  put_within(&cut, text, columns, table->cutting);
+  table->row.whole = (uint32_t)kp_hash_bytes(text, strlen(text), table->row.whole + indent);
+  table->row.cut = (uint32_t)kp_hash_bytes(cut.data, cut.used, table->row.cut + indent);
+}
+
+// Of a longer table, only the first rows are remembered.
+static void check_row(kp_table *table) {
+  kp_row_hashes row = table->row;
+  table->row = (kp_row_hashes){0};
+  for (size_t i = 0; row.cut != row.whole && i < KP_TABLE_CHECKED_ROWS; i++) {
+    kp_row_hashes *known = &table->checked[i];
+    if (known->cut == known->whole || known->cut == row.cut) {
+      table->rows_read_alike |= known->cut != known->whole && known->whole != row.whole;
+      *known = row;
+      return;
+    }
+  }
+}
+
 static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const char *text) {
   size_t column = table->next_column++;
   if (column >= table->column_count || is_hidden(table, column)) {
     return;
   }
   size_t needed = indent + kp_escape_columns(text, strlen(text));
-  size_t *width = &table->widths[column];
-  if (!table->printing) {
-    *width = KP_MAX(*width, needed);
+  if (table->pass == KP_MEASURING) {
+    table->needed[column] = KP_MAX(table->needed[column], needed);
     return;
   }
+  const size_t *width = &table->widths[column];
   size_t before = table->columns[column].holds_words ? indent : *width - KP_MIN(*width, needed);
   // Even the deepest row keeps room for the dots of a cut name.
   before = needed > *width ? KP_MIN(before, *width - KP_MIN(*width, 3)) : before;
+  if (table->pass == KP_CHECKING) {
+    if (table->columns[column].holds_words) {
+      check_words(table, text, indent, *width - before);
+    }
+    return;
+  }
   size_t used = before;
   table->owed_spaces += before;
   if (*text) {
@@ -39,7 +83,7 @@ static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const
     if (emphasis != KP_PLAIN) {
       kp_display_emphasise(table->out, emphasis);
     }
-    used += kp_escape_within(table->out, text, *width - before);
+    used += put_within(table->out, text, *width - before, table->cutting);
     if (emphasis != KP_PLAIN) {
       kp_display_emphasise(table->out, KP_PLAIN);
     }
@@ -48,13 +92,14 @@ static void put_cell(kp_table *table, size_t indent, kp_emphasis emphasis, const
 }
 
 static void new_line(kp_table *table) {
-  if (table->bar_columns && table->share > 0) {
+  check_row(table);
+  if (table->pass == KP_PRINTING && table->bar_columns && table->share > 0) {
     while (table->next_column < table->column_count) {
       kp_table_skip(table);
     }
     kp_display_bar(table->out, table->owed_spaces, table->share, table->bar_columns);
   }
-  if (table->printing) {
+  if (table->pass == KP_PRINTING) {
     kp_out_char(table->out, '\n');
   }
   table->next_column = 0;
@@ -64,7 +109,7 @@ static void new_line(kp_table *table) {
 
 void kp_table_row(kp_table *table, size_t depth, const char *text) {
   new_line(table);
-  table->rows += !table->printing;
+  table->rows += table->pass == KP_MEASURING;
   put_cell(table, (depth + 1) * INDENT, KP_PLAIN, *text ? text : "\"\"");
 }
 
@@ -128,7 +173,8 @@ static size_t width_with(const kp_table *table, size_t names, size_t words) {
 }
 
 static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t words) {
-  const kp_display *display = table->out->display;
+  static const kp_display plain = {.columns = KP_DISPLAY_COLUMNS};
+  const kp_display *display = table->out->display ? table->out->display : &plain;
   bool wants_bar = only_spare && table->has_shares && display->bars != KP_NO_BARS;
   size_t room = display->columns - (wants_bar ? GAP + SHORTEST_BAR : 0);
   for (size_t i = table->column_count - 1; i && width_with(table, names, words) > room; i--) {
@@ -140,11 +186,14 @@ static void drop_columns(kp_table *table, bool only_spare, size_t names, size_t 
   }
 }
 
-static void cut_words(kp_table *table, size_t columns) {
+// The first column is cut to under `names` only when the others can give no more.
+static void cut_words(kp_table *table, size_t columns, size_t names) {
   for (size_t total = width_with(table, SIZE_MAX, SIZE_MAX); total > columns; total--) {
     size_t *widest = &table->widths[0];
     for (size_t i = 1; i < table->column_count; i++) {
-      if (!is_hidden(table, i) && table->columns[i].holds_words && table->widths[i] >= *widest) {
+      bool spares_names = widest == table->widths && *widest <= names;
+      size_t rival = spares_names ? NARROWEST_CUT + 1 : *widest;
+      if (!is_hidden(table, i) && table->columns[i].holds_words && table->widths[i] >= rival) {
         widest = &table->widths[i];
       }
     }
@@ -159,17 +208,28 @@ static void fit_to_display(kp_table *table) {
   const kp_display *display = table->out->display;
   size_t columns = kp_display_columns(table->out);
   for (size_t i = 0; i < table->column_count; i++) {
-    table->widths[i] = KP_MIN(table->widths[i], columns);
+    table->widths[i] = KP_MIN(table->needed[i], columns);
   }
-  if (display) {
+  size_t names = table->cutting == KP_CUT_FIGURES ? KP_MAX(columns / 2, FAIR_WORDS + INDENT) : 0;
+  if (display || names) {
     drop_columns(table, true, columns / 2, FAIR_WORDS);
-    drop_columns(table, false, KP_MIN(FAIR_WORDS, columns / 3), NARROWEST_CUT);
+    drop_columns(table, false, KP_MAX(names, KP_MIN(FAIR_WORDS, columns / 3)), NARROWEST_CUT);
   }
-  cut_words(table, columns);
+  cut_words(table, columns, names);
+  table->bar_columns = 0;
   size_t taken = width_with(table, SIZE_MAX, SIZE_MAX) + GAP;
   if (display && display->bars != KP_NO_BARS && taken + SHORTEST_BAR <= columns) {
     table->bar_columns = KP_MIN(columns - taken, LONGEST_BAR);
   }
+}
+
+static bool cuts_words(const kp_table *table) {
+  for (size_t i = 0; i < table->column_count; i++) {
+    if (!is_hidden(table, i) && table->widths[i] < table->needed[i]) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool kp_table_next_pass(kp_table *table) {
@@ -177,13 +237,22 @@ bool kp_table_next_pass(kp_table *table) {
     table->column_count = 1;
     return true;
   }
-  if (table->printing || !table->rows) {
+  if (table->pass == KP_PRINTING || !table->rows) {
     new_line(table);
     return false;
   }
-  put_titles(table); // To measure them.
+  put_titles(table); // To measure them, and to end the last row.
+  new_line(table);
+  bool is_unchecked = table->pass == KP_MEASURING || table->rows_read_alike;
+  table->cutting = table->rows_read_alike ? table->cutting + 1 : table->cutting;
   fit_to_display(table);
-  table->printing = true;
+  if (is_unchecked && table->cutting != KP_CUT_FIGURES && cuts_words(table)) {
+    table->pass = KP_CHECKING;
+    table->rows_read_alike = false;
+    memset(table->checked, 0, sizeof table->checked);
+    return true;
+  }
+  table->pass = KP_PRINTING;
   put_titles(table);
   return true;
 }

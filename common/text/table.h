@@ -1,5 +1,6 @@
-// Aligned text tables. A table stores no cells: its rows are made twice, first to measure and then
-// to print, and must be the same both times.
+// Aligned text tables. A table stores no cells: its rows are made several times, first to measure
+// and in the end to print, and must be the same each time. If words have to be cut, the passes
+// between look for a way to cut them that leaves no two rows alike.
 //
 //   for (kp_table *table = KP_TABLE(out, "Marks"); kp_table_next_pass(table);) {
 //     kp_table_row(table, 0, "restart");
@@ -11,7 +12,8 @@
 #include "common/text/display.h"
 
 enum {
-  KP_TABLE_MAX_COLUMNS = 24
+  KP_TABLE_MAX_COLUMNS = 24,
+  KP_TABLE_CHECKED_ROWS = 128,
 };
 
 typedef enum {
@@ -30,13 +32,31 @@ typedef struct {
   bool holds_words; // Left-aligned. The widest such column is cut when the display is too narrow.
 } kp_column;
 
+typedef enum {
+  KP_CUT_ENDS,
+  KP_CUT_MIDDLES,
+  KP_CUT_FIGURES, // Columns go rather than have the first cut to under half the display.
+} kp_cutting;
+
+// Of a row's words, before and after they are cut.
+typedef struct {
+  uint32_t whole, cut;
+} kp_row_hashes;
+
 // Its users read `rows`, and nothing else.
 typedef struct {
   kp_out *out;
   kp_column columns[KP_TABLE_MAX_COLUMNS];
-  size_t widths[KP_TABLE_MAX_COLUMNS];
+  size_t needed[KP_TABLE_MAX_COLUMNS], widths[KP_TABLE_MAX_COLUMNS];
   size_t column_count, next_column, rows;
-  bool printing; // Or measuring.
+  enum {
+    KP_MEASURING,
+    KP_CHECKING,
+    KP_PRINTING
+  } pass;
+  kp_cutting cutting;
+  kp_row_hashes row, checked[KP_TABLE_CHECKED_ROWS];
+  bool rows_read_alike;
   bool has_shares;
   size_t owed_spaces; // Written only if text follows, so that no line ends in blanks.
   size_t bar_columns;

@@ -1,6 +1,7 @@
 // The region tree of the summary. A large tree shows only its heaviest rows.
 #include "common/text/parts.h"
 #include "common/text/ranking.h"
+#include "common/text/titles.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@ typedef struct {
   const kp_profile *profile;
   double least_ns; // Lighter rows are folded into one per parent.
   kp_table *table; // NULL while only counting rows.
+  kp_titles titles;
   size_t rows;
 } tree_view;
 
@@ -37,11 +39,18 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   kp_text_put_slowest_rank(table, "max", KP_SPARE, profile, group);
 }
 
-static void put_row(tree_view *view, size_t level, const char *title, const char *kind,
-                    const kp_group *group, bool with_self) {
+// Without a title, the row has that of the group's one member.
+// Not inlined, so that its buffer is not in each frame of the recursion.
+__attribute__((noinline)) static void put_row(tree_view *view, size_t level, const char *title,
+                                              const char *kind, const kp_group *group,
+                                              bool with_self) {
   view->rows++;
   if (view->table) {
-    kp_table_row(view->table, level, title);
+    KP_LOCAL_OUT(own_title, KP_TITLE_BYTES);
+    if (!*title) {
+      kp_titles_write(&own_title, &view->titles, group->first);
+    }
+    kp_table_row(view->table, level, *title ? title : kp_out_string(&own_title));
     kp_text_put_tree_row(view->table, view->profile, kind, group, with_self);
   }
 }
@@ -58,7 +67,7 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
     }
     // What happens inside a copy or a builtin is Kokkos's business.
     bool opened = !*next.builtin_title && row->kind != KP_COPY;
-    put_row(view, level, kp_ranked_title(&next), kp_kind_name(row->kind), &next.group,
+    put_row(view, level, next.builtin_title, kp_kind_name(row->kind), &next.group,
             opened && (row->kind == KP_REGION || row->children.first));
     if (opened) {
       put_children(view, row, level + 1);
@@ -86,6 +95,7 @@ void kp_text_tree(kp_out *out, const kp_profile *profile) {
     view.rows = 0;
     put_children(&view, &profile->rows.root, 0);
   }
+  view.titles = kp_titles_of_tree(profile, kp_titles_columns(out), MOST_LEVELS);
   view.table = KP_TABLE(out, kp_text_tree_heading(profile));
   while (kp_table_next_pass(view.table)) {
     put_children(&view, &profile->rows.root, 0);

@@ -1,0 +1,28 @@
+// What the rows of a tree are called. A row does not repeat the start of its parent's name, leaves
+// room for its indent, and says its device or kind where only that tells it from a sibling.
+#pragma once
+
+#include "common/base/out.h"
+#include "common/model/profile.h"
+
+enum {
+  KP_TITLE_BYTES = 1200
+};
+
+typedef struct {
+  kp_arena *arena;
+  kp_list rows;
+} kp_titles;
+
+// What a table leaves to a tree's titles before it cuts any.
+size_t kp_titles_columns(const kp_out *out);
+
+// The names must have their briefs. A title and its indent take at most `columns`, as far down as
+// `deepest_indent` levels of two columns.
+kp_titles kp_titles_of_tree(const kp_profile *profile, size_t columns, size_t deepest_indent);
+
+// Without memory, this is the row's brief.
+void kp_titles_write(kp_out *out, kp_titles *titles, const kp_row *row);
+
+// The whole name of each row whose brief ends in a number such as #2. Usually there is none.
+void kp_titles_write_key(kp_out *out, const kp_profile *profile);
