@@ -4,7 +4,9 @@
 #include "cli/io/message.h"
 #include "cli/io/terminal.h"
 #include "common/model/devices.h"
+#include "common/naming/fold.h"
 #include "common/naming/shorten.h"
+#include "common/text/titles.h"
 
 #include <stdlib.h>
 
@@ -39,6 +41,24 @@ static const char *column_named(const char *name) {
   return name;
 }
 
+// The gate judges each kernel that matters by itself, so no family may take it in.
+static bool matters(const char *member, const char *family, const void *labels) {
+  (void)family;
+  return kp_names_find(labels, member);
+}
+
+static void fold_families(kp_profile *profiles[2], double least_share) {
+  kp_list labels = {0};
+  for (size_t i = 0; i < 2; i++) {
+    KP_EACH (const kp_row, row, profiles[i]->rows.kernels) {
+      if (kp_compared_ns(row) >= least_share * profiles[i]->run.wall_ns) {
+        kp_names_keep(&labels, profiles[0]->arena, row->name->text);
+      }
+    }
+  }
+  kp_profiles_fold(profiles, 2, &(kp_fold_exception){matters, &labels});
+}
+
 static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
                    const request *wanted) {
   kp_comparison both = kp_compare(older, newer);
@@ -54,6 +74,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   }
   kp_display display = kp_terminal_display(output.descriptor);
   display.most_rows = wanted->most_rows;
+  display.kept_column = "new calls";
   output.out.display = &display;
   kp_shorten_names(&newer->names, newer->arena, kp_text_fair_name_columns(&output.out));
   kp_sort(&both.kernels, kp_pair_sort_keys, wanted->sort);
@@ -61,6 +82,7 @@ static int compare(kp_profile *older, kp_profile *newer, char *const paths[2],
   kp_sort(&both.mpi, kp_pair_sort_keys, wanted->sort);
   kp_diff_write_runs(&output.out, &both, paths);
   kp_diff_write_tables(&output.out, &both);
+  kp_titles_write_key(&output.out, newer);
   kp_diff_write_settings(&output.out, &both);
   kp_gate gate = {0};
   if (gated) {
@@ -117,7 +139,9 @@ static int run(int argc, char **argv) {
   if (load(&older, paths, &wanted)) {
     if (load(&newer, paths + 1, &wanted)) {
       kp_devices_join_alike(&older.profile, &newer.profile);
-      status = compare(&older.profile, &newer.profile, paths, &wanted);
+      kp_profile *both[] = {&older.profile, &newer.profile};
+      fold_families(both, wanted.rules.least_share);
+      status = compare(both[0], both[1], paths, &wanted);
     }
     kp_unload(&newer);
   }
@@ -130,7 +154,7 @@ const kp_command kp_diff_command = {
     "Show what changed between two runs, or fail on a regression",
     "usage: kp diff OLD NEW [--sort COLUMN] [--top N] [--fail-above PERCENT] [-o OUT]\n"
     "\n"
-    "Shows time, calls, peak memory and copied bytes, old beside new, and what differed in the\n"
+    "Shows time, calls, peak memory, copies and fences, old beside new, and what differed in the\n"
     "command line and environment. OLD and NEW are profiles, or folders of one job's ranks. With\n"
     "--fail-above the exit status is 1 if the run, or any kernel that matters, is slower by more\n"
     "than that and than the measured noise.\n"

@@ -28,5 +28,9 @@ double kp_gate_kernel_ns(const kp_profile *profile);
 // How long a rank's main thread waited for a core. 0 if that is not known.
 double kp_gate_waited_ns(const kp_profile *profile);
 
+static inline bool kp_gate_was_busy(const kp_profile *profile) {
+  return kp_gate_waited_ns(profile) > 0.05 * profile->run.wall_ns;
+}
+
 // The rules that fired, the rises that were excused, and the outcome.
 void kp_gate_write(kp_out *out, const kp_comparison *both, const kp_gate *gate);

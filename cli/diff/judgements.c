@@ -7,8 +7,6 @@ enum {
   LEAD_COLUMNS = 11,
 };
 
-static const double BUSY_SHARE = 0.05;
-
 static kp_figure percent(double fraction) {
   kp_figure figure = kp_figure_fixed(100 * fraction, 3);
   char *end = figure.text + strlen(figure.text);
@@ -117,10 +115,6 @@ static void write_warning(kp_out *out, bool applies, const char *text) {
   }
 }
 
-static bool was_busy(const kp_profile *profile) {
-  return kp_gate_waited_ns(profile) > BUSY_SHARE * profile->run.wall_ns;
-}
-
 static bool mostly_gone(const kp_comparison *both) {
   double balance_ns = 0;
   KP_EACH (const kp_pair, pair, both->kernels) {
@@ -132,7 +126,7 @@ static bool mostly_gone(const kp_comparison *both) {
 static void write_warnings(kp_out *out, const kp_comparison *both) {
   const kp_run *older = &both->older->run;
   const kp_run *newer = &both->newer->run;
-  write_warning(out, was_busy(both->older) || was_busy(both->newer),
+  write_warning(out, kp_gate_was_busy(both->older) || kp_gate_was_busy(both->newer),
                 "A run spent over 5% of its time waiting for a core, so a regression that "
                 "touches only some calls may have passed.");
   write_warning(out, older->launch_times || newer->launch_times,

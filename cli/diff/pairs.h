@@ -25,6 +25,7 @@ typedef struct {
   const kp_row *latest;        // The new one, or else the old.
   kp_name *name;               // The new name if there is one. It is among the new profile's names.
   kp_judgement judgement;
+  bool is_minor; // Too short in both runs for its ratio to matter.
 } kp_pair;
 
 typedef struct {
@@ -32,9 +33,9 @@ typedef struct {
   kp_sequence kernels, regions, mpi; // Of kp_pair.
 } kp_comparison;
 
-// Pairs equal rows; then, of the rest, those that differ only in their device, or in the values
-// among their template arguments, wherever that leaves no choice. It takes the new profile's
-// memory, and adds the names of rows that went to its names.
+// Pairs equal rows, and those that differ only in their device, in line numbers, in serial numbers
+// or in the values among their template arguments, wherever that leaves no choice. It takes the new
+// profile's memory, and adds the names of rows that went to its names.
 kp_comparison kp_compare(kp_profile *older, kp_profile *newer);
 
 // The time on the slowest rank. NaN for no row, or one whose calls never ended.
@@ -46,6 +47,9 @@ static inline bool kp_pair_is_renamed(const kp_pair *pair) {
   return pair->older && pair->newer &&
          strcmp(pair->older->name->text, pair->newer->name->text) != 0;
 }
+
+// Whether its names differ, and only in line numbers.
+bool kp_pair_has_only_moved(const kp_pair *pair);
 
 // The values in which a renamed pair's names differ: "4 -> 2, true -> false".
 void kp_pair_describe_renaming(kp_out *out, const kp_pair *pair);

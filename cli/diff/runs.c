@@ -1,4 +1,5 @@
 // What two runs were, and how they were set up differently.
+#include "cli/diff/gate.h"
 #include "cli/diff/tables.h"
 #include "common/text/summary.h"
 
@@ -24,6 +25,11 @@ static void write_run(kp_out *out, const char *lead, const kp_profile *profile, 
   kp_paragraph(out, lead, 5, kp_out_string(&text));
   if (run->partial) {
     kp_sentence(out, 5, "Partial: a limit was reached, and the excess is under " KP_OTHER ".");
+  }
+  if (kp_gate_was_busy(profile)) {
+    double waited_ns = kp_gate_waited_ns(profile);
+    kp_sentence(out, 5, "It spent %s (%s%%) waiting for a core, which inflates its times.",
+                kp_figure_ns(waited_ns).text, kp_figure_percent(waited_ns, run->wall_ns).text);
   }
   if (run->launch_times) {
     kp_sentence(out, 5, "Asynchronous kernels ran without fences: their times are launch times.");

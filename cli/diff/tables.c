@@ -26,10 +26,10 @@ static kp_sort_value by_time(const void *pair, size_t side) {
   return (kp_sort_value){.figure = kp_compared_ns(side_of(pair, side))};
 }
 
-// This side's time over the other's.
+// This side's time over the other's. Minor rows come after all others, in the same order.
 static kp_sort_value by_ratio(const void *pair, size_t side) {
-  return (kp_sort_value){.figure = kp_compared_ns(side_of(pair, side)) /
-                                   kp_compared_ns(side_of(pair, NEW - side))};
+  double ratio = kp_compared_ns(side_of(pair, side)) / kp_compared_ns(side_of(pair, NEW - side));
+  return (kp_sort_value){.figure = ((const kp_pair *)pair)->is_minor ? -1 / ratio : ratio};
 }
 
 static kp_sort_value by_metric(const void *pair, size_t metric) {
@@ -99,6 +99,22 @@ static double copied_bytes_of(const kp_profile *profile) {
   return bytes;
 }
 
+static double copies_of(const kp_profile *profile) {
+  double calls = 0;
+  KP_EACH (const kp_copy, copy, profile->copies.rows) {
+    calls += kp_copy_is_fill(copy) ? 0 : copy->calls;
+  }
+  return calls;
+}
+
+static double fences_of(const kp_profile *profile) {
+  double calls = 0;
+  KP_EACH (const kp_row, row, profile->rows.fences) {
+    calls += row->metrics[KP_CALLS];
+  }
+  return calls;
+}
+
 static amount kernel_time_of(const kp_profile *profile) {
   return (amount){kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)};
 }
@@ -123,9 +139,11 @@ static void put_totals(kp_table *table, const kp_profile *was, const kp_profile 
     put_exact(table, "time in MPI", kp_figure_ns, most_mpi_ns(was), most_mpi_ns(is));
   }
   put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
+  put_exact(table, "fences", kp_figure_count, fences_of(was), fences_of(is));
   put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
   put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
   put_exact(table, "allocations", kp_figure_count, allocations_of(was), allocations_of(is));
+  put_exact(table, "deep copies", kp_figure_count, copies_of(was), copies_of(is));
   put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
 }
 
@@ -134,6 +152,16 @@ static const char *remark_on(const kp_pair *pair) {
     return pair->older ? "gone" : "new";
   }
   return kp_pair_is_renamed(pair) ? "renamed" : "";
+}
+
+// An edit moves the lines of many rows, which needs no table of its own.
+static void put_remark(kp_table *table, bool shown, const kp_pair *pair) {
+  KP_LOCAL_OUT(text, 64);
+  if (kp_pair_has_only_moved(pair)) {
+    kp_pair_describe_renaming(&text, pair);
+  }
+  kp_table_words(table, "note", kp_shown_if(shown),
+                 text.used ? kp_out_string(&text) : remark_on(pair));
 }
 
 static void put_times(kp_table *table, const kp_pair *pair) {
@@ -164,11 +192,14 @@ static metric_titles titles_for(const kp_comparison *both) {
   return titles;
 }
 
-static void put_metrics(kp_table *table, const metric_titles *titles, const kp_pair *pair) {
+// More calls may be the whole cause of a change, so then a narrow page keeps them.
+static void put_metrics(kp_table *table, const metric_titles *titles, bool calls_differ,
+                        const kp_pair *pair) {
   for (kp_metric i = 0; i < KP_SPREAD; i++) {
     for (size_t side = OLD; side <= NEW && *titles->of[i][side].text; side++) {
       const kp_row *row = side_of(pair, side);
-      kp_table_figure(table, titles->of[i][side].text, KP_SPARE,
+      kp_table_figure(table, titles->of[i][side].text,
+                      i == KP_CALLS && calls_differ ? KP_SHOWN : KP_SPARE,
                       row ? kp_text_metric(row->metrics, i) : (kp_figure){"-"});
     }
   }
@@ -179,8 +210,11 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
   bool has_remarks = false;
   bool namesakes = false;
   bool has_paths = false;
+  bool calls_differ = false;
   KP_EACH (const kp_pair, pair, pairs) {
     has_remarks |= *remark_on(pair) != '\0';
+    calls_differ |= pair->older && pair->newer &&
+                    pair->older->metrics[KP_CALLS] != pair->newer->metrics[KP_CALLS];
     has_paths |= pair->latest->path != NULL;
     namesakes |= pair->name->seen && pair->latest->kind != KP_MPI;
     pair->name->seen = true;
@@ -197,74 +231,97 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
         kp_text_put_kind_and_device(table, namesakes, pair->latest);
         kp_text_put_path(table, has_paths, pair->latest->path);
         put_times(table, pair);
-        put_metrics(table, &titles, pair);
-        kp_table_words(table, "note", kp_shown_if(has_remarks), remark_on(pair));
+        put_metrics(table, &titles, calls_differ, pair);
+        put_remark(table, has_remarks, pair);
       }
     }
     kp_table_rest_row(table, 0, limit.left_out, "more");
   }
 }
 
-static void write_renamed(kp_out *out, kp_sequence pairs) {
-  for (kp_table *table = KP_TABLE(out, "Renamed"); kp_table_next_pass(table);) {
-    KP_EACH (const kp_pair, pair, pairs) {
-      if (kp_pair_is_renamed(pair)) {
-        KP_LOCAL_OUT(values, 256);
-        kp_pair_describe_renaming(&values, pair);
-        kp_table_row(table, 0, pair->name->brief);
-        kp_table_words(table, "template values, old -> new", KP_SHOWN, kp_out_string(&values));
-      }
+static void put_renamed(kp_table *table, kp_sequence pairs) {
+  KP_EACH (const kp_pair, pair, pairs) {
+    if (kp_pair_is_renamed(pair) && !kp_pair_has_only_moved(pair)) {
+      KP_LOCAL_OUT(values, 256);
+      kp_pair_describe_renaming(&values, pair);
+      kp_table_row(table, 0, pair->name->brief);
+      kp_table_words(table, "old -> new", KP_SHOWN, kp_out_string(&values));
     }
   }
 }
 
-// A space's peak, or the bytes copied from one space to another.
+// Of a space, of the route from one space to another, or of a fence.
 typedef struct {
   kp_entry entry;
   struct {
-    const kp_name *space, *from;
+    const kp_name *name, *from;
   } key;
-  double bytes[2];
-} volume;
+  double values[2];
+} tally;
 
-static void add_volume(kp_list *volumes, kp_profile *home, const kp_name *space,
-                       const kp_name *from, size_t side, double bytes) {
-  volume *sum = KP_LIST_ROW(volume, volumes, home->arena, kp_profile_import_name(home, space),
-                            kp_profile_import_name(home, from));
+static void add_to_tally(kp_list *tallies, kp_profile *home, const kp_name *name,
+                         const kp_name *from, size_t side, double value) {
+  tally *sum = KP_LIST_ROW(tally, tallies, home->arena, kp_profile_import_name(home, name),
+                           kp_profile_import_name(home, from));
   if (sum) {
-    sum->bytes[side] += bytes;
+    sum->values[side] += value;
   }
 }
 
-static void write_volume_table(kp_out *out, const char *heading, kp_sequence volumes) {
+static void write_tallies(kp_out *out, const char *heading, kp_figure (*figure)(double),
+                          kp_sequence tallies) {
   for (kp_table *table = KP_TABLE(out, heading); kp_table_next_pass(table);) {
-    KP_EACH (const volume, sum, volumes) {
-      KP_LOCAL_OUT(title, 256);
-      kp_out_text(&title, sum->key.space->text);
+    KP_EACH (const tally, sum, tallies) {
+      KP_LOCAL_OUT(title, 1024);
+      kp_out_text(&title, sum->key.name->brief);
       if (sum->key.from) {
         kp_out_format(&title, " <- %s", sum->key.from->text);
       }
-      put_exact(table, kp_out_string(&title), kp_figure_bytes, sum->bytes[OLD], sum->bytes[NEW]);
+      put_exact(table, kp_out_string(&title), figure, sum->values[OLD], sum->values[NEW]);
     }
   }
+}
+
+static double tally_change(const void *row) {
+  const tally *sum = row;
+  return fabs(sum->values[NEW] - sum->values[OLD]);
+}
+
+static bool is_unchanged(const void *row, const void *unused) {
+  (void)unused;
+  return tally_change(row) == 0;
+}
+
+static void write_changed_counts(kp_out *out, const char *heading, kp_list *counts) {
+  kp_list_remove(counts, is_unchanged, NULL);
+  kp_sequence_sort(&counts->rows, tally_change);
+  write_tallies(out, heading, kp_figure_count, counts->rows);
 }
 
 static void write_volumes(kp_out *out, const kp_comparison *both) {
   kp_list peaks = {0};
   kp_list routes = {0};
+  kp_list copies = {0};
+  kp_list fences = {0};
   for (size_t side = OLD; side <= NEW; side++) {
     const kp_profile *profile = side == OLD ? both->older : both->newer;
     KP_EACH (const kp_space, space, profile->spaces.rows) {
-      add_volume(&peaks, both->newer, space->key.name, NULL, side, space->peak_bytes);
+      add_to_tally(&peaks, both->newer, space->key.name, NULL, side, space->peak_bytes);
     }
     KP_EACH (const kp_copy, copy, profile->copies.rows) {
       if (!kp_copy_is_fill(copy)) {
-        add_volume(&routes, both->newer, copy->key.to, copy->key.from, side, copy->bytes);
+        add_to_tally(&routes, both->newer, copy->key.to, copy->key.from, side, copy->bytes);
+        add_to_tally(&copies, both->newer, copy->key.to, copy->key.from, side, copy->calls);
       }
     }
+    KP_EACH (const kp_row, row, profile->rows.fences) {
+      add_to_tally(&fences, both->newer, row->name, NULL, side, row->metrics[KP_CALLS]);
+    }
   }
-  write_volume_table(out, "Peak memory", peaks.rows);
-  write_volume_table(out, "Copied bytes", routes.rows);
+  write_tallies(out, "Peak memory", kp_figure_bytes, peaks.rows);
+  write_tallies(out, "Copied bytes", kp_figure_bytes, routes.rows);
+  write_changed_counts(out, "Number of copies", &copies);
+  write_changed_counts(out, "Number of fences", &fences);
 }
 
 void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
@@ -272,8 +329,12 @@ void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
     put_totals(table, both->older, both->newer);
   }
   write_pairs(out, both, "Kernels", both->kernels);
-  write_renamed(out, both->kernels);
   write_pairs(out, both, "MPI", both->mpi);
   write_pairs(out, both, "Regions", both->regions);
+  for (kp_table *table = KP_TABLE(out, "Renamed"); kp_table_next_pass(table);) {
+    put_renamed(table, both->kernels);
+    put_renamed(table, both->regions);
+  }
+  kp_diff_write_hotspots(out, both);
   write_volumes(out, both);
 }

@@ -73,7 +73,7 @@ static void old_names(void) {
   kernel("md::Twin<1>", 5000000);
   kernel("md::Twin<2>", 5000000);
   kernel("md::Typed<float>", 4000000);
-  kernel("step 1", 3000000);
+  kernel("level 1", 3000000);
   kernel("moved", 2000000);
 }
 
@@ -83,7 +83,7 @@ static void new_names(void) {
   kernel("md::Same<-30>", 3000000);
   kernel("md::Twin<3>", 5000000);
   kernel("md::Typed<double>", 4000000);
-  kernel("step 2", 3000000);
+  kernel("level 2", 3000000);
   kernel_on(OPENMP, "moved", 1000000);
 }
 
@@ -101,6 +101,200 @@ TEST(leftovers_that_differ_only_in_template_values_are_paired) {
   assert_contains(line_with(text, "Twin<3>"), " new");
 }
 
+#define MS UINT64_C(1000000)
+
+// Each kernel takes as many milliseconds as the digit before its label says.
+static const char *const *labels;
+
+static void launch_labels(void) {
+  for (const char *const *label = labels; *label; label++) {
+    launch(*label + 2, 25, (uint64_t)(**label - '0') * MS / 25);
+  }
+}
+
+static const char *diff_of(const char *const *older, const char *const *newer) {
+  workspace_clear();
+  labels = older;
+  make_profile("old", launch_labels);
+  labels = newer;
+  make_profile("new", launch_labels);
+  labels = NULL;
+  return run_kp(WITH("diff", "old.json", "new.json"), WITH("COLUMNS")).out;
+}
+
+static void advance_at(const char *region, const char *first, const char *second, uint64_t ns) {
+  for (int i = 0; i < 25; i++) {
+    tool.push(region);
+    kernel(first, ns);
+    kernel(second, 600000);
+    kernel("edges.cpp::41::Pack", 2 * MS);
+    kernel("refine.hpp::88::Restrict", 4 * MS);
+    tool.pop();
+  }
+}
+
+static void old_lines(void) {
+  advance_at("flow.cpp::70::Advance", "flow.cpp::98::Fluxes", "flow.cpp::190::Fluxes", MS);
+}
+
+static void new_lines(void) {
+  advance_at("flow.cpp::73::Advance", "flow.cpp::101::Fluxes", "flow.cpp::197::Fluxes", 2 * MS);
+}
+
+TEST(rows_whose_lines_moved_are_paired_in_order_and_judged) {
+  workspace_clear();
+  make_profile("old", old_lines);
+  make_profile("new", new_lines);
+  edit_run("new.json", "{\"runqueue_ns\": 0}");
+  outcome o = run_kp(WITH("diff", "old.json", "new.json", "--fail-above", "20"), WITH("COLUMNS"));
+  assert_exited_with(o, 1);
+  assert_contains(row_with(o.out, "101::Fluxes"),
+                  "25.0 ms 50.0 ms +25.0 ms +100.0% 0.50x 25 25 98 -> 101");
+  assert_contains(row_with(o.out, "197::Fluxes"), "15.0 ms 15.0 ms");
+  assert_contains(row_with(o.out, "73::Advance"), "190 ms 215 ms");
+  assert_contains(o.out, "FAIL     kernel \"flow.cpp::101::Fluxes\"");
+  assert_contains(o.out, "Failed: 1 regression.");
+  assert_lacks(o.out, "gone");
+}
+
+TEST(serial_numbers_and_launch_sites_are_paired) {
+  const char *text = diff_of(WITH("1 solve #8", "2 solve #9", "3 f()::<lambda(int)> @ a.cpp:15",
+                                  "4 g()::<lambda(int)> @ app+0x9f0",
+                                  "5 g()::<lambda(int)> @ app+0xa10", "6 a.cpp:10", "7 a.cpp:20"),
+                             WITH("1 solve #10", "2 solve #11", "3 f()::<lambda(int)> @ a.cpp:18",
+                                  "4 g()::<lambda(int)> @ app+0xa00",
+                                  "5 g()::<lambda(int)> @ app+0xa24", "6 a.cpp:20", "7 a.cpp:30"));
+  const char *kernels = strstr(text, "\nKernels");
+  assert_int_equal(occurrences(kernels, " 1.00x "), 7);
+  assert_contains(row_with(strstr(text, "Renamed"), "#10"), "solve #10 8 -> 10");
+  assert_contains(row_with(text, "a.cpp:20"), "6.00 ms 6.00 ms");
+}
+
+TEST(different_kernels_and_unclear_moves_are_not_paired) {
+  const char *text =
+      diff_of(WITH("1 a.cpp:10 Fluxes", "1 nrm1", "1 smooth level 1", "1 b.cpp:10 Pack",
+                   "1 c.cpp:10 Sum", "2 c.cpp:50 Sum"),
+              WITH("1 a.cpp:10 Sources", "1 nrm2", "1 smooth level 2", "1 b.cpp:12 Pack",
+                   "1 b.cpp:40 Pack", "2 c.cpp:50 Sum", "1 c.cpp:70 Sum"));
+  assert_int_equal(occurrences(text, " gone\n"), 5);
+  assert_int_equal(occurrences(strstr(text, "\nKernels"), " 1.00x "), 1);
+  assert_contains(row_with(text, "c.cpp:50"), "2.00 ms 2.00 ms");
+}
+
+static uint64_t step_ns, heavy_ns;
+
+static void numbered_steps(void) {
+  for (unsigned i = 0; i < 300; i++) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "advect_%u", i);
+    launch(label, i == 7 ? 25 : 1, i == 7 ? heavy_ns : step_ns);
+  }
+  launch("solve", 25, 100 * MS);
+}
+
+static outcome gate_on_steps(uint64_t new_step_ns, uint64_t new_heavy_ns) {
+  workspace_clear();
+  step_ns = MS, heavy_ns = 2 * MS;
+  make_profile("old", numbered_steps);
+  step_ns = new_step_ns, heavy_ns = new_heavy_ns;
+  make_profile("new", numbered_steps);
+  edit_run("new.json", "{\"runqueue_ns\": 0}");
+  return KP("diff", "old.json", "new.json", "--fail-above", "20");
+}
+
+TEST(a_family_is_judged_as_a_whole_and_so_is_a_member_that_matters) {
+  outcome o = gate_on_steps(2 * MS, 2 * MS);
+  assert_contains(o.out, "FAIL     kernel \"advect_N (299 labels)\": 299 ms -> 598 ms");
+  assert_lacks(o.out, "advect_1");
+  o = gate_on_steps(MS, 3 * MS);
+  assert_contains(o.out, "FAIL     kernel \"advect_7\": 50.0 ms -> 75.0 ms");
+  assert_contains(o.out, "Failed: 1 regression.");
+}
+
+static unsigned waits;
+
+static void fences_and_copies(void) {
+  launch("work", 10, waits * MS);
+  kernel("blip", waits == 2 ? 20 : 200);
+  fence("at the end", MS);
+  for (unsigned i = 0; i < waits; i++) {
+    fence("after packing", MS);
+    begin_copy("Host", "x", "Cuda", "y", 600 / waits);
+    tool.end_copy();
+  }
+}
+
+static void prepare_waits(void) {
+  workspace_clear();
+  waits = 2;
+  make_profile("old", fences_and_copies);
+  waits = 6;
+  make_profile("new", fences_and_copies);
+}
+
+TEST(changes_in_the_counts_of_fences_and_copies_show) {
+  prepare_waits();
+  const char *text = KP("diff", "old.json", "new.json").out;
+  assert_contains(row_with(text, "  fences"), "3 7 +4");
+  assert_contains(row_with(text, "deep copies"), "2 6 +4");
+  assert_contains(row_with(text, "after packing"), "2 6 +4");
+  assert_contains(row_with(strstr(text, "Number of copies"), "Host <- Cuda"), "2 6 +4");
+  assert_lacks(text, "at the end");
+  assert_lacks(KP("diff", "old.json", "old.json").out, "Number of");
+}
+
+TEST(a_tiny_row_does_not_lead_by_its_ratio) {
+  prepare_waits();
+  assert_in_order(KP("diff", "old.json", "new.json", "--sort", "slowdown").out, "  work", "  blip");
+  assert_in_order(KP("diff", "new.json", "old.json", "--sort", "speed-up").out, "  work", "  blip");
+}
+
+TEST(contention_is_named_without_the_gate) {
+  prepare();
+  edit_run("old.json", "{\"runqueue_ns\": 1000000}");
+  edit_run("new.json", "{\"runqueue_ns\": 100000000}");
+  const char *text = KP("diff", "old.json", "new.json").out;
+  assert_in_order(text, "\nNew ", "It spent 100 ms (33.2%) waiting for a core");
+  assert_int_equal(occurrences(text, "waiting for a core"), 1);
+}
+
+TEST(a_narrow_page_keeps_the_new_calls) {
+  prepare();
+  assert_contains(
+      row_with(run_kp(WITH("diff", "old.json", "new.json"), WITH("COLUMNS=72")).out, "slower"),
+      "0.50x 20 40");
+  assert_contains(run_kp(WITH("diff", "old.json", "new.json"), WITH("COLUMNS=45")).out,
+                  "new calls");
+}
+
+#define HOTSPOT(function, line, category, ms)                                                      \
+  "{\"function\": \"" function "\", \"file\": \"a.cpp\", \"line\": " #line                         \
+  ", \"module\": \"app\", \"category\": \"" category "\", \"samples\": " #ms                       \
+  ", \"total_ns\": " #ms "e6}"
+
+static void set_hotspots(const char *name, const char *members) {
+  json_t *profile = open_profile(name);
+  set_members(profile, members);
+  save_profile(profile, name);
+}
+
+TEST(hotspots_are_compared_by_function_and_category) {
+  prepare();
+  assert_lacks(KP("diff", "old.json", "new.json").out, "otspots");
+  set_hotspots("old.json",
+               "{\"hotspots\": [" HOTSPOT("dump()", 10, "io", 30) "," HOTSPOT(
+                   "dump()", 14, "io", 10) "," HOTSPOT("dump()", 12, "program", 5) "]}");
+  assert_contains(KP("diff", "old.json", "new.json").out, "Only the old run has hotspots.");
+  set_hotspots("new.json", "{\"hotspots\": [" HOTSPOT("dump()", 22, "io", 120) "," HOTSPOT(
+                               "sort()", 5, "program", 7) "]}");
+  const char *text = strstr(KP("diff", "old.json", "new.json").out, "\nHotspots");
+  assert_contains(row_with(text, "dump()"), "dump() io 40.0 ms 120 ms +80.0 ms +200.0%");
+  assert_contains(row_with(text, "sort()"), "sort() program - 7.00 ms");
+  assert_contains(row_with(text, "5.00 ms"), "dump() program 5.00 ms -");
+  outcome o = KP("diff", "old.json", "new.json", "--fail-above", "150");
+  assert_exited_with(o, 0);
+}
+
 TEST(mistakes_are_named) {
   prepare();
   assert_refused(KP("diff", "old.json"), "name two profiles");
@@ -116,4 +310,11 @@ TEST(mistakes_are_named) {
 
 RUN_TESTS(T(old_stands_beside_new), T(it_says_what_was_set_up_differently),
           T(rows_are_sorted_and_cut), T(leftovers_that_differ_only_in_template_values_are_paired),
+          T(rows_whose_lines_moved_are_paired_in_order_and_judged),
+          T(serial_numbers_and_launch_sites_are_paired),
+          T(different_kernels_and_unclear_moves_are_not_paired),
+          T(a_family_is_judged_as_a_whole_and_so_is_a_member_that_matters),
+          T(changes_in_the_counts_of_fences_and_copies_show),
+          T(a_tiny_row_does_not_lead_by_its_ratio), T(contention_is_named_without_the_gate),
+          T(a_narrow_page_keeps_the_new_calls), T(hotspots_are_compared_by_function_and_category),
           T(mistakes_are_named))
