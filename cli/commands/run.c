@@ -88,17 +88,20 @@ static int run(int argc, char **argv) {
 
 static void write_options_and_examples(kp_out *out) {
   kp_run_flags_write_help(out);
-  kp_out_text(out,
-              "  --variable NAME      KOKKOS_TOOLS_LIBS or KOKKOS_PROFILE_LIBRARY, instead of the "
-              "one that\n"
-              "                       the program is found to read\n"
-              "  --library PATH       Load this libkp.so instead of the one that came with kp\n"
-              "\n"
-              "Examples:\n"
-              "  kp run -- ./app input.dat\n"
-              "  kp run --stacks -o profiles/before -- ./app\n"
-              "  kp run --log stderr --log-filter solve -- ./app\n"
-              "  mpirun -n 4 kp run --mpi -- ./app\n");
+  kp_out_text(
+      out, "  --explain            Name the function and line behind time and memory. Short for\n"
+           "                       --hotspots --stacks\n"
+           "  --variable NAME      KOKKOS_TOOLS_LIBS or KOKKOS_PROFILE_LIBRARY, instead of the "
+           "one that\n"
+           "                       the program is found to read\n"
+           "  --library PATH       Load this libkp.so instead of the one that came with kp\n"
+           "\n"
+           "Examples:\n"
+           "  kp run -- ./app input.dat\n"
+           "  kp run --explain -- ./app input.dat\n"
+           "  kp run --stacks -o profiles/before -- ./app\n"
+           "  kp run --log stderr --log-filter solve -- ./app\n"
+           "  mpirun -n 4 kp run --mpi -- ./app\n");
 }
 
 const kp_command kp_run_command = {
@@ -107,7 +110,7 @@ const kp_command kp_run_command = {
     "usage: kp run [OPTIONS] -- PROGRAM [ARGUMENTS...]\n"
     "\n"
     "Runs a Kokkos program with libkp.so loaded and the trace off, then prints the head of the\n"
-    "summary on stderr. Signals and the exit status are passed on. Each option but the last two\n"
+    "summary on stderr. Signals and the exit status are passed on. Each option but the last three\n"
     "sets a variable of the library: --log-events all is KP_LOG_EVENTS=all. One without a value\n"
     "means on, and takes another as in --signals=off.\n"
     "\n",

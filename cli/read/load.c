@@ -3,6 +3,7 @@
 #include "cli/io/inputs.h"
 #include "cli/io/message.h"
 #include "cli/io/output.h"
+#include "cli/read/places.h"
 #include "cli/read/rank_check.h"
 #include "cli/read/reader.h"
 #include "common/model/devices.h"
@@ -45,7 +46,11 @@ static bool read_path(kp_profile *profile, const char *path, kp_problem *problem
 static outcome read_file(kp_profile *profile, kp_input input, const char *job) {
   kp_problem problem = {0};
   if (read_path(profile, input.path, &problem)) {
-    return is_of_job(&profile->run, job) ? READ : SKIPPED;
+    if (!is_of_job(&profile->run, job)) {
+      return SKIPPED;
+    }
+    kp_name_places(profile);
+    return READ;
   }
   if (problem.foreign && input.from_folder) {
     kp_say_warning("%s is not a kp profile, and is left out", input.path);

@@ -11,6 +11,7 @@
 enum {
   FLAG_LIBRARY = 256,
   FLAG_VARIABLE,
+  FLAG_EXPLAIN,
   FIRST_OPTION,
   HELP_INDENT = 23,
 };
@@ -44,18 +45,34 @@ static bool is_on_or_off(const char *word) {
   return false;
 }
 
+static bool is_rate(const char *word) {
+  char *unit;
+  return strtod(word, &unit) > 0 && kp_is_digit(*word) &&
+         (!*unit || strcasecmp(unit, "hz") == 0 || strcasecmp(unit, "khz") == 0);
+}
+
 // getopt takes an optional value only after "=". The last word is always the program.
 static const char *value_of_flag(int argc, char **argv) {
   if (optarg) {
     return optarg;
   }
-  return optind + 1 < argc && is_on_or_off(argv[optind]) ? argv[optind++] : "on";
+  bool has_value = optind + 1 < argc && (is_on_or_off(argv[optind]) || is_rate(argv[optind]));
+  return has_value ? argv[optind++] : "on";
 }
 
 static void set_option(const kp_option *option, const char *value) {
   KP_LOCAL_OUT(variable, 64);
   kp_option_put_variable(&variable, option);
   setenv(kp_out_string(&variable), value, 1);
+}
+
+// A rate that is set already stays.
+static void explain(void) {
+  const char *rate = getenv("KP_HOTSPOTS");
+  if (!rate || !is_rate(rate)) {
+    setenv("KP_HOTSPOTS", "on", 1);
+  }
+  setenv("KP_STACKS", "on", 1);
 }
 
 static const char *variable_named(const char *name) {
@@ -71,18 +88,23 @@ static const char *variable_named(const char *name) {
 }
 
 bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
-  struct option options[KP_MOST_OPTIONS + 2] = {
+  struct option options[KP_MOST_OPTIONS + 3] = {
       {"library", required_argument, NULL, FLAG_LIBRARY},
-      {"variable", required_argument, NULL, FLAG_VARIABLE}};
+      {"variable", required_argument, NULL, FLAG_VARIABLE},
+      {"explain", no_argument, NULL, FLAG_EXPLAIN}};
   for (int i = 0; kp_option_table[i].name; i++) {
     int value = is_switch(&kp_option_table[i]) ? optional_argument : required_argument;
-    options[i + 2] = (struct option){kp_option_table[i].name, value, NULL, FIRST_OPTION + i};
+    options[i + 3] = (struct option){kp_option_table[i].name, value, NULL, FIRST_OPTION + i};
   }
   *flags = (kp_run_flags){0};
   for (int flag; (flag = kp_next_option(&kp_run_command, argc, argv, "+o:", options)) != -1;) {
     if (optarg && optarg == argv[optind - 1] && strcmp(optarg, "--") == 0) {
       kp_bad_usage(&kp_run_command, "%s needs a value", argv[optind - 2]);
       return false;
+    }
+    if (flag == FLAG_EXPLAIN) {
+      explain();
+      continue;
     }
     const char *value = value_of_flag(argc, argv);
     if (flag == FLAG_LIBRARY) {

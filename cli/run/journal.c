@@ -39,8 +39,8 @@ FILE *kp_journal_take(void) {
 }
 
 static bool belongs_to_head(const char *paragraph) {
-  return kp_starts_with(paragraph, "Findings") || kp_starts_with(paragraph, "Kernels") ||
-         kp_starts_with(paragraph, "No kernel") || kp_starts_with(paragraph, "MPI");
+  return kp_starts_with(paragraph, "Findings") || kp_starts_with(paragraph, "No kernel") ||
+         kp_starts_with(paragraph, "Where") || kp_starts_with(paragraph, "Hotspots");
 }
 
 static void print_head_of(const char *summary) {
@@ -94,7 +94,8 @@ static void print_head(const kp_list *summaries, const char *last, kp_arena *are
       profiles[count++] = profile;
     }
   }
-  if (count > 1 && print_merged(profiles, count)) {
+  // After a crash, only kp can name the hotspots.
+  if ((count > 1 || (count && getenv("KP_HOTSPOTS"))) && print_merged(profiles, count)) {
     return;
   }
   if (count > 1) {

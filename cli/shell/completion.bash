@@ -3,7 +3,7 @@
 
 _kp_values() {
   case $1 in
-    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi ;;
+    report:--view | report:-v) echo kernels regions tree bottom-up hotspots gaps memory copies ranks mpi usage names ;;
     export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
     export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi hotspots ;;
     run:--fence) echo auto always never ;;

@@ -181,11 +181,8 @@ static const kp_sort_key mpi_keys[] = {
 
 static bool has_no_match(const void *row, const void *selection) {
   const kp_row *call = row;
-  bool matches = kp_selection_matches(selection, call->name);
-  for (size_t i = 0; i < kp_path_length(call->path); i++) {
-    matches |= kp_selection_matches(selection, call->path->names[i]);
-  }
-  return !matches;
+  return !kp_selection_matches(selection, call->name) &&
+         !kp_selection_matches_path(selection, call->path);
 }
 
 static bool write_mpi(kp_out *out, kp_profile *profile, const kp_selection *selection) {

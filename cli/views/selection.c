@@ -57,6 +57,14 @@ bool kp_selection_matches(const kp_selection *selection, const kp_name *name) {
          (name->brief != name->text && regexec(filter, name->brief, 0, NULL, 0) == 0);
 }
 
+bool kp_selection_matches_path(const kp_selection *selection, const kp_path *path) {
+  bool matches = false;
+  for (size_t i = 0; i < kp_path_length(path); i++) {
+    matches |= kp_selection_matches(selection, path->names[i]);
+  }
+  return matches;
+}
+
 typedef struct {
   const kp_selection *selection;
   const size_t *name_offsets;

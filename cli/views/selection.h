@@ -40,6 +40,7 @@ typedef struct {
 
 // Tries the whole name and the short one. NULL matches only where there is no filter.
 bool kp_selection_matches(const kp_selection *selection, const kp_name *name);
+bool kp_selection_matches_path(const kp_selection *selection, const kp_path *path);
 
 // Leaves the rows with a matching name at one of `name_offsets`, which ends with 0, and sorts
 // them if the selection's column is among `keys`.

@@ -1,8 +1,12 @@
 // The first lines of the summary: what ran, how long, and how much of that was in kernels.
 #include "common/base/escape.h"
 #include "common/model/balance.h"
+#include "common/model/graph.h"
+#include "common/symbols/launch_line.h"
+#include "common/text/hotspots.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
+#include "common/text/window.h"
 
 #include <math.h>
 #include <signal.h>
@@ -204,8 +208,8 @@ static void caveat_on_mpi(kp_out *out, const kp_profile *profile) {
 static void caveat_on_overhead(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   if (run->overhead_ns > 0.02 * run->summed_wall_ns) {
-    kp_out_format(out, "The tool's own work, such as the trace, took %s%s%s",
-                  kp_figure_ns(run->overhead_ns).text, run->merged ? " in all" : "",
+    kp_out_format(out, "The tool's own work took %s%s%s", kp_figure_ns(run->overhead_ns).text,
+                  run->merged ? " in all" : "",
                   run->threads > 1 ? " over all threads. A worker's share slows its kernel."
                                    : ". It is kept out of the times of kernels and regions.");
   }
@@ -267,7 +271,10 @@ static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
   kp_out_format(out, "KP_FENCE=%s: the tool caused %s fence%s", run->fence ? run->fence : "auto",
                 kp_figure_count(fences).text, kp_plural(fences));
   if (fences > 0 && !isnan(run->tool_fence_ns)) {
-    kp_out_format(out, ", which took %s", kp_figure_ns(run->tool_fence_ns).text);
+    bool is_work = kp_text_fences_wait_for_device(profile);
+    kp_out_format(out, ", which %s %s%s", is_work ? "waited" : "took",
+                  kp_figure_ns(run->tool_fence_ns).text,
+                  is_work ? " for the device's own work" : "");
   }
   if (run->skipped_fences > 0) {
     kp_out_format(out, ", and skipped %s because a host kernel was running",
@@ -276,18 +283,36 @@ static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
   kp_out_char(out, '.');
 }
 
+static void caveat_on_graphs(kp_out *out, const kp_profile *profile) {
+  double count = kp_profile_graph_submissions(profile);
+  if (count > 0) {
+    kp_out_format(out,
+                  "A graph was submitted %s time%s. Graph nodes send no events, so their time "
+                  "counts as outside kernels.",
+                  kp_figure_count(count).text, kp_plural(count));
+  }
+}
+
+static void caveat_on_lambdas(kp_out *out, const kp_profile *profile) {
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    if (!out->used && row->metrics[KP_CALLS] > (double)kp_profile_rank_count(profile) &&
+        kp_text_matters(profile, row->metrics[KP_TOTAL_NS]) &&
+        kp_name_may_be_several_lambdas(row->name->text)) {
+      kp_out_text(out, "Unnamed lambdas of one function may share a row. Give them labels, or run "
+                       "with KP_HOTSPOTS=on.");
+    }
+  }
+}
+
 const kp_rule kp_caveat_rules[] = {
-    {"efficiency", kp_text_efficiency},
-    {"ending", caveat_on_ending},
-    {"ranks", kp_text_whereabouts},
-    {"MPI", caveat_on_mpi},
-    {"overhead", caveat_on_overhead},
-    {"launch times", caveat_on_launch_times},
-    {"partial", caveat_on_limit},
-    {"sampled", caveat_on_sampling},
-    {"filtered", caveat_on_filter},
-    {"fences", caveat_on_fences},
-    {0},
+    {"window", kp_text_window},
+    {"efficiency", kp_text_efficiency}, {"ending", caveat_on_ending},
+    {"ranks", kp_text_whereabouts},     {"MPI", caveat_on_mpi},
+    {"overhead", caveat_on_overhead},   {"launch times", caveat_on_launch_times},
+    {"partial", caveat_on_limit},       {"sampled", caveat_on_sampling},
+    {"filtered", caveat_on_filter},     {"fences", caveat_on_fences},
+    {"graphs", caveat_on_graphs},       {"lambdas", caveat_on_lambdas},
+    {"names", kp_text_missing_names},   {0},
 };
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {

@@ -1,5 +1,6 @@
 // The flat timing tables of the summary.
 #include "common/base/escape.h"
+#include "common/naming/lambda.h"
 #include "common/text/parts.h"
 #include "common/text/ranking.h"
 
@@ -7,7 +8,7 @@
 
 enum {
   TOP_ROWS = 15,
-  TOP_MPI_ROWS = 8,
+  SHORT_TABLE_ROWS = 6,
   // What the widest table needs besides its name, device and calls.
   FIXED_COLUMNS = 57,
   SPREAD_COLUMNS = 79,   // The same for the spread over ranks.
@@ -31,6 +32,14 @@ static size_t device_columns(const kp_profile *profile) {
 
 bool kp_text_has_devices(const kp_profile *profile) {
   return device_columns(profile) > 0;
+}
+
+bool kp_text_fences_wait_for_device(const kp_profile *profile) {
+  bool has_gpu = false;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    has_gpu |= row->device && strchr(row->device->text, ':');
+  }
+  return has_gpu || (profile->run.fence && strcmp(profile->run.fence, "auto") == 0);
 }
 
 bool kp_text_has_estimates(kp_sequence rows) {
@@ -104,31 +113,71 @@ size_t kp_text_fair_name_columns(const kp_out *out) {
   return KP_MAX(columns, FEWEST_ON_NARROW_DISPLAY);
 }
 
-static void put_times(kp_table *table, const kp_profile *profile, const double *metrics,
-                      bool margins) {
+size_t kp_text_rows_to_show(const kp_out *out, const kp_profile *profile, kp_sequence rows,
+                            size_t most) {
+  size_t count = 0;
+  size_t shown = 0;
+  KP_EACH (const kp_row, row, rows) {
+    count++;
+    shown += shown < most && kp_text_matters(profile, row->metrics[KP_TOTAL_NS]);
+  }
+  return kp_display_most_rows(out, count <= SHORT_TABLE_ROWS ? count : KP_MAX(shown, 1));
+}
+
+typedef struct {
+  const kp_profile *profile;
+  bool margins, busy, kernel_shares;
+} row_columns;
+
+static void put_times(kp_table *table, row_columns columns, const kp_group *group) {
+  static const kp_metric durations[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
+  const double *metrics = group->metrics;
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
-  kp_text_put_margin(table, margins, metrics);
-  kp_text_put_share(table, profile, metrics);
+  kp_text_put_margin(table, columns.margins, metrics);
+  kp_text_put_share(table, columns.profile, metrics);
+  kp_table_figure(table, "%kernels", kp_shown_if(columns.kernel_shares),
+                  kp_figure_percent(metrics[KP_KERNEL_NS], metrics[KP_TOTAL_NS]));
+  double busy = group->members == 1 ? kp_text_busy_share(columns.profile, group->first) : NAN;
+  kp_table_figure(table, "%busy", kp_shown_if(columns.busy),
+                  kp_figure_if(!isnan(busy), kp_figure_fixed(100 * busy, 0)));
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_MEAN_NS);
-  kp_text_put_metric(table, KP_SPARE, metrics, KP_STDDEV_NS);
+  for (size_t i = 0; i < KP_COUNT(durations); i++) {
+    bool is_known = group->members == 1 || kp_metrics[durations[i]].merge != KP_KEEP || !i;
+    kp_table_figure(table, kp_metrics[durations[i]].title, KP_SPARE,
+                    kp_figure_if(is_known, kp_text_metric(metrics, durations[i])));
+  }
+}
+
+// In a run that is mostly something else, the longest kernels still do.
+static bool matters_as_kernel(const kp_profile *profile, double ns) {
+  return kp_text_matters(profile, ns) || ns >= profile->run.kernel_ns / 50;
 }
 
 static void write_longest(kp_out *out, const kp_profile *profile) {
   kp_showing devices = kp_shown_if(kp_text_has_devices(profile));
-  bool margins = kp_text_has_estimates(profile->rows.kernels);
-  for (kp_table *table = KP_TABLE(out, "Kernels"); kp_table_next_pass(table);) {
+  row_columns columns = {profile, kp_text_has_estimates(profile->rows.kernels), false, false};
+  size_t count = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    columns.busy |= !isnan(kp_text_busy_share(profile, row));
+    count++;
+  }
+  kp_table *table =
+      KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
+  while (kp_table_next_pass(table)) {
     kp_ranking ranking = kp_ranking_of(profile->rows.kernels);
     kp_group rest = {0};
     size_t shown = 0;
     for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
       const kp_row *row = next.group.first;
-      if (shown++ < TOP_ROWS) {
+      if (!shown || count <= SHORT_TABLE_ROWS ||
+          (shown < TOP_ROWS && matters_as_kernel(profile, next.group.metrics[KP_TOTAL_NS]))) {
+        shown++;
         kp_table_row(table, 0, kp_ranked_title(&next));
         kp_table_words(table, "kind", KP_SPARE, kp_kind_name(row->kind));
         kp_table_words(table, "device", devices,
                        next.group.mixed_devices ? "" : kp_name_text(row->device));
-        put_times(table, profile, next.group.metrics, margins);
+        put_times(table, columns, &next.group);
       } else {
         kp_group_merge(&rest, next.group);
       }
@@ -137,75 +186,43 @@ static void write_longest(kp_out *out, const kp_profile *profile) {
                           rest.members == 1 ? "other kernel" : "other kernels")) {
       kp_table_skip(table);
       kp_table_skip(table);
-      put_times(table, profile, rest.metrics, margins);
+      put_times(table, columns, &rest);
     }
   }
 }
 
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
-  if (!profile->rows.kernels.first) {
-    kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
-                                                        : "\nNo kernel was launched.\n");
-  }
-  // Below the kernels it would miss the first screen.
-  bool mpi_comes_first = profile->run.mpi_ns >= profile->run.summed_wall_ns / 4;
-  if (mpi_comes_first) {
-    kp_text_mpi(out, profile, TOP_MPI_ROWS);
-  }
-  if (kp_text_has_ranks(profile)) {
-    kp_text_row_spreads(out, profile, "Kernels, time per rank", profile->rows.kernels, TOP_ROWS);
-  } else {
-    write_longest(out, profile);
-  }
-  if (!mpi_comes_first) {
-    kp_text_mpi(out, profile, TOP_MPI_ROWS);
-  }
-  if (kp_text_has_ranks(profile)) {
-    kp_text_row_spreads(out, profile, "Regions, time per rank", profile->rows.regions, TOP_ROWS);
-  }
-}
-
-static void write_durations(kp_out *out, const char *title, kp_sequence rows, bool devices) {
-  static const kp_metric durations[] = {KP_MIN_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS};
-  bool margins = kp_text_has_estimates(rows);
-  for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
-    KP_EACH (const kp_row, row, rows) {
-      kp_table_row(table, 0, row->name->brief);
-      if (kp_kind_is_kernel(row->kind)) {
-        kp_table_words(table, "kind", KP_SPARE, kp_kind_name(row->kind));
-        kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(row->device));
-      }
-      kp_text_put_metric(table, KP_SHOWN, row->metrics, KP_TOTAL_NS);
-      kp_text_put_margin(table, margins, row->metrics);
-      kp_text_put_metric(table, KP_SHOWN, row->metrics, KP_CALLS);
-      for (size_t i = 0; i < KP_COUNT(durations); i++) {
-        kp_text_put_metric(table, KP_SPARE, row->metrics, durations[i]);
-      }
-    }
-  }
-}
-
-static void write_spreads_if_cut(kp_out *out, const kp_profile *profile, const char *title,
-                                 kp_sequence rows) {
-  const kp_entry *entry = rows.first;
-  for (size_t i = 0; entry && i < TOP_ROWS; i++) {
-    entry = entry->next;
-  }
-  if (entry) {
-    kp_text_row_spreads(out, profile, title, rows, SIZE_MAX);
-  }
-}
-
-void kp_text_all_rows(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   if (kp_text_has_ranks(profile)) {
-    write_spreads_if_cut(out, profile, "All kernels, time per rank", rows->kernels);
-    write_spreads_if_cut(out, profile, "All regions, time per rank", rows->regions);
+    kp_text_row_spreads(out, profile, "Kernels, time per rank", rows->kernels,
+                        kp_text_rows_to_show(out, profile, rows->kernels, TOP_ROWS));
+    kp_text_row_spreads(out, profile, "Regions, time per rank", rows->regions,
+                        kp_text_rows_to_show(out, profile, rows->regions, TOP_ROWS));
   }
-  write_durations(out, "All kernels", rows->kernels, kp_text_has_devices(profile));
-  write_durations(out, "All regions", rows->regions, false);
-  write_durations(out, "Sections", rows->sections, false);
-  write_durations(out, "Fences", rows->fences, false);
+  write_longest(out, profile);
+}
+
+static void write_durations(kp_out *out, const kp_profile *profile, const char *title,
+                            kp_sequence rows) {
+  row_columns columns = {profile, kp_text_has_estimates(rows), false,
+                         rows.first && rows.first == profile->rows.regions.first};
+  for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
+    kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_ROWS), 0};
+    KP_EACH (const kp_row, row, rows) {
+      if (kp_row_fits(&limit)) {
+        kp_group group = kp_group_of(row);
+        kp_table_row(table, 0, row->name->brief);
+        put_times(table, columns, &group);
+      }
+    }
+    kp_table_rest_row(table, 0, limit.left_out, "more");
+  }
+}
+
+void kp_text_regions(kp_out *out, const kp_profile *profile) {
+  write_durations(out, profile, "Regions", profile->rows.regions);
+  write_durations(out, profile, "Sections", profile->rows.sections);
+  write_durations(out, profile, "Fences", profile->rows.fences);
 }
 
 static void write_full_name(kp_out *out, const kp_name *name) {
@@ -220,18 +237,25 @@ static void write_full_name(kp_out *out, const kp_name *name) {
   kp_out_char(out, '\n');
 }
 
-void kp_text_full_names(kp_out *out, const kp_profile *profile) {
-  bool first = true;
+bool kp_text_full_names(kp_out *out, const kp_profile *profile) {
+  bool has_any = false;
+  bool is_view = kp_display_most_rows(out, 0);
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
-    KP_EACH (const kp_row, row, *kp_rows_table(&profile->rows, i)) {
+    kp_sequence rows = *kp_rows_table(&profile->rows, i);
+    kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_ROWS), 0};
+    KP_EACH (const kp_row, row, rows) {
       const kp_name *name = row->name;
-      if (name->brief != name->text) {
-        if (first) {
+      // The summary shows Kokkos's own kernels and fences only in groups.
+      bool is_kokkos =
+          kp_starts_with(name->text, "Kokkos::") && !kp_name_is_unnamed_lambda(name->text);
+      if (kp_row_fits(&limit) && name->brief != name->text && (is_view || !is_kokkos)) {
+        if (!has_any) {
           kp_display_heading(out, "Full names");
         }
-        first = false;
+        has_any = true;
         write_full_name(out, name);
       }
     }
   }
+  return has_any;
 }

@@ -1,25 +1,27 @@
-// The finding about time outside kernels.
+// The finding about time outside kernels. It names the narrowest place that is known: a function,
+// a region, or the kernels on either side.
 #include "common/model/balance.h"
+#include "common/model/graph.h"
+#include "common/text/breakdown.h"
+#include "common/text/hotspots.h"
 #include "common/text/parts.h"
 
-double kp_text_outside(kp_out *out, const kp_profile *profile) {
-  const kp_run *run = &profile->run;
-  const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
-  // The tool's own time lies in the gaps, and all of it may lie in this one. So do the
-  // kernels that KP_FILTER left out, for a time that is not known.
-  // So does any wait for other ranks.
-  double waiting_ns = kp_text_waiting_ns(profile);
-  if (!gap || kp_text_is_stuck_or_aborted(profile) || kp_text_mpi_aside_ns(profile) > 0 ||
-      run->kernel_threads != 1 || run->launch_times || run->filtered_launches > 0 ||
-      gap->total_ns - run->overhead_ns - waiting_ns <
-          fmax(0.3 * run->summed_wall_ns, KP_NOTICEABLE_NS)) {
-    return 0;
-  }
-  bool has_mpi = kp_profile_has_mpi(profile);
-  double ns = gap->total_ns - (has_mpi ? waiting_ns : 0);
-  kp_out_format(out, "%s%s%s (%s%%) passes outside kernels%s between ", has_mpi ? "At least " : "",
-                kp_figure_ns(ns).text, kp_text_over_ranks(profile),
-                kp_figure_percent(ns, run->summed_wall_ns).text, has_mpi ? " and MPI" : "");
+// Of the run. The vaguer the place, the more it takes to be worth a search.
+#define LEAST_OF_FUNCTION 0.1
+#define LEAST_OF_REGION 0.25
+#define LEAST_OF_GAP 0.3
+
+static bool is_much(const kp_profile *profile, double ns, double share) {
+  return ns >= fmax(share * profile->run.summed_wall_ns, KP_NOTICEABLE_NS);
+}
+
+static void put_time(kp_out *out, const kp_profile *profile, double ns) {
+  kp_out_format(out, "%s%s (%s%%)", kp_figure_ns(ns).text, kp_text_over_ranks(profile),
+                kp_figure_percent(ns, profile->run.summed_wall_ns).text);
+}
+
+static void put_neighbours(kp_out *out, const kp_gap *gap) {
+  kp_out_text(out, "between ");
   if (gap->key.after) {
     kp_text_quote(out, gap->key.after->brief);
   }
@@ -28,7 +30,112 @@ double kp_text_outside(kp_out *out, const kp_profile *profile) {
   if (gap->key.before) {
     kp_text_quote(out, gap->key.before->brief);
   }
+}
+
+static void put_function(kp_out *out, const kp_profile *profile, const kp_part *part) {
+  const kp_hotspot *hotspot = part->hotspot;
+  put_time(out, profile, part->total_ns);
+  kp_out_format(out, " passes outside kernels in %s", part->title);
+  if (hotspot->key.source.file) {
+    kp_out_text(out, ", above all at ");
+    kp_text_line(out, hotspot->key.source);
+  }
+  if (hotspot->blocked_ns > hotspot->total_ns / 2) {
+    kp_out_text(out, ", blocked");
+  } else if (hotspot->key.callee) {
+    kp_out_char(out, ',');
+  }
+  if (hotspot->key.callee) {
+    kp_out_text(out, hotspot->blocked_ns > hotspot->total_ns / 2 ? " in " : " calling ");
+    kp_text_function(out, hotspot->key.callee);
+  }
+  kp_out_char(out, '.');
+}
+
+static void put_hint(kp_out *out, const kp_profile *profile) {
+  kp_out_text(out, profile->run.hotspots_hz > 0 ? "" : " kp run --explain names the function.");
+}
+
+// With several launching threads, a gap that comes once may be one thread's wait for the others.
+static double certain_ns(const kp_profile *profile, const kp_gap *gap) {
+  const kp_run *run = &profile->run;
+  double threads = run->kernel_threads * (double)kp_profile_rank_count(profile);
+  if (run->kernel_threads == 1 || gap->calls > threads) {
+    return gap->total_ns;
+  }
+  return fmin(gap->total_ns, run->summed_wall_ns - run->kernel_ns);
+}
+
+// All of `foreign_ns` may lie in the one gap, and so may the tool's work and waits for other ranks.
+static double put_gap(kp_out *out, const kp_profile *profile, double foreign_ns) {
+  const kp_run *run = &profile->run;
+  const kp_gap *longest = NULL;
+  KP_EACH (const kp_gap, gap, profile->gaps.rows) {
+    longest = longest && certain_ns(profile, longest) >= certain_ns(profile, gap) ? longest : gap;
+  }
+  bool has_mpi = kp_profile_has_mpi(profile);
+  double waiting_ns = kp_text_waiting_ns(profile);
+  double ns = longest ? certain_ns(profile, longest) - foreign_ns : 0;
+  if (!longest || !is_much(profile, ns - waiting_ns - run->overhead_ns, LEAST_OF_GAP)) {
+    return 0;
+  }
+  ns -= has_mpi ? waiting_ns : 0;
+  kp_out_text(out, has_mpi || ns < 0.98 * longest->total_ns ? "At least " : "");
+  put_time(out, profile, ns);
+  kp_out_text(out, run->kernel_threads > 1 ? ", summed over the launching threads," : "");
+  kp_out_text(out, has_mpi ? " passes outside kernels and MPI " : " passes outside kernels ");
+  put_neighbours(out, longest);
   kp_out_text(out, has_mpi ? ". Look there for serial code or I/O."
                            : ". Look there for serial code, I/O or waiting.");
+  put_hint(out, profile);
   return ns;
+}
+
+static void put_region(kp_out *out, const kp_profile *profile, const kp_part *part) {
+  const kp_gap *gap = (const kp_gap *)profile->gaps.rows.first;
+  kp_out_text(out, "Region ");
+  kp_text_quote(out, part->title);
+  kp_out_text(out, " spends ");
+  put_time(out, profile, part->total_ns);
+  kp_out_format(out, " in its own code, outside kernels%s",
+                kp_profile_has_mpi(profile) ? " and MPI" : "");
+  // No more of the gap than this can lie elsewhere.
+  double elsewhere_ns = profile->run.summed_wall_ns - profile->run.kernel_ns - part->total_ns;
+  if (gap && part->row->metrics[KP_KERNEL_NS] > 0 && profile->run.kernel_threads == 1 &&
+      gap->total_ns - elsewhere_ns > part->total_ns / 2) {
+    kp_out_text(out, ", mostly ");
+    put_neighbours(out, gap);
+  }
+  kp_out_char(out, '.');
+  put_hint(out, profile);
+}
+
+double kp_text_outside(kp_out *out, const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  // With each of these, time that seems to be the host's own may be something else.
+  if (kp_text_is_stuck_or_aborted(profile) || kp_text_mpi_aside_ns(profile) > 0 ||
+      !(run->kernel_threads >= 1) || run->launch_times || run->filtered_launches > 0 ||
+      kp_profile_graph_submissions(profile) > 0) {
+    return 0;
+  }
+  const kp_part *longest = NULL;
+  double foreign_ns = -run->kernel_ns; // What the gaps hold of copies, fences and a device's work.
+  KP_EACH (const kp_part, part, kp_breakdown_of(profile)) {
+    longest = !longest && part->kind >= KP_PART_FUNCTION && part->kind != KP_PART_UNPLACED
+                  ? part
+                  : longest;
+    foreign_ns += part->kind <= KP_PART_DEVICE && part->kind != KP_PART_MPI ? part->total_ns : 0;
+  }
+  if (longest && longest->kind == KP_PART_FUNCTION &&
+      is_much(profile, longest->total_ns, LEAST_OF_FUNCTION)) {
+    put_function(out, profile, longest);
+    return longest->total_ns;
+  }
+  double unknown_wait_ns = kp_profile_has_mpi(profile) ? 0 : kp_text_waiting_ns(profile);
+  if (longest && longest->kind == KP_PART_REGION &&
+      is_much(profile, longest->total_ns - unknown_wait_ns, LEAST_OF_REGION)) {
+    put_region(out, profile, longest);
+    return longest->total_ns;
+  }
+  return put_gap(out, profile, fmax(foreign_ns, 0));
 }

@@ -14,6 +14,8 @@ size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile);
 size_t kp_text_fair_name_columns(const kp_out *out);
 // Whether the kernels ran on more than one device.
 bool kp_text_has_devices(const kp_profile *profile);
+// Whether the tool's fences had a device to wait for, rather than being forced on host kernels.
+bool kp_text_fences_wait_for_device(const kp_profile *profile);
 // Whether sampling has made the total of any of these rows an estimate.
 bool kp_text_has_estimates(kp_sequence rows);
 
@@ -38,11 +40,23 @@ void kp_text_put_margin(kp_table *table, bool shown, const double *metrics);
 // The kind and the device in one cell, which tells apart rows of the same name.
 void kp_text_put_kind_and_device(kp_table *table, bool shown, const kp_row *row);
 
-// And the longest MPI calls.
+// Whether it is a thousandth of the run. The summary folds rows that are not.
+static inline bool kp_text_matters(const kp_profile *profile, double ns) {
+  return ns >= profile->run.summed_wall_ns / 1000;
+}
+
+// How many of these rows, which are in order, a table shows: in a view as many as the display says.
+// In the summary, at most `most` that matter, unless the table is short anyway.
+size_t kp_text_rows_to_show(const kp_out *out, const kp_profile *profile, kp_sequence rows,
+                            size_t most);
+
+void kp_text_opening(kp_out *out, const kp_profile *profile);
+// The longest kernels, with the spread of their durations, and of their totals over ranks.
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
-// Every kernel, region, section and fence, with the spread of its durations.
-void kp_text_all_rows(kp_out *out, const kp_profile *profile);
-void kp_text_full_names(kp_out *out, const kp_profile *profile);
+// Regions, sections and fences, with the spread of their durations.
+void kp_text_regions(kp_out *out, const kp_profile *profile);
+// False if there are none.
+bool kp_text_full_names(kp_out *out, const kp_profile *profile);
 
 void kp_text_tree(kp_out *out, const kp_profile *profile);
 const char *kp_text_tree_heading(const kp_profile *profile);
@@ -98,8 +112,8 @@ void kp_text_memory_details(kp_out *out, const kp_profile *profile);
 const char *kp_text_churn_period(const kp_churn *churn);
 
 void kp_text_gaps(kp_out *out, const kp_profile *profile);
-// Gaps, phases, and CPU and RSS per kernel.
-void kp_text_resources(kp_out *out, const kp_profile *profile);
+// CPU and RSS by phase, region and kernel. False if there are none.
+bool kp_text_usage(kp_out *out, const kp_profile *profile);
 void kp_text_transfers(kp_out *out, const kp_profile *profile);
 
 static inline bool kp_text_has_ranks(const kp_profile *profile) {

@@ -6,6 +6,7 @@
 enum {
   USUAL_GAPS = 8,
   MOST_ROWS = 15,
+  LONGEST_ROWS = 8,
   // Linux brings other threads' CPU time up to date only at its tick.
   LEAST_WALL_FOR_CPU_NS = 1000000,
 };
@@ -18,7 +19,11 @@ static void put_gap_times(kp_table *table, const kp_profile *profile, const kp_g
 
 void kp_text_gaps(kp_out *out, const kp_profile *profile) {
   for (kp_table *table = KP_TABLE(out, "Outside kernels, after"); kp_table_next_pass(table);) {
-    kp_row_limit limit = kp_table_limit(table, USUAL_GAPS);
+    size_t shown = 0;
+    KP_EACH (const kp_gap, gap, profile->gaps.rows) {
+      shown += shown < USUAL_GAPS && kp_text_matters(profile, gap->total_ns);
+    }
+    kp_row_limit limit = kp_table_limit(table, shown);
     kp_gap rest = {0};
     KP_EACH (const kp_gap, gap, profile->gaps.rows) {
       if (kp_row_fits(&limit)) {
@@ -61,7 +66,7 @@ static void put_usage(kp_table *table, const char *name, const double *metrics, 
 
 static void write_phases(kp_out *out, kp_sequence phases) {
   for (kp_table *table = KP_TABLE(out, "Usage by phase"); kp_table_next_pass(table);) {
-    kp_row_limit limit = {MOST_ROWS, 0};
+    kp_row_limit limit = kp_table_limit(table, MOST_ROWS);
     KP_EACH (const kp_phase, phase, phases) {
       if (kp_row_fits(&limit)) {
         KP_LOCAL_OUT(name, 1024);
@@ -69,23 +74,27 @@ static void write_phases(kp_out *out, kp_sequence phases) {
         put_usage(table, kp_out_string(&name), phase->metrics, KP_SPARE);
       }
     }
-    kp_table_rest_row(table, 1, limit.left_out, "more in the profile");
+    kp_table_rest_row(table, 1, limit.left_out, "more");
   }
 }
 
 // The longest rows, and any other that moved the RSS by much. Returns whether there were any.
-static bool write_usage(kp_out *out, const char *title, kp_sequence rows) {
+static bool write_usage(kp_out *out, const kp_profile *profile, const char *title,
+                        kp_sequence rows) {
   kp_showing pss = KP_HIDDEN;
   KP_EACH (const kp_row, row, rows) {
     pss = row->metrics[KP_USAGE + KP_USAGE_PSS_CALLS] > 0 ? KP_SPARE : pss;
   }
+  size_t longest = kp_text_rows_to_show(out, profile, rows, LONGEST_ROWS);
   kp_table *table = KP_TABLE(out, title);
   while (kp_table_next_pass(table)) {
     size_t count = 0;
+    size_t place = 0;
     KP_EACH (const kp_row, row, rows) {
       const double *usage = row->metrics + KP_USAGE;
-      size_t most = fabs(usage[KP_USAGE_RSS_BYTES]) >= 1 << 20 ? 2 * MOST_ROWS : MOST_ROWS;
-      if (usage[KP_USAGE_CALLS] > 0 && count < most) {
+      bool moves_rss = fabs(usage[KP_USAGE_RSS_BYTES]) >= 1 << 20 &&
+                       count < kp_display_most_rows(out, MOST_ROWS);
+      if ((place++ < longest || moves_rss) && usage[KP_USAGE_CALLS] > 0) {
         put_usage(table, row->name->brief, row->metrics, pss);
         count++;
       }
@@ -94,17 +103,20 @@ static bool write_usage(kp_out *out, const char *title, kp_sequence rows) {
   return table->rows;
 }
 
-void kp_text_resources(kp_out *out, const kp_profile *profile) {
+bool kp_text_usage(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
-  if (rows->kernels.first) {
-    kp_text_gaps(out, profile);
-  }
   write_phases(out, profile->phases.rows);
-  write_usage(out, "Usage by region", rows->regions);
-  if (write_usage(out, "Usage by kernel", rows->kernels) || profile->phases.rows.first) {
+  bool has_any = profile->phases.rows.first;
+  has_any |= write_usage(out, profile, "Usage by region", rows->regions);
+  has_any |= write_usage(out, profile, "Usage by kernel", rows->kernels);
+  if (has_any) {
     kp_paragraph(out, "  * ", 4,
-                 "CPU time of the whole process. Idle OpenMP workers spin unless "
-                 "OMP_WAIT_POLICY=passive, so a high ratio does not prove useful parallel work. A "
-                 "rise in RSS shows who touched the pages first.");
+                 profile->run.openmp_threads > 1
+                     ? "CPU time of the whole process. Idle OpenMP workers spin unless "
+                       "OMP_WAIT_POLICY=passive, so a high ratio does not prove useful parallel "
+                       "work. A rise in RSS shows who touched the pages first."
+                     : "CPU time of the whole process. A rise in RSS shows who touched the pages "
+                       "first.");
   }
+  return has_any;
 }

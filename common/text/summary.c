@@ -1,11 +1,13 @@
 #include "common/text/summary.h"
 
 #include "common/naming/shorten.h"
+#include "common/text/hotspots.h"
 #include "common/text/parts.h"
 
 enum {
   MOST_WARNINGS = 60,
   MOST_RANKS = 64,
+  MOST_MPI_ROWS = 8,
 };
 
 static void write_warning(kp_out *out, const kp_profile *profile, const kp_warning *warning) {
@@ -45,21 +47,56 @@ static void write_marks(kp_out *out, const kp_profile *profile) {
   }
 }
 
+static void write_footer(kp_out *out, const kp_profile *profile) {
+  const kp_rows *rows = &profile->rows;
+  const struct {
+    const char *view;
+    bool has_rows;
+  } views[] = {{"kernels", rows->kernels.first},
+               {"regions", rows->regions.first || rows->sections.first || rows->fences.first},
+               {"tree", rows->regions.first},
+               {"hotspots", profile->hotspots.rows.first},
+               {"mpi", rows->mpi.first},
+               {"ranks", kp_text_has_ranks(profile)},
+               {"gaps", rows->kernels.first},
+               {"memory", profile->spaces.rows.first},
+               {"copies", profile->copies.rows.first},
+               {"usage", true}};
+  KP_LOCAL_OUT(names, 256);
+  for (size_t i = 0; i < KP_COUNT(views); i++) {
+    kp_out_format(&names, "%s%s", views[i].has_rows ? views[i].view : "",
+                  views[i].has_rows ? ", " : "");
+  }
+  kp_out_char(out, '\n');
+  kp_sentence(out, 0, "For every row: kp report PROFILE --view %sor names.", kp_out_string(&names));
+}
+
 void kp_summary_write(kp_out *out, kp_profile *profile) {
   kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(out, profile));
   kp_text_headline(out, profile);
   kp_text_findings(out, profile);
+  if (!profile->rows.kernels.first) {
+    kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
+                                                        : "\nNo kernel was launched.\n");
+  }
+  kp_text_opening(out, profile);
+  kp_text_hotspots(out, profile);
   kp_text_top_kernels(out, profile);
+  kp_text_mpi(out, profile, kp_text_rows_to_show(out, profile, profile->rows.mpi, MOST_MPI_ROWS));
   kp_text_tree(out, profile);
   kp_text_memory(out, profile);
   write_warnings(out, profile);
   if (kp_text_has_ranks(profile)) {
     kp_text_ranks(out, profile, MOST_RANKS);
   }
-  kp_text_resources(out, profile);
+  if (profile->rows.kernels.first) {
+    kp_text_gaps(out, profile);
+  }
+  kp_text_usage(out, profile);
   kp_text_transfers(out, profile);
   kp_text_memory_details(out, profile);
-  kp_text_all_rows(out, profile);
+  kp_text_regions(out, profile);
   write_marks(out, profile);
   kp_text_full_names(out, profile);
+  write_footer(out, profile);
 }

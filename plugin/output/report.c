@@ -1,5 +1,6 @@
 #include "plugin/output/report.h"
 
+#include "common/model/busy.h"
 #include "plugin/collect/collect.h"
 #include "plugin/options/options.h"
 #include "plugin/output/publish.h"
@@ -7,6 +8,7 @@
 #include "plugin/sys/own_stack.h"
 #include "plugin/sys/pool.h"
 #include "plugin/sys/process.h"
+#include "plugin/sys/stacks/names.h"
 #include "plugin/sys/sync.h"
 #include "plugin/sys/warnings.h"
 
@@ -63,6 +65,10 @@ static void collect(kp_status status, int signal_number) {
   kp_warnings_collect(&profile);
   last_printed = profile.warnings.rows.last;
   kp_collect(&profile, thorough);
+  kp_busy_derive(&profile);
+  if (thorough) {
+    kp_stack_name_places(&profile);
+  }
 }
 
 // Once the job's profile is written, only a crash has anything to add.

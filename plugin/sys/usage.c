@@ -79,10 +79,10 @@ double kp_usage_age_ns(void) {
   return age_ns >= 0 ? age_ns : NAN;
 }
 
-bool kp_usage_is_last_thread(void) {
+double kp_usage_threads_after_main(void) {
   char text[1024];
   kp_io_read_file("/proc/self/stat", text, sizeof text);
   // The main thread lingers as a zombie, and still counts.
   const char *fields = strrchr(text, ')');
-  return fields && kp_starts_with(fields, ") Z") && number_after(fields, 18) == 2;
+  return fields && kp_starts_with(fields, ") Z") ? number_after(fields, 18) - 1 : NAN;
 }

@@ -16,5 +16,5 @@ double kp_usage_involuntary_switches(void);
 double kp_usage_runqueue_ns(void);
 // Since the process started, to the nearest tick of the kernel's clock.
 double kp_usage_age_ns(void);
-// Whether the main thread has exited, and only the caller is left.
-bool kp_usage_is_last_thread(void);
+// How many threads are left, once the main thread has exited.
+double kp_usage_threads_after_main(void);

@@ -24,6 +24,17 @@ foreach(flavour kokkos5 kokkos3)
   endif()
 endforeach()
 
+# These need two OpenMP threads, and a core for each.
+if(kokkos5 IN_LIST KP_KOKKOS_FLAVOURS AND NOT KP_SANITIZE)
+  add_executable(hot hot.cpp)
+  target_link_libraries(hot PRIVATE kp_kokkos5)
+  target_compile_options(hot PRIVATE -O2 -g -fomit-frame-pointer)
+  add_custom_command(TARGET hot POST_BUILD
+    COMMAND "${CMAKE_STRIP}" --strip-debug -o hot-without-lines $<TARGET_FILE:hot>
+    COMMAND "${CMAKE_STRIP}" -o hot-stripped $<TARGET_FILE:hot>
+    VERBATIM)
+endif()
+
 add_executable(test_kokkos_run test_run.c)
 target_link_libraries(test_kokkos_run PRIVATE kp_checks)
 foreach(flavour IN LISTS KP_KOKKOS_FLAVOURS)

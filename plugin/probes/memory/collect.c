@@ -1,9 +1,7 @@
 #include "plugin/probes/memory/collect.h"
 
 #include "common/base/escape.h"
-#include "plugin/options/options.h"
 #include "plugin/probes/memory/ledger.h"
-#include "plugin/sys/debug_info.h"
 #include "plugin/sys/warnings.h"
 
 #include <math.h>
@@ -17,8 +15,7 @@ typedef struct {
 typedef struct {
   kp_profile *profile;
   double ns_per_tick;
-  bool from_debug_info;
-  kp_list resolved_frames;
+  kp_list churn_sources;
 } collector;
 
 static void collect_space(kp_profile *profile, const kp_ledger_space *from) {
@@ -68,14 +65,13 @@ static kp_row *row_of(const kp_ledger_site *site) {
   return row && row->parent ? row : NULL;
 }
 
-static void add_site(collector *c, kp_list *list, const kp_ledger_site *from, uint64_t objects,
-                     uint64_t bytes) {
+static void add_site(const collector *c, kp_list *list, const kp_ledger_site *from,
+                     uint64_t objects, uint64_t bytes) {
   kp_profile *profile = c->profile;
   const kp_name *space = kp_profile_name(profile, from->space->name);
   const kp_name *label = kp_profile_name(profile, from->label->text);
   const kp_path *path = kp_profile_path(profile, row_of(from));
-  kp_source source = kp_stacks_source(profile, from->origin.stack,
-                                      c->from_debug_info ? &c->resolved_frames : NULL);
+  kp_source source = kp_stack_source(profile, from->origin.stack);
   kp_site *site = KP_LIST_ROW(kp_site, list, profile->arena, space, label, path, source);
   if (site) {
     site->objects += (double)objects;
@@ -84,7 +80,23 @@ static void add_site(collector *c, kp_list *list, const kp_ledger_site *from, ui
   }
 }
 
-static void add_churn(const collector *c, const kp_ledger_site *site) {
+// Of a label's sites, the one with the most allocations gives the source.
+static void offer_source(collector *c, kp_churn *churn, const kp_ledger_site *site) {
+  typedef struct {
+    kp_entry entry;
+    struct {
+      const kp_churn *churn;
+    } key;
+    uint64_t count;
+  } best_site;
+  best_site *best = KP_LIST_ROW(best_site, &c->churn_sources, c->profile->arena, churn);
+  if (best && site->count > best->count) {
+    best->count = site->count;
+    churn->source = kp_stack_source(c->profile, site->origin.stack);
+  }
+}
+
+static void add_churn(collector *c, const kp_ledger_site *site) {
   kp_profile *profile = c->profile;
   const kp_name *space = kp_profile_name(profile, site->space->name);
   const kp_name *label = kp_profile_name(profile, site->label->text);
@@ -96,6 +108,7 @@ static void add_churn(const collector *c, const kp_ledger_site *site) {
     churn->count += (double)site->count;
     churn->bytes += (double)site->total_bytes;
     churn->repeats = (double)KP_PEEK(site->label->repeats);
+    offer_source(c, churn, site);
   }
 }
 
@@ -166,12 +179,7 @@ void kp_ledger_collect(const kp_collection *collection) {
   kp_profile *profile = collection->profile;
   collector c = {.profile = profile, .ns_per_tick = collection->ns_per_tick};
   kp_sequence copies = copy_ledger(profile);
-  c.from_debug_info =
-      collection->is_thorough && kp_options.stacks && copies.first && kp_debug_info_open();
   KP_EACH (const site_copy, copy, copies) {
     collect_site(&c, &copy->site);
-  }
-  if (c.from_debug_info) {
-    kp_debug_info_close();
   }
 }

@@ -4,7 +4,7 @@
 
 #include "plugin/core/probe.h"
 #include "plugin/probes/memory/high_water.h"
-#include "plugin/probes/memory/stacks.h"
+#include "plugin/sys/stacks/callers.h"
 
 typedef struct kp_ledger_space kp_ledger_space;
 

@@ -9,9 +9,6 @@
 static bool start(unsigned index) {
   (void)index;
   kp_series_start();
-  if (kp_options.stacks) {
-    kp_stacks_start();
-  }
   return true;
 }
 
@@ -34,7 +31,7 @@ static void notable_end(const kp_recorder *recorder, const kp_node *node, uint64
 
 static KP_COLD const kp_stack *capture_stack(const kp_recorder *recorder) {
   kp_pause pause = kp_probe_pause(recorder, kp_clock_ticks(), false);
-  const kp_stack *stack = kp_stacks_capture();
+  const kp_stack *stack = kp_stack_capture();
   kp_recorder_resume(pause);
   return stack;
 }

@@ -1,0 +1,41 @@
+#include "common/model/busy.h"
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *kernel;
+  } key;
+  double busy_ns, total_ns;
+} sum;
+
+// Only a GPU's name has a number.
+static bool ran_on_host(const kp_row *kernel) {
+  return kernel->device && !strchr(kernel->device->text, ':');
+}
+
+void kp_busy_derive(kp_profile *profile) {
+  if (!(profile->run.hotspots_hz > 0)) {
+    return;
+  }
+  kp_list sums = {0};
+  KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
+    sum *its = KP_LIST_ROW(sum, &sums, profile->arena, hotspot->key.kernel);
+    if (its && !kp_hotspot_is(hotspot, "idle")) {
+      its->busy_ns += hotspot->total_ns - fmax(hotspot->blocked_ns, 0);
+    }
+  }
+  // Hotspots know a kernel by its name alone, so rows of one name share by their times.
+  KP_EACH (const kp_row, kernel, profile->rows.kernels) {
+    sum *its = KP_LIST_ROW(sum, &sums, profile->arena, kernel->name);
+    if (its) {
+      its->total_ns += fmax(kernel->metrics[KP_TOTAL_NS], 0);
+    }
+  }
+  KP_EACH (kp_row, kernel, profile->rows.kernels) {
+    const sum *its = KP_LIST_ROW(sum, &sums, profile->arena, kernel->name);
+    if (its && ran_on_host(kernel)) {
+      double share = fmax(kernel->metrics[KP_TOTAL_NS], 0) / fmax(its->total_ns, 1);
+      kernel->metrics[KP_BUSY_NS] = round(its->busy_ns * share);
+    }
+  }
+}

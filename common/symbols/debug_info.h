@@ -1,0 +1,42 @@
+// Functions and source lines for the addresses of an ELF file, through elfutils' libdw, which calls
+// malloc. For one thread at a time, and never a signal handler.
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/out.h"
+
+enum {
+  KP_MOST_INLINED = 48
+};
+
+// libdw's handle of an entry, which is opaque to us, with more room than it needs.
+typedef struct {
+  void *opaque[8];
+} kp_debug_entry;
+
+// It lasts until its file is closed.
+typedef struct {
+  const char *symbol; // Mangled. NULL where the compiler gives none, as for a lambda.
+  const char *file;   // NULL without debug information, and then there is no entry.
+  size_t line;
+  kp_debug_entry entry;
+} kp_debug_frame;
+
+typedef struct kp_debug_file kp_debug_file;
+typedef void kp_demangler(kp_out *out, const char *symbol);
+
+// False if there is no libdw. The others need it.
+bool kp_debug_info_load(void);
+
+// NULL if it cannot be read, or is not the build with this id, which may be NULL.
+kp_debug_file *kp_debug_file_open(kp_arena *arena, const char *path, const char *build_id);
+void kp_debug_file_close(kp_debug_file *file);
+
+// NULL if there is none.
+const char *kp_debug_file_symbol(kp_debug_file *file, uint64_t address);
+// The functions that an address is in, from the innermost inlined one outwards. Without debug
+// information that is one symbol, and without symbols nothing.
+size_t kp_debug_file_frames(kp_debug_file *file, uint64_t address,
+                            kp_debug_frame frames[KP_MOST_INLINED]);
+// With its namespaces and classes, and for a lambda the function around it.
+void kp_debug_frame_write_function(kp_out *out, kp_debug_frame *frame, kp_demangler *demangle);

@@ -1,0 +1,90 @@
+#include "common/symbols/places.h"
+
+#include "common/model/busy.h"
+#include "common/model/layout.h"
+
+typedef struct {
+  kp_profile *profile;
+  kp_symbols *symbols;
+  bool has_stacks_left;
+} namer;
+
+static kp_place_found name_source(namer *n, kp_source *source, kp_stack_use use) {
+  if (!source->stack) {
+    return (kp_place_found){.is_unread = true};
+  }
+  kp_place_found found = kp_symbols_find_place(n->symbols, n->profile, source->stack, use);
+  n->has_stacks_left |= found.is_unread;
+  if (!found.is_unread) {
+    *source = found.source.function ? found.source : (kp_source){.function = source->function};
+  }
+  return found;
+}
+
+static void name_sites(namer *n, kp_list *sites) {
+  kp_list named = {0};
+  KP_EACH (const kp_site, site, sites->rows) {
+    kp_site copy = *site;
+    name_source(n, &copy.key.source, KP_OF_ALLOCATION);
+    kp_site *row = kp_record_add(n->profile, &named, &kp_site_layout, &copy);
+    if (row) {
+      row->ranks = fmin(row->ranks, (double)kp_profile_rank_count(n->profile));
+    }
+  }
+  *sites = named;
+}
+
+// Two parts of one row are on the same ranks, as far as is known.
+static void join_spreads(double *into, const double *earlier, const double *part) {
+  memcpy(into, earlier[KP_SPREAD_MAX] > part[KP_SPREAD_MAX] ? earlier : part,
+         KP_SPREAD_COUNT * sizeof *into);
+  into[KP_SPREAD_RANKS] = fmax(earlier[KP_SPREAD_RANKS], part[KP_SPREAD_RANKS]);
+  into[KP_SPREAD_SUM] = earlier[KP_SPREAD_SUM] + part[KP_SPREAD_SUM];
+  into[KP_SPREAD_MAX] = fmax(into[KP_SPREAD_MAX], kp_spread_mean(into));
+}
+
+static void name_hotspots(namer *n) {
+  kp_list named = {0};
+  KP_EACH (const kp_hotspot, hotspot, n->profile->hotspots.rows) {
+    kp_hotspot copy = *hotspot;
+    kp_place_found found = name_source(
+        n, &copy.key.source, copy.blocked_ns > 0 ? KP_OF_BLOCKED_THREAD : KP_OF_RUNNING_THREAD);
+    if (!found.is_unread) {
+      copy.key.module = found.source.function ? found.module : copy.key.module;
+      copy.key.category = found.category;
+      copy.key.callee = found.callee;
+    }
+    memset(copy.totals, 0, sizeof copy.totals);
+    kp_hotspot *row = kp_record_add(n->profile, &named, &kp_hotspot_layout, &copy);
+    if (row) {
+      memcpy(copy.totals, row->totals, sizeof copy.totals);
+      join_spreads(row->totals, copy.totals, hotspot->totals);
+    }
+  }
+  n->profile->hotspots = named;
+}
+
+void kp_places_name(kp_profile *profile, kp_symbols *symbols) {
+  if (!profile->modules.rows.first || !kp_debug_info_load()) {
+    return;
+  }
+  namer n = {profile, symbols, false};
+  kp_rows *rows = &profile->rows;
+  for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
+    name_source(&n, &row->site, KP_OF_LAUNCH);
+  }
+  KP_EACH (kp_churn, churn, profile->churn.rows) {
+    name_source(&n, &churn->source, KP_OF_ALLOCATION);
+  }
+  name_sites(&n, &profile->live);
+  name_sites(&n, &profile->holders);
+  name_hotspots(&n);
+  if (!n.has_stacks_left) {
+    profile->modules = (kp_list){0};
+  }
+  kp_busy_derive(profile);
+  if (!profile->run.merged) {
+    kp_profile_set_rank(profile);
+  }
+  kp_profile_order(profile);
+}

@@ -1,0 +1,8 @@
+// Naming the places of a profile: its hotspots, launches and allocations.
+#pragma once
+
+#include "common/symbols/symbols.h"
+
+// Replaces each stack with its place, and joins the rows that then agree. Does nothing without
+// libdw. A stack stays if its file is gone or has changed. The profile must be complete.
+void kp_places_name(kp_profile *profile, kp_symbols *symbols);

@@ -1,0 +1,37 @@
+// From a call stack to the innermost place in it that is the program's own.
+#pragma once
+
+#include "common/base/scratch.h"
+#include "common/model/profile.h"
+#include "common/symbols/debug_info.h"
+
+// Remembers files and addresses, so one serves many profiles. Set the first two members, and leave
+// the rest zeroed. kp_debug_info_load must have succeeded.
+typedef struct {
+  kp_demangler *demangle;
+  const char *running_program; // Tried for a file that has been replaced. May be NULL.
+  kp_scratch memory;
+  kp_list names, files, addresses;
+} kp_symbols;
+
+// Leaves it ready for use.
+void kp_symbols_release(kp_symbols *symbols);
+
+typedef enum {
+  KP_OF_ALLOCATION,
+  KP_OF_LAUNCH,
+  KP_OF_RUNNING_THREAD,
+  KP_OF_BLOCKED_THREAD,
+} kp_stack_use;
+
+// Its names are the profile's.
+typedef struct {
+  bool is_unread;   // A file that is needed is gone or has changed, and nothing else is set.
+  kp_source source; // Without a function if no frame has a symbol of the program's own.
+  size_t frame;     // Which of the stack's frames that is.
+  // Of a thread.
+  const kp_name *module, *category, *callee;
+} kp_place_found;
+
+kp_place_found kp_symbols_find_place(kp_symbols *symbols, kp_profile *profile, const kp_path *stack,
+                                     kp_stack_use use);

@@ -1,0 +1,304 @@
+#include "common/text/breakdown.h"
+
+#include "common/text/hotspots.h"
+#include "common/text/parts.h"
+
+// A part that is scaled by less than this is not marked as an estimate.
+#define SLIGHT_SCALING 0.02
+
+// What the tree's rows of one name add up to, where no kernel or copy lies around them.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const void *what; // A flat row, a name, or a function's name.
+  } key;
+  const kp_row *row;
+  const kp_hotspot *hotspot;
+  double total_ns, calls, most_ns, device_wait_ns;
+  bool is_estimated;
+} sum;
+
+typedef struct {
+  const kp_profile *profile;
+  kp_sequence parts;
+  kp_list kernels, fences, copies, regions;
+  double outside_regions_ns; // Host time.
+  sum lost;                  // Takes what there is no memory for.
+} builder;
+
+static sum *sum_for(builder *b, kp_list *list, const void *what) {
+  sum *found = KP_LIST_ROW(sum, list, b->profile->arena, what);
+  return found ? found : &b->lost;
+}
+
+static void add_part(builder *b, kp_part part) {
+  kp_arena *arena = b->profile->arena;
+  kp_part *kept = part.total_ns > 0 ? kp_arena_alloc(arena, sizeof *kept) : NULL;
+  part.title = kept ? kp_arena_copy(arena, part.title, strlen(part.title)) : NULL;
+  if (part.title) {
+    *kept = part;
+    kp_sequence_append(&b->parts, &kept->entry);
+  }
+}
+
+static kp_part part_of(kp_part_kind kind, const char *title, double total_ns) {
+  return (kp_part){
+      .kind = kind, .title = title, .total_ns = total_ns, .calls = NAN, .most_ns = NAN};
+}
+
+static double total_of(const kp_row *row) {
+  return fmax(row->metrics[KP_TOTAL_NS], 0);
+}
+
+static void add_to_sum(builder *b, const kp_row *row) {
+  const double *metrics = row->metrics;
+  b->outside_regions_ns -= row->depth == 1 ? total_of(row) : 0;
+  if (row->kind == KP_REGION) {
+    sum *own = sum_for(b, &b->regions, row->name);
+    own->row = row->flat ? row->flat : row;
+    own->total_ns += fmax(metrics[KP_SELF_NS], 0);
+    own->device_wait_ns += fmax(metrics[KP_DEVICE_WAIT_NS], 0);
+    own->is_estimated |= kp_text_self_is_estimated(row);
+    return;
+  }
+  bool is_flat = row->kind != KP_COPY && row->flat;
+  kp_list *flat_sums = row->kind == KP_FENCE ? &b->fences : &b->kernels;
+  sum *s = is_flat ? sum_for(b, flat_sums, row->flat) : sum_for(b, &b->copies, row->name);
+  s->row = s->row ? s->row : row;
+  s->total_ns += total_of(row);
+  s->calls += metrics[KP_CALLS];
+  s->most_ns += kp_metrics_weight(metrics);
+}
+
+static void sum_tree(builder *b) {
+  uint32_t deepest = UINT32_MAX;
+  for (const kp_row *row = kp_tree_next(&b->profile->rows.root); row; row = kp_tree_next(row)) {
+    if (row->depth <= deepest) {
+      add_to_sum(b, row);
+      deepest = row->kind == KP_REGION ? UINT32_MAX : row->depth;
+    }
+  }
+}
+
+static double row_weight(const void *row) {
+  return kp_metrics_weight(((const kp_row *)row)->metrics);
+}
+
+// As a ranking groups them.
+static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
+  kp_sequence rows = {0};
+  KP_EACH (const sum, s, sums->rows) {
+    kp_row *row = kp_arena_alloc(b->profile->arena, sizeof *row);
+    if (row) {
+      *row = *s->row->flat;
+      row->metrics[KP_SPREAD + KP_SPREAD_MAX] *= s->total_ns / fmax(total_of(row), 1);
+      row->metrics[KP_TOTAL_NS] = s->total_ns;
+      row->metrics[KP_CALLS] = s->calls;
+      row->entry.next = NULL;
+      kp_sequence_append(&rows, &row->entry);
+    }
+  }
+  kp_sequence_sort(&rows, row_weight);
+  kp_ranking ranking = kp_ranking_of(rows);
+  for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
+    const double *metrics = next.group.metrics;
+    kp_part part = part_of(kind, kp_ranked_title(&next), metrics[KP_TOTAL_NS]);
+    part.calls = metrics[KP_CALLS];
+    part.is_estimated = kp_metrics_are_estimated(metrics);
+    if (next.group.members == 1) {
+      part.row = next.group.first;
+      part.most_ns = metrics[KP_SPREAD + KP_SPREAD_MAX];
+      part.most_rank = metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+    }
+    add_part(b, part);
+  }
+}
+
+static void add_copies(builder *b) {
+  KP_EACH (const sum, s, b->copies.rows) {
+    kp_part part = part_of(KP_PART_COPY, s->row->name->brief, s->total_ns);
+    part.row = s->row;
+    part.calls = s->calls;
+    part.most_ns = s->most_ns;
+    part.most_rank = s->row->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+    part.is_estimated = kp_metrics_are_estimated(s->row->metrics);
+    add_part(b, part);
+  }
+}
+
+static const kp_hotspot *caller_of(const kp_profile *profile, const kp_row *call) {
+  KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
+    if (hotspot->key.path == call->path && hotspot->key.callee &&
+        kp_ends_with(hotspot->key.callee->text, call->name->text)) {
+      return hotspot;
+    }
+  }
+  return NULL;
+}
+
+// The calls lie in the own time of the regions around them. The rows also have the calls inside
+// kernels and on helper threads, which are no part of the wall time.
+static void add_mpi(builder *b) {
+  const kp_profile *profile = b->profile;
+  double all_ns = 0;
+  KP_EACH (const kp_row, call, profile->rows.mpi) {
+    all_ns += total_of(call);
+  }
+  double scale = fmin(fmax(profile->run.mpi_ns, 0) / fmax(all_ns, 1), 1);
+  KP_EACH (const kp_row, call, profile->rows.mpi) {
+    kp_part part = part_of(KP_PART_MPI, call->name->brief, scale * total_of(call));
+    part.row = call;
+    part.calls = call->metrics[KP_CALLS];
+    part.most_ns = scale * call->metrics[KP_SPREAD + KP_SPREAD_MAX];
+    part.most_rank = call->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+    part.is_estimated = scale < 1 - SLIGHT_SCALING;
+    part.hotspot = kp_text_matters(profile, part.total_ns) ? caller_of(profile, call) : NULL;
+    add_part(b, part);
+    const kp_path *path = call->path;
+    *(path ? &sum_for(b, &b->regions, path->names[path->length - 1])->total_ns
+           : &b->outside_regions_ns) -= part.total_ns;
+  }
+}
+
+// What the tool's fences waited for, other than at the end of a kernel or a copy.
+static void add_device_work(builder *b) {
+  if (!kp_text_fences_wait_for_device(b->profile)) {
+    return;
+  }
+  double unplaced_ns = b->profile->run.tool_fence_ns;
+  KP_EACH (const kp_part, part, b->parts) {
+    unplaced_ns -= part->kind == KP_PART_KERNEL || part->kind == KP_PART_COPY ? part->total_ns : 0;
+  }
+  KP_EACH (sum, own, b->regions.rows) {
+    if (own->row && own->device_wait_ns > 0) {
+      kp_part part = part_of(KP_PART_DEVICE, own->row->name->brief, own->device_wait_ns);
+      part.row = own->row;
+      part.calls = own->row->metrics[KP_CALLS];
+      add_part(b, part);
+      own->total_ns -= part.total_ns;
+      unplaced_ns -= part.total_ns;
+    }
+  }
+  unplaced_ns = unplaced_ns > 0 ? fmin(unplaced_ns, fmax(b->outside_regions_ns, 0)) : 0;
+  add_part(b, part_of(KP_PART_DEVICE, "Device work outside regions", unplaced_ns));
+  b->outside_regions_ns -= unplaced_ns;
+}
+
+static void add_regions(builder *b) {
+  KP_EACH (const sum, own, b->regions.rows) {
+    if (own->row) {
+      kp_part part = part_of(KP_PART_REGION, own->row->name->brief, own->total_ns);
+      part.row = own->row;
+      part.calls = own->row->metrics[KP_CALLS];
+      part.is_estimated = own->is_estimated;
+      if (own->total_ns == total_of(own->row)) {
+        part.most_ns = own->row->metrics[KP_SPREAD + KP_SPREAD_MAX];
+        part.most_rank = own->row->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+      }
+      add_part(b, part);
+    }
+  }
+}
+
+// Gaps also hold regions, copies, MPI and the tool's work. Where that is little, it is taken from
+// all of them evenly. Otherwise a gap gets only the time that must be its own.
+static double add_gaps(builder *b, double host_ns) {
+  double all_ns = 0;
+  KP_EACH (const kp_gap, gap, b->profile->gaps.rows) {
+    all_ns += gap->total_ns;
+  }
+  double foreign_ns = fmax(all_ns - host_ns, 0);
+  double placed_ns = 0;
+  KP_EACH (const kp_gap, gap, b->profile->gaps.rows) {
+    double ns = foreign_ns <= all_ns / 10 ? gap->total_ns * (1 - foreign_ns / fmax(all_ns, 1))
+                                          : gap->total_ns - foreign_ns;
+    kp_part part = part_of(KP_PART_GAP, "", ns);
+    part.gap = gap;
+    part.calls = gap->calls;
+    part.is_estimated = foreign_ns > SLIGHT_SCALING * all_ns;
+    KP_LOCAL_OUT(title, 512);
+    kp_out_format(&title, "after %s", gap->key.after ? gap->key.after->brief : "the start");
+    part.title = kp_out_string(&title);
+    add_part(b, part);
+    placed_ns += fmax(ns, 0);
+  }
+  return placed_ns;
+}
+
+// Returns the time that they have got, which is at most `host_ns`.
+static double add_functions(builder *b, double host_ns) {
+  kp_list functions = {0};
+  double sampled_ns = 0;
+  KP_EACH (const kp_hot_line, line, kp_hot_lines_of(b->profile)) {
+    if (line->host_ns > 0) {
+      sum *s = sum_for(b, &functions, line->key.function);
+      s->hotspot = s->hotspot ? s->hotspot : line->largest;
+      s->total_ns += line->host_ns;
+      s->most_ns += line->most_ns * line->host_ns / line->total_ns;
+      sampled_ns += line->host_ns;
+    }
+  }
+  double scale = fmin(host_ns / fmax(sampled_ns, 1), 1);
+  KP_EACH (const sum, s, functions.rows) {
+    KP_LOCAL_OUT(title, 512);
+    kp_text_function(&title, s->hotspot->key.source.function);
+    kp_part part = part_of(KP_PART_FUNCTION, kp_out_string(&title), scale * s->total_ns);
+    part.hotspot = s->hotspot;
+    part.most_ns = scale * s->most_ns;
+    part.most_rank = s->hotspot->totals[KP_SPREAD_MAX_RANK];
+    part.is_estimated = true;
+    add_part(b, part);
+  }
+  return scale * sampled_ns;
+}
+
+// Too few samples say less than the regions and gaps do.
+static bool samples_cover(const kp_profile *profile, double host_ns) {
+  double sampled_ns = 0;
+  KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
+    sampled_ns += kp_hotspot_is_host_code(hotspot) ? hotspot->total_ns : 0;
+  }
+  return sampled_ns > 0 && sampled_ns >= host_ns / 4;
+}
+
+static void add_host_code(builder *b) {
+  const kp_profile *profile = b->profile;
+  // The tool stops the clock of every row, and so its time is left over at the top.
+  double outside_ns = fmax(b->outside_regions_ns, 0);
+  double tool_ns = fmin(fmax(profile->run.overhead_ns, 0), outside_ns);
+  add_part(b, part_of(KP_PART_TOOL, "kp itself", tool_ns));
+  outside_ns -= tool_ns;
+  double host_ns = outside_ns;
+  KP_EACH (const sum, own, b->regions.rows) {
+    host_ns += fmax(own->total_ns, 0);
+  }
+  kp_part rest;
+  if (samples_cover(profile, host_ns)) {
+    rest =
+        part_of(KP_PART_UNPLACED, "Host code without samples", host_ns - add_functions(b, host_ns));
+  } else {
+    add_regions(b);
+    rest = part_of(KP_PART_UNPLACED,
+                   profile->rows.regions.first ? "Host code outside regions" : "Host code",
+                   outside_ns - (profile->rows.kernels.first ? add_gaps(b, outside_ns) : 0));
+  }
+  rest.total_ns = round(rest.total_ns);
+  add_part(b, rest);
+}
+
+static double part_weight(const void *part) {
+  return ((const kp_part *)part)->total_ns;
+}
+
+kp_sequence kp_breakdown_of(const kp_profile *profile) {
+  builder b = {.profile = profile, .outside_regions_ns = profile->run.summed_wall_ns};
+  sum_tree(&b);
+  add_flat_rows(&b, &b.kernels, KP_PART_KERNEL);
+  add_flat_rows(&b, &b.fences, KP_PART_FENCE);
+  add_copies(&b);
+  add_mpi(&b);
+  add_device_work(&b);
+  add_host_code(&b);
+  kp_sequence_sort(&b.parts, part_weight);
+  return b.parts;
+}

@@ -1,0 +1,37 @@
+// The hotspots as people read them.
+#pragma once
+
+#include "common/model/profile.h"
+#include "common/text/table.h"
+
+// The hotspots that differ only in their regions, as one. They take the profile's memory.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *function, *file;
+    size_t line;
+    const kp_name *category, *kernel;
+    size_t is_on_other_thread;
+  } key;
+  const kp_hotspot *largest;
+  double samples, total_ns, blocked_ns;
+  double host_ns; // Of the total: see kp_hotspot_is_host_code.
+  double most_ns; // On one rank, if the same rank is the slowest in each part.
+} kp_hot_line;
+
+// The longest first.
+kp_sequence kp_hot_lines_of(const kp_profile *profile);
+void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines, size_t most);
+// The summary's table: without the threads that have nothing to do between kernels.
+void kp_text_hotspots(kp_out *out, const kp_profile *profile);
+
+// The function without its parameters, as in "Dump::write".
+void kp_text_function(kp_out *out, const kp_name *function);
+// A word for the category, such as "I/O".
+const char *kp_text_category(const kp_hotspot *hotspot);
+bool kp_hotspot_is_of_tool(const kp_hotspot *hotspot);
+// Whether it is a part of the wall time that no timed row has.
+bool kp_hotspot_is_host_code(const kp_hotspot *hotspot);
+
+// A rule, as in summary.h: how to get better names.
+void kp_text_missing_names(kp_out *out, const kp_profile *profile);

@@ -1,0 +1,57 @@
+#include "plugin/sys/stacks/peek.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+  SMALLEST_PAGE_BYTES = 4096
+};
+
+// Linux reads the mask before it refuses the operation. No system call is cheaper, or less often
+// forbidden.
+static bool is_readable(kp_peeker *peeker, uintptr_t address) {
+  uintptr_t page = address / SMALLEST_PAGE_BYTES;
+  uintptr_t *known = &peeker->readable_pages[page % KP_COUNT(peeker->readable_pages)];
+  if (*known != page && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) &&
+      errno == EINVAL) {
+    *known = page;
+  }
+  return page && *known == page;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): registers and ELF give addresses as numbers.
+// A stack holds the sanitizers' red zones, and a block reaches into other objects.
+__attribute__((no_sanitize_address, no_sanitize_thread)) static bool read_block(kp_peeker *peeker,
+                                                                                uintptr_t address) {
+  if (peeker->may_vanish) {
+    struct iovec to = {peeker->block, sizeof peeker->block};
+    struct iovec from = {(void *)address, sizeof peeker->block};
+    return syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0) == sizeof peeker->block;
+  }
+  if (!is_readable(peeker, address)) {
+    return false;
+  }
+  for (size_t i = 0; i < KP_COUNT(peeker->block); i++) {
+    peeker->block[i] = ((const volatile uint64_t *)address)[i];
+  }
+  return true;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+bool kp_peek(kp_peeker *peeker, void *to, uintptr_t from, size_t bytes) {
+  for (size_t done = 0; done < bytes;) {
+    size_t skipped = (from + done) % KP_PEEK_BLOCK_BYTES;
+    uintptr_t address = from + done - skipped;
+    if (!address || (peeker->block_address != address && !read_block(peeker, address))) {
+      peeker->block_address = 0;
+      return false;
+    }
+    peeker->block_address = address;
+    size_t part = KP_MIN(bytes - done, KP_PEEK_BLOCK_BYTES - skipped);
+    memcpy((char *)to + done, (const char *)peeker->block + skipped, part);
+    done += part;
+  }
+  return true;
+}

@@ -1,0 +1,118 @@
+// A program whose time goes to known lines. The tests find those by the comments that mark them.
+// Usage: hot CASE
+#include <Kokkos_Core.hpp>
+
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <string>
+#include <thread>
+
+namespace {
+
+using Vector = Kokkos::View<double *>;
+constexpr int length = 1024;
+
+KOKKOS_INLINE_FUNCTION double burn(double x, int times) {
+  for (int k = 0; k < times; k++) {
+    x = x * 0.999 + 1e-3; // burn
+  }
+  return x;
+}
+
+template <class Body> void each_cell(int count, const Body &body) {
+  Kokkos::parallel_for(count, body);
+}
+
+template <class View> __attribute__((noinline)) void resize_buffer(View &view, size_t size) {
+  Kokkos::realloc(view, size);
+}
+
+// Prints the seconds that it took.
+template <class Work> void timed(const char *name, const Work &work) {
+  Kokkos::Timer timer;
+  work();
+  std::printf("%s %f\n", name, timer.seconds());
+}
+
+} // namespace
+
+__attribute__((noinline)) void smooth_serially(const Vector &a, int sweeps) {
+  // clang-format off
+  for (int k = 0; k < sweeps; k++) { for (int i = 1; i < length; i++) { a(i) = 0.5 * a(i - 1) + 0.25; } } // smooth
+  // clang-format on
+}
+
+__attribute__((noinline)) void write_table(const Vector &a) {
+  std::FILE *file = std::fopen("/dev/null", "w");
+  for (int i = 0; i < 400 * length; i++) {
+    (void)std::fprintf(file, "%.17g\n", a(i % length) + i); // print
+  }
+  (void)std::fclose(file);
+}
+
+__attribute__((noinline)) bool read_input(int descriptor) {
+  char byte = 0;
+  return read(descriptor, &byte, 1) == 1; // read
+}
+
+void physics(const Vector &a) {
+  // clang-format off
+  Kokkos::parallel_for(length, KOKKOS_LAMBDA(int i) { a(i) += 1; }); // first lambda
+  Kokkos::parallel_for(length, KOKKOS_LAMBDA(int i) { a(i) *= 0.5; }); // second lambda
+  each_cell(length, KOKKOS_LAMBDA(int i) { a(i) -= 1; }); // third lambda
+  // clang-format on
+}
+
+void serial_code(const Vector &a) {
+  Kokkos::Profiling::pushRegion("step");
+  physics(a);
+  timed("smooth", [&] { smooth_serially(a, 150000); });
+  physics(a);
+  Kokkos::Profiling::popRegion();
+  timed("print", [&] { write_table(a); });
+}
+
+void balance(const Vector &a) {
+  for (int step = 0; step < 8; step++) {
+    // clang-format off
+    Kokkos::parallel_for("even", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), 40000); }); // even
+    Kokkos::parallel_for("uneven", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), i < length / 2 ? 0 : 40000); }); // uneven
+    // clang-format on
+  }
+}
+
+void block() {
+  int ends[2];
+  if (pipe(ends) == 0) {
+    std::thread writer([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(400));
+      close(ends[1]);
+    });
+    timed("read", [&] { read_input(ends[0]); });
+    writer.join();
+  }
+}
+
+int main(int argc, char **argv) {
+  Kokkos::ScopeGuard guard(argc, argv);
+  const std::string which = argc > 1 ? argv[1] : "";
+  Vector a("a", length);
+  if (which == "serial") {
+    serial_code(a);
+  } else if (which == "balance") {
+    balance(a);
+  } else if (which == "block") {
+    block();
+  } else if (which == "resize") {
+    for (size_t step = 0; step < 20; step++) {
+      resize_buffer(a, length + step % 2); // resize
+    }
+  } else if (which == "crash") {
+    physics(a);
+    smooth_serially(a, 50000);
+    (void)std::raise(SIGSEGV);
+  }
+}
