@@ -87,6 +87,7 @@ static void take_spread(rank_totals *totals, double *spread) {
   totals->everywhere_ns = NAN;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written when the sums are settled.
 void kp_spread_sums_add(kp_spread_sums *sums, double *whole, const double *part) {
   kp_arena *arena = sums->profile->arena;
   sum *total = KP_LIST_ROW(sum, &sums->sums, arena, whole);

@@ -71,7 +71,7 @@ static void count_site_member(kp_list *counts, kp_arena *arena, kp_site *site,
   site_members *all = KP_LIST_ROW(site_members, counts, arena, site, -1);
   size_t known = kp_list_count(counts);
   if (all && KP_LIST_ROW(site_members, counts, arena, site, member->first_rank)) {
-    bool is_alone = !all->first_ranks || all->only_label == member->key.label;
+    bool is_alone = all->first_ranks == 0 || all->only_label == member->key.label;
     all->only_label = is_alone ? member->key.label : NULL;
     all->first_ranks += kp_list_count(counts) > known;
     all->most_ranks = fmax(all->most_ranks, member->ranks);
@@ -81,7 +81,7 @@ static void count_site_member(kp_list *counts, kp_arena *arena, kp_site *site,
 static void settle_sites(kp_sequence counts) {
   KP_EACH (const site_members, count, counts) {
     kp_site *site = count->key.site;
-    if (count->first_ranks) {
+    if (count->first_ranks > 0) {
       site->ranks = fmax(count->most_ranks, count->first_ranks);
       // Where only one of many buffers leaked, the reader needs to know which.
       site->key.label =
