@@ -1,8 +1,10 @@
 #include "cli/command.h"
 #include "cli/io/terminal.h"
+#include "cli/views/families.h"
 #include "cli/views/view.h"
 #include "common/naming/shorten.h"
 #include "common/text/summary.h"
+#include "common/text/titles.h"
 
 #include <stdlib.h>
 
@@ -17,6 +19,7 @@ typedef struct {
   const char *pattern;
   kp_selection selection;
   size_t most_rows;
+  bool members;
 } request;
 
 static const kp_view *view_named(const char *name) {
@@ -55,6 +58,7 @@ static const regex_t *compile_filter(const char *pattern) {
 }
 
 static void write_view(kp_out *out, kp_profile *profile, const request *wanted) {
+  profile = wanted->members ? profile : kp_fold_for_selection(profile, &wanted->selection);
   // Wider names would push the kernels' own figures off the display.
   size_t columns = KP_MIN(kp_text_name_columns(out, profile), kp_text_fair_name_columns(out));
   kp_shorten_names(&profile->names, profile->arena, columns);
@@ -67,6 +71,7 @@ static void write_view(kp_out *out, kp_profile *profile, const request *wanted) 
       kp_sentence(out, 0, "%s", wanted->view->if_empty);
     }
   }
+  kp_titles_write_key(out, profile);
 }
 
 static void report(kp_output *output, kp_profile *profile, const void *context) {
@@ -87,22 +92,28 @@ static void report(kp_output *output, kp_profile *profile, const void *context) 
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
-      {"view", required_argument, NULL, 'v'},   {"sort", required_argument, NULL, 's'},
-      {"top", required_argument, NULL, 'n'},    {"filter", required_argument, NULL, 'f'},
-      {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'},
-      {"by-device", no_argument, NULL, 'd'},    {0},
+      {"view", required_argument, NULL, 'v'},
+      {"sort", required_argument, NULL, 's'},
+      {"top", required_argument, NULL, 'n'},
+      {"filter", required_argument, NULL, 'f'},
+      {"output", required_argument, NULL, 'o'},
+      {"job", required_argument, NULL, 'j'},
+      {"by-device", no_argument, NULL, 'd'},
+      {"members", no_argument, NULL, 'm'},
+      {0},
   };
   kp_load_options load = {.join_devices = true};
   request wanted = {.most_rows = SIZE_MAX};
   const char *sort = NULL;
   for (int option;
        (option = kp_next_option(&kp_report_command, argc, argv, "v:s:n:f:o:", options)) != -1;) {
-    // --sort, --top and --filter imply a view.
-    wanted.view = !wanted.view && strchr("snf", option) ? &kp_kernels_view : wanted.view;
+    // --sort, --top, --filter and --members imply a view.
+    wanted.view = !wanted.view && strchr("snfm", option) ? &kp_kernels_view : wanted.view;
     wanted.view = option == 'v' ? view_named(optarg) : wanted.view;
     sort = option == 's' ? optarg : sort;
     wanted.most_rows = option == 'n' ? kp_parse_top(&kp_report_command, optarg) : wanted.most_rows;
     wanted.pattern = option == 'f' ? optarg : wanted.pattern;
+    wanted.members |= option == 'm';
     load.job = option == 'j' ? optarg : load.job;
     load.join_devices &= option != 'd';
     load.output_path = option == 'o' ? optarg : load.output_path;
@@ -130,6 +141,7 @@ const kp_command kp_report_command = {
     "  -s, --sort COLUMN   Such as total, calls, mean, p99 or name. A wrong one lists the view's\n"
     "  -n, --top N         Show N rows of each table, or under each row of a tree\n"
     "  -f, --filter REGEX  Show only the names that match this POSIX extended expression\n"
+    "  --members           Show each label of a family, such as step 17, in place of step N\n"
     "  --by-device         Where ranks have a GPU each, give each GPU number its own rows\n"
     "  --job ID            Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE   Write here instead of to stdout\n"

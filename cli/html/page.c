@@ -4,6 +4,7 @@
 #include "cli/html/template.h"
 #include "common/json/profile_json.h"
 #include "common/json/writer.h"
+#include "common/naming/fold.h"
 #include "common/naming/shorten.h"
 #include "common/naming/signature.h"
 #include "common/text/summary.h"
@@ -248,6 +249,7 @@ static void drain_without_markup(kp_out *data) {
 }
 
 void kp_page_write(kp_out *out, kp_profile *profile) {
+  profile = kp_profile_folded(profile);
   kp_shorten_names(&profile->names, profile->arena, NAME_COLUMNS);
   kp_out_text(out, (const char *)kp_template_head);
   KP_LOCAL_OUT(data, 4096);

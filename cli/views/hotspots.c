@@ -5,7 +5,7 @@
 static const kp_sort_key keys[] = {
     {"total", kp_by_figure_at, offsetof(kp_hot_line, total_ns)},
     {"blocked", kp_by_figure_at, offsetof(kp_hot_line, blocked_ns)},
-    {"max", kp_by_figure_at, offsetof(kp_hot_line, most_ns)},
+    {"max", kp_by_figure_at, offsetof(kp_hot_line, totals[KP_SPREAD_MAX])},
     {"samples", kp_by_figure_at, offsetof(kp_hot_line, samples)},
     {"name", kp_by_name_at, offsetof(kp_hot_line, key.function)},
     {"file", kp_by_name_at, offsetof(kp_hot_line, key.file)},

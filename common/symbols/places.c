@@ -2,6 +2,7 @@
 
 #include "common/model/busy.h"
 #include "common/model/layout.h"
+#include "common/model/spread_sums.h"
 
 typedef struct {
   kp_profile *profile;
@@ -34,17 +35,9 @@ static void name_sites(namer *n, kp_list *sites) {
   *sites = named;
 }
 
-// Two parts of one row are on the same ranks, as far as is known.
-static void join_spreads(double *into, const double *earlier, const double *part) {
-  memcpy(into, earlier[KP_SPREAD_MAX] > part[KP_SPREAD_MAX] ? earlier : part,
-         KP_SPREAD_COUNT * sizeof *into);
-  into[KP_SPREAD_RANKS] = fmax(earlier[KP_SPREAD_RANKS], part[KP_SPREAD_RANKS]);
-  into[KP_SPREAD_SUM] = earlier[KP_SPREAD_SUM] + part[KP_SPREAD_SUM];
-  into[KP_SPREAD_MAX] = fmax(into[KP_SPREAD_MAX], kp_spread_mean(into));
-}
-
 static void name_hotspots(namer *n) {
   kp_list named = {0};
+  kp_spread_sums spreads = {.profile = n->profile};
   KP_EACH (const kp_hotspot, hotspot, n->profile->hotspots.rows) {
     kp_hotspot copy = *hotspot;
     kp_place_found found = name_source(
@@ -54,13 +47,12 @@ static void name_hotspots(namer *n) {
       copy.key.category = found.category;
       copy.key.callee = found.callee;
     }
-    memset(copy.totals, 0, sizeof copy.totals);
     kp_hotspot *row = kp_record_add(n->profile, &named, &kp_hotspot_layout, &copy);
     if (row) {
-      memcpy(copy.totals, row->totals, sizeof copy.totals);
-      join_spreads(row->totals, copy.totals, hotspot->totals);
+      kp_spread_sums_add(&spreads, row->totals, hotspot->totals);
     }
   }
+  kp_spread_sums_settle(&spreads);
   n->profile->hotspots = named;
 }
 

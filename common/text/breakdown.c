@@ -1,5 +1,6 @@
 #include "common/text/breakdown.h"
 
+#include "common/model/spread_sums.h"
 #include "common/text/hotspots.h"
 #include "common/text/parts.h"
 
@@ -14,13 +15,15 @@ typedef struct {
   } key;
   const kp_row *row;
   const kp_hotspot *hotspot;
-  double total_ns, calls, most_ns, device_wait_ns;
+  double total_ns, calls, device_wait_ns;
+  double spread[KP_SPREAD_COUNT];
   bool is_estimated;
 } sum;
 
 typedef struct {
   const kp_profile *profile;
   kp_sequence parts;
+  kp_spread_sums spreads;
   kp_list kernels, fences, copies, regions;
   double outside_regions_ns; // Host time.
   sum lost;                  // Takes what there is no memory for.
@@ -46,6 +49,11 @@ static kp_part part_of(kp_part_kind kind, const char *title, double total_ns) {
       .kind = kind, .title = title, .total_ns = total_ns, .calls = NAN, .most_ns = NAN};
 }
 
+static void set_most(kp_part *part, const double *spread, double scale) {
+  part->most_ns = scale * spread[KP_SPREAD_MAX];
+  part->most_rank = spread[KP_SPREAD_MAX_RANK];
+}
+
 static double total_of(const kp_row *row) {
   return fmax(row->metrics[KP_TOTAL_NS], 0);
 }
@@ -67,7 +75,7 @@ static void add_to_sum(builder *b, const kp_row *row) {
   s->row = s->row ? s->row : row;
   s->total_ns += total_of(row);
   s->calls += metrics[KP_CALLS];
-  s->most_ns += kp_metrics_weight(metrics);
+  kp_spread_sums_add(&b->spreads, s->spread, metrics + KP_SPREAD);
 }
 
 static void sum_tree(builder *b) {
@@ -78,6 +86,7 @@ static void sum_tree(builder *b) {
       deepest = row->kind == KP_REGION ? UINT32_MAX : row->depth;
     }
   }
+  kp_spread_sums_settle(&b->spreads);
 }
 
 static double row_weight(const void *row) {
@@ -91,7 +100,9 @@ static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
     kp_row *row = kp_arena_alloc(b->profile->arena, sizeof *row);
     if (row) {
       *row = *s->row->flat;
-      row->metrics[KP_SPREAD + KP_SPREAD_MAX] *= s->total_ns / fmax(total_of(row), 1);
+      if (s->total_ns != total_of(row)) {
+        memcpy(row->metrics + KP_SPREAD, s->spread, sizeof s->spread);
+      }
       row->metrics[KP_TOTAL_NS] = s->total_ns;
       row->metrics[KP_CALLS] = s->calls;
       row->entry.next = NULL;
@@ -99,17 +110,14 @@ static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
     }
   }
   kp_sequence_sort(&rows, row_weight);
-  kp_ranking ranking = kp_ranking_of(rows);
+  kp_ranking ranking = kp_ranking_over_ranks(b->profile, rows);
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     const double *metrics = next.group.metrics;
     kp_part part = part_of(kind, kp_ranked_title(&next), metrics[KP_TOTAL_NS]);
     part.calls = metrics[KP_CALLS];
     part.is_estimated = kp_metrics_are_estimated(metrics);
-    if (next.group.members == 1) {
-      part.row = next.group.first;
-      part.most_ns = metrics[KP_SPREAD + KP_SPREAD_MAX];
-      part.most_rank = metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
-    }
+    part.row = next.group.members == 1 ? next.group.first : NULL;
+    set_most(&part, metrics + KP_SPREAD, 1);
     add_part(b, part);
   }
 }
@@ -119,8 +127,7 @@ static void add_copies(builder *b) {
     kp_part part = part_of(KP_PART_COPY, s->row->name->brief, s->total_ns);
     part.row = s->row;
     part.calls = s->calls;
-    part.most_ns = s->most_ns;
-    part.most_rank = s->row->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+    set_most(&part, s->spread, 1);
     part.is_estimated = kp_metrics_are_estimated(s->row->metrics);
     add_part(b, part);
   }
@@ -149,8 +156,7 @@ static void add_mpi(builder *b) {
     kp_part part = part_of(KP_PART_MPI, call->name->brief, scale * total_of(call));
     part.row = call;
     part.calls = call->metrics[KP_CALLS];
-    part.most_ns = scale * call->metrics[KP_SPREAD + KP_SPREAD_MAX];
-    part.most_rank = call->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+    set_most(&part, call->metrics + KP_SPREAD, scale);
     part.is_estimated = scale < 1 - SLIGHT_SCALING;
     part.hotspot = kp_text_matters(profile, part.total_ns) ? caller_of(profile, call) : NULL;
     add_part(b, part);
@@ -192,8 +198,7 @@ static void add_regions(builder *b) {
       part.calls = own->row->metrics[KP_CALLS];
       part.is_estimated = own->is_estimated;
       if (own->total_ns == total_of(own->row)) {
-        part.most_ns = own->row->metrics[KP_SPREAD + KP_SPREAD_MAX];
-        part.most_rank = own->row->metrics[KP_SPREAD + KP_SPREAD_MAX_RANK];
+        set_most(&part, own->row->metrics + KP_SPREAD, 1);
       }
       add_part(b, part);
     }
@@ -229,23 +234,24 @@ static double add_gaps(builder *b, double host_ns) {
 static double add_functions(builder *b, double host_ns) {
   kp_list functions = {0};
   double sampled_ns = 0;
-  KP_EACH (const kp_hot_line, line, kp_hot_lines_of(b->profile)) {
-    if (line->host_ns > 0) {
-      sum *s = sum_for(b, &functions, line->key.function);
-      s->hotspot = s->hotspot ? s->hotspot : line->largest;
-      s->total_ns += line->host_ns;
-      s->most_ns += line->most_ns * line->host_ns / line->total_ns;
-      sampled_ns += line->host_ns;
+  kp_spread_sums spreads = {.profile = b->profile};
+  KP_EACH (const kp_hotspot, hotspot, b->profile->hotspots.rows) {
+    if (kp_hotspot_is_host_code(hotspot)) {
+      sum *s = sum_for(b, &functions, hotspot->key.source.function);
+      s->hotspot = s->hotspot ? s->hotspot : hotspot;
+      s->total_ns += hotspot->total_ns;
+      kp_spread_sums_add(&spreads, s->spread, hotspot->totals);
+      sampled_ns += hotspot->total_ns;
     }
   }
+  kp_spread_sums_settle(&spreads);
   double scale = fmin(host_ns / fmax(sampled_ns, 1), 1);
   KP_EACH (const sum, s, functions.rows) {
     KP_LOCAL_OUT(title, 512);
     kp_text_function(&title, s->hotspot->key.source.function);
     kp_part part = part_of(KP_PART_FUNCTION, kp_out_string(&title), scale * s->total_ns);
     part.hotspot = s->hotspot;
-    part.most_ns = scale * s->most_ns;
-    part.most_rank = s->hotspot->totals[KP_SPREAD_MAX_RANK];
+    set_most(&part, s->spread, scale);
     part.is_estimated = true;
     add_part(b, part);
   }
@@ -291,7 +297,7 @@ static double part_weight(const void *part) {
 }
 
 kp_sequence kp_breakdown_of(const kp_profile *profile) {
-  builder b = {.profile = profile, .outside_regions_ns = profile->run.summed_wall_ns};
+  builder b = {.profile = profile, .spreads.profile = profile, .outside_regions_ns = profile->run.summed_wall_ns};
   sum_tree(&b);
   add_flat_rows(&b, &b.kernels, KP_PART_KERNEL);
   add_flat_rows(&b, &b.fences, KP_PART_FENCE);

@@ -1,5 +1,6 @@
 #include "common/text/hotspots.h"
 
+#include "common/model/spread_sums.h"
 #include "common/naming/signature.h"
 #include "common/symbols/libraries.h"
 #include "common/text/parts.h"
@@ -56,6 +57,7 @@ static double total_of(const void *line) {
 
 kp_sequence kp_hot_lines_of(const kp_profile *profile) {
   kp_list lines = {0};
+  kp_spread_sums spreads = {.profile = profile};
   KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
     kp_source source = hotspot->key.source;
     kp_hot_line *line =
@@ -67,10 +69,10 @@ kp_sequence kp_hot_lines_of(const kp_profile *profile) {
       line->samples += hotspot->samples;
       line->total_ns += hotspot->total_ns;
       line->blocked_ns += fmax(hotspot->blocked_ns, 0);
-      line->host_ns += kp_hotspot_is_host_code(hotspot) ? hotspot->total_ns : 0;
-      line->most_ns += hotspot->totals[KP_SPREAD_MAX];
+      kp_spread_sums_add(&spreads, line->totals, hotspot->totals);
     }
   }
+  kp_spread_sums_settle(&spreads);
   kp_sequence_sort(&lines.rows, total_of);
   return lines.rows;
 }
@@ -104,9 +106,9 @@ static void put_times(kp_table *table, const kp_profile *profile, const kp_hot_l
   kp_table_figure(table, "blocked", kp_shown_if(has_blocked),
                   kp_figure_if(line->blocked_ns > 0, kp_figure_ns(line->blocked_ns)));
   if (kp_text_has_ranks(profile)) {
-    double rank = line->largest ? line->largest->totals[KP_SPREAD_MAX_RANK] : 0;
+    double rank = line->totals[KP_SPREAD_MAX_RANK];
     kp_table_figure(table, "max", KP_SPARE,
-                    kp_figure_if(line->largest, kp_figure_ns(line->most_ns)));
+                    kp_figure_if(line->largest, kp_figure_ns(line->totals[KP_SPREAD_MAX])));
     kp_table_figure(table, "on rank", KP_SPARE,
                     kp_figure_if(line->largest, kp_figure_fixed(rank, 0)));
   }

@@ -15,8 +15,7 @@ typedef struct {
   } key;
   const kp_hotspot *largest;
   double samples, total_ns, blocked_ns;
-  double host_ns; // Of the total: see kp_hotspot_is_host_code.
-  double most_ns; // On one rank, if the same rank is the slowest in each part.
+  double totals[KP_SPREAD_COUNT];
 } kp_hot_line;
 
 // The longest first.

@@ -156,6 +156,7 @@ static bool matters_as_kernel(const kp_profile *profile, double ns) {
 
 static void write_longest(kp_out *out, const kp_profile *profile) {
   kp_showing devices = kp_shown_if(kp_text_has_devices(profile));
+  kp_showing kinds = kp_rows_have_namesakes(profile->rows.kernels, TOP_ROWS) ? KP_SHOWN : KP_SPARE;
   row_columns columns = {profile, kp_text_has_estimates(profile->rows.kernels), false, false};
   size_t count = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
@@ -174,7 +175,7 @@ static void write_longest(kp_out *out, const kp_profile *profile) {
           (shown < TOP_ROWS && matters_as_kernel(profile, next.group.metrics[KP_TOTAL_NS]))) {
         shown++;
         kp_table_row(table, 0, kp_ranked_title(&next));
-        kp_table_words(table, "kind", KP_SPARE, kp_kind_name(row->kind));
+        kp_table_words(table, "kind", kinds, kp_kind_name(row->kind));
         kp_table_words(table, "device", devices,
                        next.group.mixed_devices ? "" : kp_name_text(row->device));
         put_times(table, columns, &next.group);
@@ -248,7 +249,7 @@ bool kp_text_full_names(kp_out *out, const kp_profile *profile) {
       // The summary shows Kokkos's own kernels and fences only in groups.
       bool is_kokkos =
           kp_starts_with(name->text, "Kokkos::") && !kp_name_is_unnamed_lambda(name->text);
-      if (kp_row_fits(&limit) && name->brief != name->text && (is_view || !is_kokkos)) {
+      if (kp_row_fits(&limit) && name->is_shortened && (is_view || !is_kokkos || name->is_numbered)) {
         if (!has_any) {
           kp_display_heading(out, "Full names");
         }

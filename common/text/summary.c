@@ -1,5 +1,6 @@
 #include "common/text/summary.h"
 
+#include "common/naming/fold.h"
 #include "common/naming/shorten.h"
 #include "common/text/hotspots.h"
 #include "common/text/parts.h"
@@ -67,11 +68,14 @@ static void write_footer(kp_out *out, const kp_profile *profile) {
     kp_out_format(&names, "%s%s", views[i].has_rows ? views[i].view : "",
                   views[i].has_rows ? ", " : "");
   }
-  kp_out_char(out, '\n');
-  kp_sentence(out, 0, "For every row: kp report PROFILE --view %sor names.", kp_out_string(&names));
+  // Indented, since a later run knows a summary by that before it replaces the file.
+  kp_display_heading(out, "The rest");
+  kp_sentence(out, 2, "kp report PROFILE --view VIEW has every row. The views: %snames.",
+              kp_out_string(&names));
 }
 
 void kp_summary_write(kp_out *out, kp_profile *profile) {
+  profile = kp_profile_folded(profile);
   kp_shorten_names(&profile->names, profile->arena, kp_text_name_columns(out, profile));
   kp_text_headline(out, profile);
   kp_text_findings(out, profile);

@@ -49,6 +49,13 @@ static char *copy_line(const char *text, const char *part) {
   return line;
 }
 
+const char *from_heading(const char *text, const char *heading) {
+  char start[128];
+  (void)snprintf(start, sizeof start, "\n\n%s", heading);
+  assert_contains(text, start);
+  return strstr(text, start) + 1;
+}
+
 const char *line_with(const char *text, const char *part) {
   return copy_line(text, part);
 }

@@ -38,6 +38,8 @@ void check_between(double value, double least, double most, const char *file, in
 void check_exactly(double value, double expected, const char *file, int line);
 
 size_t occurrences(const char *text, const char *part);
+// The text from the table or paragraph with this heading on, which must exist.
+const char *from_heading(const char *text, const char *heading);
 // The first line that contains `part`, in a buffer that the next call reuses.
 const char *line_with(const char *text, const char *part);
 // The same with each run of spaces made one, to compare a table's row whatever its widths.

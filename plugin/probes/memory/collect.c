@@ -2,6 +2,7 @@
 
 #include "common/base/escape.h"
 #include "plugin/probes/memory/ledger.h"
+#include "plugin/probes/memory/numbered_churn.h"
 #include "plugin/sys/warnings.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
   kp_profile *profile;
   double ns_per_tick;
   kp_list churn_sources;
+  kp_numbered_churn numbered;
 } collector;
 
 static void collect_space(kp_profile *profile, const kp_ledger_space *from) {
@@ -170,6 +172,8 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
   if (!kp_label_is_internal(site->label->text) && strcmp(site->label->text, KP_OTHER) != 0) {
     if (KP_PEEK(site->label->repeats) >= KP_FEWEST_CHURN_REPEATS) {
       add_churn(c, site);
+    } else {
+      kp_numbered_churn_note(&c->numbered, site);
     }
     warn_if_in_kernel(profile, site);
   }
@@ -178,8 +182,10 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
 void kp_ledger_collect(const kp_collection *collection) {
   kp_profile *profile = collection->profile;
   collector c = {.profile = profile, .ns_per_tick = collection->ns_per_tick};
+  c.numbered = (kp_numbered_churn){.profile = profile, .ns_per_tick = c.ns_per_tick};
   kp_sequence copies = copy_ledger(profile);
   KP_EACH (const site_copy, copy, copies) {
     collect_site(&c, &copy->site);
   }
+  kp_numbered_churn_finish(&c.numbered);
 }
