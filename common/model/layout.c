@@ -252,10 +252,15 @@ static const kp_layout phase_layout = KEYED(phase_fields);
 
 #define RECORD kp_copy
 static const kp_field copy_fields[] = {
-    NAME("from", key.from),     NAME("to", key.to),
-    NAME("source", key.source), NAME("destination", key.destination),
-    SUM("calls", calls),        SUM("bytes", bytes),
-    NUMBER(total_ns, ADD),      {0},
+    NAME("from", key.from),
+    NAME("to", key.to),
+    NAME("source", key.source),
+    NAME("destination", key.destination),
+    SUM("calls", calls),
+    SUM("bytes", bytes),
+    NUMBER(total_ns, ADD),
+    FLAG(by_element, GREATEST),
+    {0},
 };
 static const kp_layout copy_layout = KEYED(copy_fields);
 #undef RECORD

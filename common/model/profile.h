@@ -204,11 +204,22 @@ typedef struct {
   struct {
     const kp_name *from, *to, *source, *destination;
   } key;
-  double calls, bytes, total_ns;
+  double calls, bytes, total_ns; // The bytes are the span of a View, with any holes in it.
+  bool by_element;               // A kernel did it, as for a strided View, so less may have moved.
 } kp_copy;
 
+// Kokkos names the source of a fill differently when it is given an execution space.
 static inline bool kp_copy_is_fill(const kp_copy *copy) {
-  return strcmp(copy->key.source->text, "Scalar") == 0;
+  return strcmp(copy->key.source->text, "Scalar") == 0 ||
+         strcmp(copy->key.source->text, "(none)") == 0;
+}
+
+// Between the two sides, in the name of a copy's row in the tree.
+#define KP_COPY_ARROW " <- "
+
+// One side of that name. A View without a label, such as an unmanaged one, goes by its space.
+static inline const char *kp_copy_side(const char *label, const char *space) {
+  return *label ? label : space;
 }
 
 typedef enum {

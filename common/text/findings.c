@@ -126,7 +126,7 @@ static double find_copies(kp_out *out, const kp_profile *profile) {
     kp_out_format(out, "Deep copies take %s%s (%s%%), above all into ", kp_figure_ns(total_ns).text,
                   kp_text_over_ranks(profile),
                   kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
-    kp_text_quote(out, longest->key.destination->text);
+    kp_text_quote(out, kp_copy_side(longest->key.destination->text, longest->key.to->text));
     kp_out_text(out, ". Keep data where it is used.");
   }
   return total_ns;

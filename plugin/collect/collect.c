@@ -1,6 +1,7 @@
 #include "plugin/collect/collect.h"
 
 #include "common/base/escape.h"
+#include "plugin/collect/copies.h"
 #include "plugin/core/dispatch.h"
 #include "plugin/core/leaf.h"
 #include "plugin/core/parking.h"
@@ -134,22 +135,6 @@ static kp_row *parent_row(const kp_node *node) {
   return escapes && parent->row ? parent->row->parent : parent->row;
 }
 
-static void add_copy(kp_profile *profile, const kp_node *node, const double *metrics) {
-  kp_copy_names names = kp_node_copy_names(node);
-  const kp_name *from = kp_profile_name(profile, names.from);
-  const kp_name *to = kp_profile_name(profile, names.to);
-  const kp_name *source = kp_profile_name(profile, names.source);
-  const kp_name *destination = kp_profile_name(profile, names.destination);
-  kp_copy *copy =
-      KP_LIST_ROW(kp_copy, &profile->copies, profile->arena, from, to, source, destination);
-  if (copy) {
-    copy->total_ns = kp_operator_apply(KP_ADD, copy->calls > 0 ? copy->total_ns : NAN,
-                                       kp_metrics_total_ns(metrics));
-    copy->calls += metrics[KP_CALLS];
-    copy->bytes += (double)KP_PEEK(node->copied_bytes);
-  }
-}
-
 static void give_to_node(open_call *call) {
   call->next_of_node = call->node->open_calls;
   call->node->open_calls = call;
@@ -200,9 +185,7 @@ static void collect_node(kp_collection *c, kp_node *node) {
   if (node->row) {
     kp_rows_merge(&profile->rows, node->row, reading.metrics, &reading.histogram);
   }
-  if (kind == KP_COPY && reading.metrics[KP_CALLS] > 0) {
-    add_copy(profile, node, reading.metrics);
-  }
+  kp_collect_copy(profile, node, reading.metrics);
 }
 
 // Returns whether any of the first `count` nodes is a kernel with calls.
@@ -212,8 +195,9 @@ static bool collect_tree(kp_collection *c, const kp_tree *tree, size_t count) {
   node->row = &c->profile->rows.root;
   for (size_t i = 0; (node = KP_PEEK(node->next_created)); i++) {
     node->row = NULL; // One newer than the view has no row, least of all an earlier report's.
-    if (node->is_left_out) {
+    if (node->is_left_out || kp_node_zeroes_new_view(node)) {
       node->row = parent_row(node); // What ran inside it goes to the call around it.
+      kp_collect_copy(c->profile, node, NULL);
     } else if (i < count) {
       collect_node(c, node);
       has_kernels |= kp_kind_is_kernel(kp_node_kind(node)) && reading.metrics[KP_CALLS] > 0;

@@ -1,6 +1,7 @@
 #include "plugin/core/node.h"
 
 #include "common/base/assert.h"
+#include "common/model/profile.h"
 #include "plugin/core/device.h"
 #include "plugin/sys/demangle.h"
 
@@ -46,13 +47,15 @@ static const char *readable_name(kp_arena *arena, const kp_node *node) {
     return kp_node_label(node);
   }
   kp_copy_names names = kp_node_copy_names(node);
-  size_t bytes = strlen(names.destination) + strlen(names.source) + sizeof " <- ";
+  const char *destination = kp_copy_side(names.destination, names.to);
+  const char *source = kp_copy_side(names.source, names.from);
+  size_t bytes = strlen(destination) + strlen(source) + sizeof KP_COPY_ARROW;
   char *name = kp_arena_alloc(arena, bytes);
   if (name) {
     kp_out out = kp_out_over(name, bytes);
-    kp_out_format(&out, "%s <- %s", names.destination, names.source);
+    kp_out_format(&out, "%s" KP_COPY_ARROW "%s", destination, source);
   }
-  return name ? name : names.destination;
+  return name ? name : destination;
 }
 
 void kp_tree_publish(kp_tree *tree, kp_node *node) {

@@ -48,6 +48,7 @@ TEST(the_trace_and_the_profile_are_as_they_were) {
   assert_int_equal(json_object_del((json_t *)o.run, "mpi_ns"), 0);
   forget(o.profile, "regions", WITH("kernel_ns"));
   forget(o.profile, "tree", WITH("kernel_ns"));
+  forget(o.profile, "copies", WITH("by_element"));
   json_t *series = member(o.profile, "memory_series");
   const json_t *released = run_json(FIXTURES "v1-events.json");
   json_t *last = json_array_get(member(released, "memory_series"), json_array_size(series) - 1);

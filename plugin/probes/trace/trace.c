@@ -19,6 +19,7 @@ enum {
 typedef struct {
   uint32_t open_sections; // That the thread started. Another may stop them.
   kp_buffer long_line;    // For lines too long for the stack.
+  kp_buffer copy_name;
 } thread_trace;
 
 static unsigned own_index, traced_events;
@@ -235,10 +236,25 @@ static bool begin(const kp_call *call) {
   return true;
 }
 
+// The trace gives a copy's labels as they are, where the node's name has a space for an empty one.
+static const char *labels_of_copy(const kp_call *call) {
+  kp_copy_names names = kp_node_copy_names(call->node);
+  thread_trace *own = kp_probe_thread_data(call->recorder, own_index);
+  size_t bytes = strlen(call->node->name) + 1;
+  if ((*names.destination && *names.source) ||
+      !kp_buffer_fit(&own->copy_name, kp_probe_arena(call->recorder), bytes)) {
+    return call->node->name;
+  }
+  kp_out name = kp_out_over(own->copy_name.data, bytes);
+  kp_out_format(&name, "%s" KP_COPY_ARROW "%s", names.destination, names.source);
+  return kp_out_string(&name);
+}
+
 static void end(const kp_call *call) {
   count_section(call, -1);
   if (call->is_live) {
-    write_end(call->recorder, call->kind, call->node->name, call->id,
+    write_end(call->recorder, call->kind,
+              call->kind == KP_COPY ? labels_of_copy(call) : call->node->name, call->id,
               call->is_timed ? kp_clock_rough_ns(call->ticks) : NAN);
   }
 }
