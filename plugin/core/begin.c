@@ -1,20 +1,12 @@
 // Opening a call when the hot path does not apply.
-#include "common/base/escape.h"
+#include "plugin/core/admission.h"
 #include "plugin/core/dispatch.h"
 #include "plugin/core/fence.h"
 #include "plugin/core/parking.h"
-#include "plugin/sys/warnings.h"
 
-// A node's key and label. The label is NULL if there was no memory to put it together.
-typedef struct {
-  uint64_t key;
-  const char *text;
-  size_t bytes;
-} node_label;
-
-static node_label label_of_copy(kp_recorder *recorder, const kp_transfer *copy, uint64_t key) {
+static kp_node_text label_of_copy(kp_recorder *recorder, const kp_transfer *copy, uint64_t key) {
   const char *parts[] = {copy->to.space, copy->to.label, copy->from.space, copy->from.label};
-  node_label label = {.key = key};
+  kp_node_text label = {.key = key};
   for (size_t i = 0; i < KP_COUNT(parts); i++) {
     label.bytes += strlen(parts[i]) + 1;
   }
@@ -29,63 +21,43 @@ static node_label label_of_copy(kp_recorder *recorder, const kp_transfer *copy, 
   return label;
 }
 
-static KP_COLD kp_node *add_node(kp_recorder *recorder, node_label label, const char *name) {
-  kp_node *node = NULL;
+static KP_COLD kp_admission admit(kp_recorder *recorder, const kp_call *call, kp_node_text label) {
   kp_pause pause = kp_recorder_pause(recorder, kp_clock_ticks(), false);
-  if (recorder->top->depth >= KP_MAX_DEPTH) {
-    kp_warn(KP_WARN_DEPTH_LIMIT,
-            "events nest more than %d deep at \"%s\"; deeper ones are counted under " KP_OTHER
-            ". Is a popRegion missing?",
-            KP_MAX_DEPTH, kp_excerpt_of(name).text);
-  } else if (label.bytes > KP_MAX_NAME_BYTES) {
-    kp_warn_of_long_name(name);
-  } else {
-    node = kp_probes_add_node(&recorder->tree, recorder->top->node, label.key, label.text,
-                              label.bytes);
-  }
+  kp_admission found = kp_admit(recorder, label, call->copy ? call->copy->to.label : label.text);
   kp_recorder_resume(pause);
-  return node;
+  if (found.node && !kp_node_is_shared(found.node) && !(found.needs & KP_HIDDEN)) {
+    *recorder->guess = found.node;
+  }
+  return found;
 }
 
-// NULL past a limit.
-KP_INLINE kp_node *find_node(kp_recorder *recorder, const kp_call *call, node_label label) {
+KP_INLINE kp_admission find_node(kp_recorder *recorder, const kp_call *call, kp_node_text label) {
   kp_node *node = *recorder->guess;
   if (node && node->key == label.key && label.text &&
       kp_node_has_label(node, label.text, label.bytes)) {
-    return node;
+    return (kp_admission){node, node->needs};
   }
   node = label.text ? kp_tree_find(&recorder->tree, recorder->top->node, label.key, label.text,
                                    label.bytes)
                     : NULL;
-  node = KP_LIKELY(node)
-             ? node
-             : add_node(recorder, label, call->copy ? call->copy->to.label : label.text);
-  if (node && !(node->needs & KP_HIDDEN)) {
+  if (KP_UNLIKELY(!node)) {
+    return admit(recorder, call, label);
+  }
+  if (!(node->needs & KP_HIDDEN)) {
     *recorder->guess = node;
     // A program that missed this guess is likely to need a cold node for the next one.
     __builtin_prefetch(node->last_gap);
     __builtin_prefetch(node->next_guess);
     __builtin_prefetch(node->next_guess ? kp_node_label(node->next_guess) : NULL);
   }
-  return node;
+  return (kp_admission){node, node->needs};
 }
 
-// The probes judge a call past a limit by its own name, though it is counted under "(other)".
-static KP_COLD uint32_t needs_without_node(kp_recorder *recorder, const kp_call *call,
-                                           uint64_t key) {
-  kp_node stand_in = {.key = key, .parent = recorder->top->node};
-  stand_in.name = call->copy ? "" : call->label;
-  return kp_probes_ask(&stand_in) | KP_GENERAL_PATH;
-}
-
-static KP_COLD bool relabel(kp_recorder *recorder, kp_call *call, uint64_t key, kp_node **node,
-                            uint32_t *needs) {
+static KP_COLD kp_admission relabel(kp_recorder *recorder, kp_call *call, uint64_t key) {
   kp_pause pause = kp_recorder_pause(recorder, kp_clock_ticks(), false);
   call->label = kp_probes.relabel(call->label);
   kp_recorder_resume(pause);
-  *node = find_node(recorder, call, (node_label){key, call->label, strlen(call->label)});
-  *needs = *node ? (*node)->needs : needs_without_node(recorder, call, key);
-  return !(*needs & KP_HIDDEN);
+  return find_node(recorder, call, (kp_node_text){key, call->label, strlen(call->label)});
 }
 
 // The last resort stands at the top of the tree, where nesting in itself would count twice.
@@ -148,18 +120,21 @@ bool kp_recorder_begin(kp_recorder *recorder, kp_call *call, uint64_t key, uint6
   if (KP_UNLIKELY(recorder->is_calling_out)) {
     return true;
   }
-  node_label label = call->copy ? label_of_copy(recorder, call->copy, key)
-                                : (node_label){key, call->label, strlen(call->label)};
+  kp_node_text label = call->copy ? label_of_copy(recorder, call->copy, key)
+                                  : (kp_node_text){key, call->label, strlen(call->label)};
   if (KP_UNLIKELY(recorder->open_kernels | recorder->open_unusual) && kind != KP_FENCE &&
       kind != KP_REGION) {
     kp_parking_park_dead(recorder, (uintptr_t)id);
   }
-  kp_node *node = find_node(recorder, call, label);
-  uint32_t needs = KP_LIKELY(node) ? node->needs : needs_without_node(recorder, call, key);
-  if (KP_UNLIKELY(needs & KP_HIDDEN) &&
-      !(needs & KP_RELABELLED && relabel(recorder, call, key, &node, &needs))) {
-    return true;
+  kp_admission found = find_node(recorder, call, label);
+  if (KP_UNLIKELY(found.needs & KP_HIDDEN)) {
+    found = found.needs & KP_RELABELLED ? relabel(recorder, call, key) : found;
+    if (found.needs & KP_HIDDEN) {
+      return true;
+    }
   }
+  kp_node *node = found.node;
+  uint32_t needs = found.needs;
   if (KP_UNLIKELY(needs & KP_LEFT_OUT)) {
     KP_BUMP(recorder->left_out_launches, kp_window_is_open());
   }

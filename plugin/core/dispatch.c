@@ -72,9 +72,9 @@ uint32_t kp_probes_ask(const kp_node *node) {
   return needs;
 }
 
-kp_node *kp_probes_add_node(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
-                            size_t label_bytes) {
-  kp_node *node = label ? kp_tree_add(tree, parent, key, label, label_bytes) : NULL;
+kp_node *kp_probes_add_node(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
+                            const char *label, size_t label_bytes) {
+  kp_node *node = kp_tree_add(tree, arena, parent, key, label, label_bytes);
   if (!node) {
     kp_warn_out_of_memory();
     return NULL;

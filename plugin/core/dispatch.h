@@ -33,9 +33,9 @@ void kp_probes_start(void);
 
 // Also notes the devices that the node shows to be in use.
 uint32_t kp_probes_ask(const kp_node *node);
-// A new node with its needs; NULL, with a warning, past a limit. `label` is NULL without memory.
-kp_node *kp_probes_add_node(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
-                            size_t label_bytes);
+// A new node with its needs; NULL, with a warning, without memory.
+kp_node *kp_probes_add_node(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
+                            const char *label, size_t label_bytes);
 // Once an asynchronous device is in use: asks again of the tree's nodes.
 void kp_probes_ask_again(kp_tree *tree);
 

@@ -44,7 +44,8 @@ bool kp_leaf_make_way(kp_recorder *recorder, uintptr_t stack_address) {
 
 kp_node *kp_leaf_add_node(kp_recorder *recorder, uint64_t key, const char *name) {
   kp_pause pause = kp_recorder_pause(recorder, kp_clock_ticks(), false);
-  kp_node *node = kp_tree_add(&recorder->tree, recorder->top->node, key, "", 0);
+  kp_node *node =
+      kp_tree_add(&recorder->tree, &recorder->tree.rows.arena, recorder->top->node, key, "", 0);
   if (node) {
     node->name = name;
     kp_tree_publish(&recorder->tree, node);

@@ -34,6 +34,7 @@ const char *kp_node_device_name(const kp_node *node, kp_out *out) {
 
 void kp_tree_init(kp_tree *tree) {
   tree->rows = (kp_pool)KP_POOL_FOR(KP_POOL_ROWS);
+  tree->unreported = (kp_pool)KP_POOL_FOR(KP_POOL_UNREPORTED_ROWS);
   tree->work = (kp_pool)KP_POOL_FOR(KP_POOL_WORK);
   tree->root.key = kp_node_key(KP_REGION, 0);
   tree->newest = &tree->root;
@@ -98,11 +99,11 @@ void kp_node_confirm_children(kp_node *node, uint64_t serial) {
   }
 }
 
-kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
-                     size_t label_bytes) {
-  kp_node *node = create(tree, &tree->rows.arena, parent, key, label, label_bytes);
+kp_node *kp_tree_add(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
+                     const char *label, size_t label_bytes) {
+  kp_node *node = create(tree, arena, parent, key, label, label_bytes);
   if (node) {
-    node->name = readable_name(&tree->rows.arena, node);
+    node->name = readable_name(arena, node);
   }
   return node;
 }

@@ -75,7 +75,7 @@ typedef struct kp_node {
 } kp_node;
 
 typedef struct {
-  kp_pool rows, work;
+  kp_pool rows, unreported, work;
   kp_index index;
   kp_node root; // Heads the list in order of creation, in which parents come first.
   kp_node *newest;
@@ -85,6 +85,7 @@ typedef struct {
 } kp_tree;
 
 #define KP_OTHER_KEY (UINT64_C(1) << 63)
+#define KP_SHARED_KEY (UINT64_C(1) << 62)
 
 KP_INLINE uint64_t kp_node_key(kp_kind kind, uint32_t device_id) {
   return (uint64_t)kind << 32 | device_id;
@@ -109,6 +110,11 @@ KP_INLINE const char *kp_node_label(const kp_node *node) {
 // Whether the node stands for whatever exceeded a limit. Such a node has no label or device.
 KP_INLINE bool kp_node_is_other(const kp_node *node) {
   return node->key & KP_OTHER_KEY;
+}
+
+// Whether calls of several labels go to it: that one, a family's, or one for those left out.
+KP_INLINE bool kp_node_is_shared(const kp_node *node) {
+  return node->key & (KP_OTHER_KEY | KP_SHARED_KEY);
 }
 
 // A copy's label is these four texts, each with its terminator.
@@ -159,8 +165,8 @@ KP_INLINE kp_node *kp_tree_find(kp_tree *tree, const kp_node *parent, uint64_t k
 }
 
 // NULL without memory. The caller has yet to set its needs and publish it.
-kp_node *kp_tree_add(kp_tree *tree, kp_node *parent, uint64_t key, const char *label,
-                     size_t label_bytes);
+kp_node *kp_tree_add(kp_tree *tree, kp_arena *arena, kp_node *parent, uint64_t key,
+                     const char *label, size_t label_bytes);
 // Shows it to reports.
 void kp_tree_publish(kp_tree *tree, kp_node *node);
 // Never NULL, but without memory it is a child of the root rather than of `parent`.

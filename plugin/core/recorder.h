@@ -7,6 +7,7 @@
 #pragma once
 
 #include "common/base/assert.h"
+#include "plugin/core/folding.h"
 #include "plugin/core/gaps.h"
 #include "plugin/core/window.h"
 
@@ -113,6 +114,7 @@ typedef struct kp_recorder {
   uint32_t overlapping_calls;   // Of those parked.
   uint32_t parked_host_kernels; // That may still be running.
   kp_buffer copy_label;
+  kp_folding folding;
   _Alignas(16) char probe_data[KP_MOST_PROBES][KP_THREAD_DATA_BYTES];
   kp_tree tree;
   kp_frame first_frames[KP_FIRST_FRAMES];

@@ -25,7 +25,7 @@ static kp_node *node_named(const char *label) {
   if (bytes > KP_MAX_NAME_BYTES) {
     kp_warn_of_long_name(label);
   } else if (!node) {
-    node = kp_probes_add_node(tree, &tree->root, key, label, bytes);
+    node = kp_probes_add_node(tree, &tree->rows.arena, &tree->root, key, label, bytes);
   }
   if (!node) {
     node = kp_tree_other(tree, &tree->root, KP_SECTION);

@@ -68,6 +68,14 @@ size_t kp_pool_bytes(void) {
   return KP_PEEK(mapped_bytes) + KP_PEEK(reserve_bytes) + BUILT_IN_RESERVE_BYTES;
 }
 
+size_t kp_pool_cap_bytes(void) {
+  return KP_PEEK(cap_bytes);
+}
+
+bool kp_pool_is_nearly_full(void) {
+  return kp_pool_bytes() > KP_PEEK(cap_bytes) / 4 * 3;
+}
+
 size_t kp_pool_mapped_bytes(void) {
   return KP_PEEK(mapped_bytes);
 }
@@ -84,7 +92,7 @@ static bool grow_reserve(size_t more_bytes) {
 
 static char *map_chunk(size_t bytes, kp_pool_use use) {
   size_t for_report = use == KP_POOL_ROWS ? bytes * REPORT_BYTES_PER_ROW_BYTE : 0;
-  size_t limit = use == KP_POOL_ROWS ? cap_bytes - cap_bytes / 8 : cap_bytes;
+  size_t limit = use == KP_POOL_WORK ? cap_bytes : cap_bytes - cap_bytes / 8;
   char *chunk = kp_pool_bytes() + bytes + for_report <= limit ? map(bytes) : NULL;
   if (chunk && for_report && !grow_reserve(for_report)) {
     munmap(chunk, bytes);
@@ -100,12 +108,14 @@ bool kp_pool_refill(kp_arena *arena, size_t bytes) {
     return false;
   }
   size_t largest = KP_MIN(KP_PEEK(cap_bytes) / 64, LARGEST_CHUNK_BYTES);
-  size_t usual = KP_MAX(KP_MIN(2 * pool->chunk_bytes, largest), FIRST_CHUNK_BYTES);
+  // Chunks double only while room is plentiful: each of hundreds of threads leaves some unused.
+  size_t growth = pool->mapped_bytes / (kp_pool_bytes() < KP_PEEK(cap_bytes) / 16 ? 1 : 8);
+  size_t usual = KP_MAX(KP_MIN(growth, largest), FIRST_CHUNK_BYTES);
   size_t chunk_bytes = whole_grains(KP_MAX(bytes, usual));
   char *chunk = map_chunk(chunk_bytes, pool->use);
   kp_lock_release(&lock);
   if (chunk) {
-    pool->chunk_bytes = usual;
+    pool->mapped_bytes += chunk_bytes;
     arena->next = chunk;
     arena->end = chunk + chunk_bytes;
   }

@@ -8,6 +8,8 @@ typedef enum {
   // For what becomes a row of the report. Each byte also sets aside the report's share, so
   // that a report needs no new memory from a process that has run out.
   KP_POOL_ROWS,
+  // For rows that add nothing to a report: another thread has them too, or they are left out.
+  KP_POOL_UNREPORTED_ROWS,
   // For everything else. It may also use the last part of the cap, which rows may not.
   KP_POOL_WORK,
 } kp_pool_use;
@@ -15,7 +17,7 @@ typedef enum {
 typedef struct {
   kp_arena arena;
   kp_pool_use use;
-  size_t chunk_bytes;
+  size_t mapped_bytes;
 } kp_pool;
 
 bool kp_pool_refill(kp_arena *arena, size_t bytes);
@@ -24,6 +26,9 @@ bool kp_pool_refill(kp_arena *arena, size_t bytes);
   { .arena = {.refill = kp_pool_refill}, .use = (purpose) }
 
 void kp_pool_set_cap(size_t bytes);
+size_t kp_pool_cap_bytes(void);
+// Whether rows have used most of what they may.
+bool kp_pool_is_nearly_full(void);
 // What counts against the cap now.
 size_t kp_pool_bytes(void);
 // Of that, what recording has mapped, and so may have made resident.

@@ -1,6 +1,7 @@
 // Past a limit the excess folds into "(other)", and totals stay exact.
 #include "tests/support/scenario.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 static void assert_partial(outcome o, const char *code) {
@@ -77,7 +78,7 @@ static void distinct_labels(void) {
   tool.push("main");
   for (int i = 0; i < label_count; i++) {
     char label[32];
-    (void)snprintf(label, sizeof label, "label %d", i);
+    (void)snprintf(label, sizeof label, "level %d", i); // Levels are no family.
     kernel(label, 2);
   }
   tool.pop();
@@ -92,6 +93,98 @@ TEST(a_million_distinct_labels_stay_within_the_cap) {
   assert_field(node(o.profile, "main"), "self_ns", 0);
   assert_between(number(node(o.profile, "main>(other)"), "calls"), 1, 995000);
   assert_between(number(o.run, "tool_bytes"), 8 << 20, 16 << 20);
+}
+
+static void numbered_steps(void) {
+  for (int i = 0; i < label_count; i++) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "step %d", i);
+    tool.push(label);
+    kernel("nrm2", 2);
+    (void)snprintf(label, sizeof label, "buffer_%d", i);
+    allocate("Host", label, 1, 8);
+    begin_copy("Host", label, "Host", "source", 8);
+    tool.end_copy();
+    deallocate("Host", label, 1, 8);
+    tool.pop();
+  }
+  kernel("output 1", 3);
+  kernel("output 2", 3);
+}
+
+TEST(near_the_cap_families_fold_before_anything_is_lost) {
+  label_count = 20000;
+  outcome o = play(numbered_steps, WITH("KP_MAX_MEMORY=4M", "KP_LOG=trace",
+                                        "KP_LOG_FILTER=step 1999", "KP_SNAPSHOT=off"));
+  assert_true(json_is_false(member(o.run, "partial")));
+  assert_lacks(run_file("out.json"), "(other)");
+  assert_field(named(o.profile, "kernels", "nrm2"), "calls", 20000);
+  assert_field(named(o.profile, "kernels", "output 2"), "total_ns", 3);
+  assert_field(named(o.profile, "regions", "step 17"), "calls", 1);
+  assert_between(number(named(o.profile, "regions", "step N"), "calls"), 19000, 19990);
+  assert_exactly(sum_of(o.profile, "regions", "total_ns"), 40000);
+  assert_exactly(sum_of(o.profile, "copies", "bytes"), 160000);
+  assert_non_null(find_row(o.profile, "copies", "destination", "buffer_N"));
+  assert_contains(o.err, "new names that differ only in a number share a row such as \"step N\"");
+  assert_int_equal(occurrences(run_file("trace"), "push_profile_region/step 1999"), 11);
+  label_count = 100;
+  o = play(numbered_steps, WITH("KP_MAX_MEMORY=4M"));
+  assert_int_equal(length(o.profile, "regions"), 100);
+  assert_int_equal(length(o.profile, "warnings"), 0);
+}
+
+static void mostly_filtered(void) {
+  distinct_labels();
+  tool.push("late");
+  uint64_t id = begin("level 0");
+  fence("inside", 1);
+  end(id);
+  kernel("wanted", 5);
+  tool.pop();
+}
+
+TEST(filtered_kernels_leave_the_cap_to_the_others) {
+  label_count = 20000;
+  outcome o = play(mostly_filtered, WITH("KP_MAX_MEMORY=2M", "KP_FILTER=wanted"));
+  assert_int_equal(length(o.profile, "warnings"), 0);
+  assert_field(o.run, "filtered_launches", 20001);
+  assert_field(node(o.profile, "late>wanted"), "total_ns", 5);
+  assert_field(node(o.profile, "late>inside"), "calls", 1);
+  assert_int_equal(length(o.profile, "kernels"), 1);
+}
+
+enum {
+  THREADS = 256
+};
+
+static pthread_barrier_t all_alive;
+
+static void *three_hundred_names(void *unused) {
+  for (int i = 0; i < 300; i++) {
+    char label[160];
+    (void)snprintf(label, sizeof label, "%0100d solver::apply_%d", 0, i);
+    kernel(label, 0);
+  }
+  pthread_barrier_wait(&all_alive);
+  return unused;
+}
+
+static void many_threads(void) {
+  pthread_t threads[THREADS];
+  pthread_barrier_init(&all_alive, NULL, THREADS);
+  for (size_t i = 0; i < THREADS; i++) {
+    require(pthread_create(&threads[i], NULL, three_hundred_names, NULL) == 0);
+  }
+  for (size_t i = 0; i < THREADS; i++) {
+    pthread_join(threads[i], NULL);
+  }
+}
+
+TEST(hundreds_of_threads_and_names_fit_in_the_default) {
+  outcome o = play(many_threads, WITH("KP_SNAPSHOT=off"));
+  assert_int_equal(length(o.profile, "warnings"), 0);
+  assert_int_equal(length(o.profile, "kernels"), 300);
+  assert_exactly(sum_of(o.profile, "kernels", "calls"), THREADS * 300);
 }
 
 static void many_live_allocations(void) {
@@ -205,6 +298,9 @@ TEST(each_mapping_may_fail_alone_or_with_all_after_it) {
 }
 
 RUN_TESTS(T(names_of_64_kib), T(depth_of_10000), T(a_million_distinct_labels_stay_within_the_cap),
+          T(near_the_cap_families_fold_before_anything_is_lost),
+          T(filtered_kernels_leave_the_cap_to_the_others),
+          T(hundreds_of_threads_and_names_fit_in_the_default),
           T(allocations_past_the_cap_are_still_counted),
           T(memory_does_not_grow_with_the_number_of_events),
           T(each_mapping_may_fail_alone_or_with_all_after_it))

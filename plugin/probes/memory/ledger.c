@@ -108,23 +108,41 @@ KP_INLINE bool is_site(const kp_ledger_site *site, const kp_ledger_space *space,
          kp_label_is(site->label->text, site->label->text_bytes, label);
 }
 
-static __attribute__((noinline)) kp_ledger_site *
-look_up_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
-  size_t bytes = strlen(label);
-  uint64_t hash = kp_hash_bytes(label, bytes,
-                                (uintptr_t)origin->node ^ (uintptr_t)origin->stack << 8 ^
-                                    (uintptr_t)space << 16);
+static kp_ledger_site *known_site(const kp_ledger_space *space, const kp_origin *origin,
+                                  const char *label, uint64_t hash) {
   KP_EACH_WITH_HASH (kp_ledger_site, site, &site_index, hash) {
     if (is_site(site, space, origin, label)) {
       return site;
     }
+  }
+  return NULL;
+}
+
+static __attribute__((noinline)) kp_ledger_site *
+look_up_site(kp_ledger_space *space, const kp_origin *origin, const char *label) {
+  static kp_folding folding;
+  size_t bytes = strlen(label);
+  uint64_t place = (uintptr_t)origin->node ^ (uintptr_t)origin->stack << 8 ^ (uintptr_t)space << 16;
+  uint64_t hash = kp_hash_bytes(label, bytes, place);
+  kp_ledger_site *site = known_site(space, origin, label, hash);
+  const char *family =
+      site || bytes > KP_MAX_NAME_BYTES
+          ? NULL
+          : kp_folding_family_of(&folding, &block_pool.arena, place, label, &bytes);
+  if (family) {
+    label = family;
+    hash = kp_hash_bytes(label, bytes, place);
+    site = known_site(space, origin, label, hash);
+  }
+  if (site) {
+    return site;
   }
   if (bytes > KP_MAX_NAME_BYTES) {
     kp_warn_of_long_name(label);
     return &space->other;
   }
   kp_ledger_label *shared = find_label(space, label, bytes);
-  kp_ledger_site *site = shared ? kp_arena_alloc(&site_pool.arena, sizeof *site) : NULL;
+  site = shared ? kp_arena_alloc(&site_pool.arena, sizeof *site) : NULL;
   if (!site) {
     kp_warn_out_of_memory();
     return &space->other;

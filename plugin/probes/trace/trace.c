@@ -230,7 +230,7 @@ static bool begin(const kp_call *call) {
   if (call->kind == KP_COPY) {
     return write_copy(call);
   }
-  const char *name = kp_node_is_other(call->node) ? call->label : call->node->name;
+  const char *name = kp_node_is_shared(call->node) ? call->label : call->node->name;
   write_begin(call->recorder, call->kind, name, call->id);
   count_section(call, 1);
   return true;
