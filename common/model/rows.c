@@ -191,6 +191,10 @@ static void complete_row(kp_rows *rows, kp_row *row) {
   add_to_flat_row(rows, row);
 }
 
+void kp_rows_sum_flat_tables(kp_rows *rows) {
+  walk_tree(rows, open_flat_row, add_to_flat_row);
+}
+
 static void open_for_kernel_time(kp_rows *rows, kp_row *row) {
   row->metrics[KP_KERNEL_NS] = 0;
   if (row->kind == KP_REGION && !row->flat) {

@@ -65,6 +65,9 @@ void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak
 // Once all calls are in: self times and the flat tables.
 void kp_rows_complete(kp_rows *rows);
 
+// For a tree whose rows are complete already: makes the flat tables that are summed from it.
+void kp_rows_sum_flat_tables(kp_rows *rows);
+
 // Removes the rows without calls, but not regions that allocated: memory is listed by them.
 void kp_rows_remove_uncalled(kp_rows *rows);
 
