@@ -43,13 +43,16 @@ static bool read_path(kp_profile *profile, const char *path, kp_problem *problem
   return done;
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, const char *job) {
+static outcome read_file(kp_profile *profile, kp_input input, kp_load_options options) {
   kp_problem problem = {0};
   if (read_path(profile, input.path, &problem)) {
-    if (!is_of_job(&profile->run, job)) {
+    if (!is_of_job(&profile->run, options.job)) {
       return SKIPPED;
     }
     kp_name_places(profile);
+    if (options.each_file.visit) {
+      options.each_file.visit(profile, options.each_file.context);
+    }
     return READ;
   }
   if (problem.foreign && input.from_folder) {
@@ -98,16 +101,16 @@ static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
 }
 
 // Whoever names a job or a folder means all of its ranks, though there may be just one file.
-static outcome read_only_file(kp_profile *profile, kp_input input, const char *job) {
-  outcome result = read_file(profile, input, job);
-  if (result == READ && (job || input.from_folder)) {
+static outcome read_only_file(kp_profile *profile, kp_input input, kp_load_options options) {
+  outcome result = read_file(profile, input, options);
+  if (result == READ && (options.job || input.from_folder)) {
     profile->should_have_all_ranks = true;
     kp_warn_of_missing_ranks(profile);
   }
   return result;
 }
 
-static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job) {
+static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_options options) {
   kp_profile *merged = &loaded->profile;
   kp_rank_check check = {.arena = merged->arena};
   outcome last = READ;
@@ -115,7 +118,7 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, const char *job)
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
     prepare(&one);
-    last = read_file(&one.profile, inputs.files[i], job);
+    last = read_file(&one.profile, inputs.files[i], options);
     KP_EACH (const kp_rank, rank, one.profile.ranks.rows) {
       if (last == READ &&
           !kp_rank_check_add(&check, &one.profile.run, rank, inputs.files[i].path)) {
@@ -156,8 +159,8 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   outcome result = FAILED;
   if (exclude_output(&inputs, options)) {
     result = inputs.count == 1 && !options.merge_one
-                 ? read_only_file(&loaded->profile, inputs.files[0], options.job)
-                 : merge_files(loaded, inputs, options.job);
+                 ? read_only_file(&loaded->profile, inputs.files[0], options)
+                 : merge_files(loaded, inputs, options);
   }
   if (result == READ && options.join_devices) {
     kp_devices_join(&loaded->profile);

@@ -11,12 +11,20 @@ typedef struct {
   bool mixes_runs; // Its files were of different runs.
 } kp_loaded;
 
+// Sees each file's profile that counts, before it is merged and before devices are joined; also if
+// there is only one file. The profile may be freed afterwards, and the load may still fail.
+typedef struct {
+  void (*visit)(const kp_profile *profile, void *context); // May be NULL.
+  void *context;
+} kp_file_visitor;
+
 typedef struct {
   bool merge_one;    // A single file becomes a merged profile too.
   bool join_devices; // For display: see kp_devices_join.
   // The command's own, or NULL. Folders do not count it, and only a merge may name it as an input.
   const char *output_path;
   const char *job; // Only the files of this job or launch count. May be NULL.
+  kp_file_visitor each_file;
 } kp_load_options;
 
 // Reads profiles and folders of them, one file at a time, and merges them if there are several.
