@@ -216,11 +216,8 @@ static void caveat_on_overhead(kp_out *out, const kp_profile *profile) {
 }
 
 static void caveat_on_launch_times(kp_out *out, const kp_profile *profile) {
-  const kp_run *run = &profile->run;
-  if (run->launch_times) {
+  if (profile->run.launch_times) {
     kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.");
-  } else if (run->fence && strcmp(run->fence, "never") == 0) {
-    kp_out_text(out, "Fences are off (KP_FENCE=never): kernel times are launch times.");
   }
 }
 
@@ -306,13 +303,20 @@ static void caveat_on_lambdas(kp_out *out, const kp_profile *profile) {
 
 const kp_rule kp_caveat_rules[] = {
     {"window", kp_text_window},
-    {"efficiency", kp_text_efficiency}, {"ending", caveat_on_ending},
-    {"ranks", kp_text_whereabouts},     {"MPI", caveat_on_mpi},
-    {"overhead", caveat_on_overhead},   {"launch times", caveat_on_launch_times},
-    {"partial", caveat_on_limit},       {"sampled", caveat_on_sampling},
-    {"filtered", caveat_on_filter},     {"fences", caveat_on_fences},
-    {"graphs", caveat_on_graphs},       {"lambdas", caveat_on_lambdas},
-    {"names", kp_text_missing_names},   {0},
+    {"efficiency", kp_text_efficiency},
+    {"ending", caveat_on_ending},
+    {"ranks", kp_text_whereabouts},
+    {"MPI", caveat_on_mpi},
+    {"overhead", caveat_on_overhead},
+    {"launch times", caveat_on_launch_times},
+    {"partial", caveat_on_limit},
+    {"sampled", caveat_on_sampling},
+    {"filtered", caveat_on_filter},
+    {"fences", caveat_on_fences},
+    {"graphs", caveat_on_graphs},
+    {"lambdas", caveat_on_lambdas},
+    {"names", kp_text_missing_names},
+    {0},
 };
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {

@@ -57,25 +57,33 @@ static void put_hint(kp_out *out, const kp_profile *profile) {
 }
 
 // With several launching threads, a gap that comes once may be one thread's wait for the others.
-static double certain_ns(const kp_profile *profile, const kp_gap *gap) {
-  const kp_run *run = &profile->run;
-  double threads = run->kernel_threads * (double)kp_profile_rank_count(profile);
-  if (run->kernel_threads == 1 || gap->calls > threads) {
-    return gap->total_ns;
+static bool may_be_a_wait(const kp_profile *profile, const kp_gap *gap) {
+  double threads = profile->run.kernel_threads;
+  return threads > 1 && gap->calls <= threads * (double)kp_profile_rank_count(profile);
+}
+
+// Returns its time, or of a wait the part that nothing else accounts for.
+static double find_longest_gap(const kp_profile *profile, const kp_gap **longest) {
+  double unexplained_ns = profile->run.summed_wall_ns - profile->run.kernel_ns;
+  KP_EACH (const kp_gap, gap, profile->gaps.rows) {
+    unexplained_ns -= may_be_a_wait(profile, gap) ? 0 : gap->total_ns;
   }
-  return fmin(gap->total_ns, run->summed_wall_ns - run->kernel_ns);
+  double most_ns = 0;
+  KP_EACH (const kp_gap, gap, profile->gaps.rows) {
+    double ns = fmin(gap->total_ns, may_be_a_wait(profile, gap) ? unexplained_ns : INFINITY);
+    *longest = ns > most_ns ? gap : *longest;
+    most_ns = fmax(most_ns, ns);
+  }
+  return most_ns;
 }
 
 // All of `foreign_ns` may lie in the one gap, and so may the tool's work and waits for other ranks.
 static double put_gap(kp_out *out, const kp_profile *profile, double foreign_ns) {
   const kp_run *run = &profile->run;
   const kp_gap *longest = NULL;
-  KP_EACH (const kp_gap, gap, profile->gaps.rows) {
-    longest = longest && certain_ns(profile, longest) >= certain_ns(profile, gap) ? longest : gap;
-  }
+  double ns = find_longest_gap(profile, &longest) - foreign_ns;
   bool has_mpi = kp_profile_has_mpi(profile);
   double waiting_ns = kp_text_waiting_ns(profile);
-  double ns = longest ? certain_ns(profile, longest) - foreign_ns : 0;
   if (!longest || !is_much(profile, ns - waiting_ns - run->overhead_ns, LEAST_OF_GAP)) {
     return 0;
   }

@@ -10,7 +10,6 @@
 
 typedef struct {
   void (*work)(void);
-  const char *name;
   int id; // 0 unless it is running.
 } helper;
 
@@ -20,7 +19,6 @@ static size_t started; // They are started by one thread, before recording.
 static void *run(void *given) {
   helper *self = given;
   KP_POKE(self->id, (int)syscall(SYS_gettid));
-  pthread_setname_np(pthread_self(), self->name);
   self->work();
   KP_POKE(self->id, 0);
   return NULL;
@@ -32,7 +30,6 @@ int kp_helper_thread_start(const char *name, void (*work)(void)) {
   }
   helper *added = &helpers[started++];
   added->work = work;
-  added->name = name;
   // The thread inherits this mask, and so never takes a signal that is meant for the program.
   sigset_t all;
   sigset_t mask;
@@ -42,6 +39,7 @@ int kp_helper_thread_start(const char *name, void (*work)(void)) {
   int error = pthread_create(&thread, NULL, run, added);
   pthread_sigmask(SIG_SETMASK, &mask, NULL);
   if (!error) {
+    pthread_setname_np(thread, name);
     pthread_detach(thread);
   }
   return error;

@@ -103,7 +103,8 @@ TEST(the_summary_opens_with_the_imbalance) {
                            "Mean wall 1.00 s = kernels 300 ms (30.0%)");
   assert_contains(summary, "imbalance  Rank 1 spends 900 ms in kernels, 3.00 times the mean, above "
                            "all in \"work\".");
-  assert_string_equal(row_with(summary, "  work "),
+  assert_string_equal(row_with(summary, "  work "), "work kernel 30.0 300 ms 900 ms 1 4");
+  assert_string_equal(row_with(from_heading(summary, "Kernels, time per rank"), "  work "),
                       "work 4 900 ms 1 300 ms 100 ms 346 ms 1.15 3.00 1.20 s");
   assert_contains(summary, "\"small\" on rank 1.");
   assert_lacks(summary, "  gap  "); // It is the wait for rank 1.

@@ -53,6 +53,8 @@ TEST(uneven_host_work_is_found_with_its_rank_region_and_wait) {
                           "Even work would save up to 450 ms.");
     assert_lacks(text, "passes outside kernels");
     assert_string_equal(row_with(text, "  MPI_Barrier"),
+                        "MPI_Barrier MPI 50.0 500 ms 650 ms 0 4 solve > =refine");
+    assert_string_equal(row_with(from_heading(text, "MPI, "), "  MPI_Barrier"),
                         "MPI_Barrier solve > =refine 50.0 500 ms 650 ms 0 50.0 ms 4 500 ms");
   }
 }
@@ -106,8 +108,9 @@ TEST(an_abort_is_the_cause_and_the_terminated_ranks_are_not) {
 TEST(a_gap_is_given_without_the_time_in_mpi) {
   workspace_clear();
   record_job("job", 700, -1);
-  assert_contains(report_of("job/run-r2.json"),
-                  "At least 700 ms (70.0%) passes outside kernels and MPI");
+  assert_contains(
+      report_of("job/run-r2.json"),
+      "Region \"=refine\" spends 700 ms (70.0%) in its own code, outside kernels and MPI");
 }
 
 static void one_rank_has_a_kernel(void) {
@@ -122,7 +125,7 @@ TEST(a_kernel_on_one_rank_of_four_is_not_balanced) {
     play_rank(one_rank_has_a_kernel, "job", 4);
   }
   const char *text = report_of("job");
-  assert_string_equal(row_with(text, "  alone"),
+  assert_string_equal(row_with(from_heading(text, "Kernels, "), "  alone"),
                       "alone 1 400 ms 0 100 ms 0 ns 173 ms 1.73 4.00 400 ms");
   assert_contains(text, "in kernels, 4.00 times the mean, above all in \"alone\"");
   assert_contains(text,

@@ -132,10 +132,11 @@ TEST(estimates_are_marked_wherever_they_show) {
   const char *text = KP("report", "a.json").out;
   assert_contains(text, "kernels ~850 ms (85.0%) + outside ~150 ms");
   assert_contains(text, "One launch in 10 was timed. Calls are exact; totals marked ~ are estim");
+  assert_string_equal(row_with(text, "  spmv"), "spmv kernel ~50.0 ~500 ms 10");
+  text = from_heading(text, "Kernels");
   assert_contains(row_with(text, "  spmv"), "spmv for ~500 ms 12.0 ms ~50.0 10 ~50.0 ms");
   assert_contains(row_with(text, "  dot"), "dot for 205 ms 20.5 41");
   assert_contains(row_with(text, "  step"), "750 ms 75.0 ~50.0 ms ~5.0");
-  assert_contains(row_with(strstr(text, "All kernels"), "spmv"), "~500 ms 12.0 ms 10");
   static const char *const timed[] = {"kernels", "tree", "bottom-up", "ranks"};
   for (size_t i = 0; i < KP_COUNT(timed); i++) {
     assert_contains(line_with(KP("report", "a.json", "--view", timed[i]).out, "spmv"), "~500 ms");

@@ -134,7 +134,7 @@ TEST(what_cannot_run_says_why) {
 TEST(it_dies_as_the_program_did) {
   outcome o = kp_run(WITH(new_program, "crash"), NULL);
   assert_killed_by(o, SIGABRT);
-  assert_contains(o.err, "\nKernels ");
+  assert_contains(o.err, "\nWhere the time goes ");
   o = kp_run(WITH(new_program, "kill"), NULL);
   assert_killed_by(o, SIGKILL);
   assert_contains(o.err, "loaded the tool, but ended without a summary");
@@ -190,7 +190,7 @@ TEST(signals_reach_the_program) {
   outcome o = signalled(run_waiting_program, SIGTERM);
   assert_killed_by(o, SIGTERM);
   assert_field(o.run, "signal", SIGTERM);
-  assert_contains(o.err, "\nKernels ");
+  assert_contains(o.err, "\nWhere the time goes ");
   o = signalled(run_trapping_program, SIGUSR1);
   assert_exited_with(o, 5);
   o = signalled(run_waiting_program, SIGKILL);
@@ -237,15 +237,15 @@ TEST(a_signal_to_kp_or_to_the_whole_group_arrives_once) {
 TEST(one_head_is_printed_for_a_job) {
   outcome o = kp_run(WITH(new_program), WITH("PMI_RANK=1", "PMI_SIZE=2", "SLURM_PROCID=0"));
   assert_non_null(run_json("out-r1.json"));
-  assert_lacks(o.err, "Kernels");
+  assert_lacks(o.err, "Where the time goes");
   assert_string_equal(kp_run(WITH("true"), WITH("PMI_RANK=1")).err, "");
   o = kp_run(WITH("sh", "-c", "PMI_RANK=0 $0 & PMI_RANK=1 $0; wait", new_program),
              WITH("PMI_SIZE=2"));
-  assert_int_equal(occurrences(o.err, "\nKernels, time per rank"), 1);
+  assert_int_equal(occurrences(o.err, "\nWhere the time goes "), 1);
   assert_contains(o.err, "2 ranks");
   o = kp_run(WITH("sh", "-c", "KP_OUTPUT=a $0; KP_OUTPUT=b $0", new_program), NULL);
   assert_contains(line_with(o.err, "2 summaries were written"), "/b.txt");
-  assert_int_equal(occurrences(o.err, "\nKernels "), 1);
+  assert_int_equal(occurrences(o.err, "\nWhere the time goes "), 1);
 }
 
 RUN_TESTS(T(it_prints_the_head_and_no_trace), T(it_sets_the_variable_that_the_program_reads),

@@ -33,6 +33,19 @@ if(kokkos5 IN_LIST KP_KOKKOS_FLAVOURS AND NOT KP_SANITIZE)
     COMMAND "${CMAKE_STRIP}" --strip-debug -o hot-without-lines $<TARGET_FILE:hot>
     COMMAND "${CMAKE_STRIP}" -o hot-stripped $<TARGET_FILE:hot>
     VERBATIM)
+  add_library(stress_plugin MODULE stress_plugin.c)
+  target_compile_options(stress_plugin PRIVATE -g)
+  add_executable(stress stress.cpp)
+  target_include_directories(stress PRIVATE "${PROJECT_SOURCE_DIR}")
+  # As a file, since the target would bring the options for C with it.
+  target_link_libraries(stress PRIVATE $<TARGET_FILE:kp_tool_loader> Threads::Threads ${CMAKE_DL_LIBS})
+  add_dependencies(stress kp_tool_loader)
+  add_executable(test_kokkos_hotspots test_hotspots.c)
+  target_link_libraries(test_kokkos_hotspots PRIVATE kp_workspace)
+  target_compile_definitions(test_kokkos_hotspots PRIVATE "KP_BUILD=\"${PROJECT_BINARY_DIR}\"")
+  add_dependencies(test_kokkos_hotspots hot stress stress_plugin)
+  add_test(NAME kokkos.hotspots COMMAND test_kokkos_hotspots)
+  set_tests_properties(kokkos.hotspots PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
 endif()
 
 add_executable(test_kokkos_run test_run.c)

@@ -47,7 +47,7 @@ __attribute__((noinline)) void smooth_serially(const Vector &a, int sweeps) {
 
 __attribute__((noinline)) void write_table(const Vector &a) {
   std::FILE *file = std::fopen("/dev/null", "w");
-  for (int i = 0; i < 400 * length; i++) {
+  for (int i = 0; i < 800 * length; i++) {
     (void)std::fprintf(file, "%.17g\n", a(i % length) + i); // print
   }
   (void)std::fclose(file);

@@ -12,7 +12,7 @@ static outcome run(const char *const *argv) {
                  "KOKKOS_TOOLS_LIBS=/old/libkp.so", "KOKKOS_PROFILE_LIBRARY=/older/libkp.so"));
   assert_lacks(o.err, "never loaded");
   assert_exited_with(o, 0);
-  assert_int_equal(occurrences(o.err, "\nKernels"), 1);
+  assert_int_equal(occurrences(o.err, "\nWhere the time goes "), 1);
   assert_contains(o.err, "\n  square ");
   return o;
 }

@@ -60,7 +60,7 @@ TEST(calls_go_by_their_regions_and_leave_the_tree_alone) {
   assert_int_equal(length(o.profile, "tree"), 3);
   assert_exactly(sum_of(o.profile, "gaps", "total_ns"), 550);
   assert_contains(o.summary, "= kernels 1.10 us (66.7%) + MPI 500 ns (30.3%) + host 50 ns (3.0%)");
-  assert_string_equal(row_with(o.summary, "MPI_Send"),
+  assert_string_equal(row_with(from_heading(o.summary, "MPI "), "MPI_Send"),
                       "MPI_Send solve > halo 400 ns 24.2 4 100 ns 8.00 GiB");
 }
 

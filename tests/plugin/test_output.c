@@ -72,7 +72,7 @@ TEST(the_profile_describes_the_run) {
 TEST(an_unwritable_path_sends_the_summary_to_stderr) {
   outcome o = play(one_kernel, WITH("KP_OUTPUT=/dev/null/deep/out"));
   assert_contains(o.err, "kp: warning: cannot write /dev/null/deep/out.json: Not a directory.");
-  assert_string_equal(row_with(o.err, "  k  "), "k for 1.00 us 100.0 1 1.00 us 0 ns");
+  assert_string_equal(row_with(o.err, "  k  "), "k kernel 100.0 1.00 us 1");
   assert_string_equal(run_listing(), "");
 }
 

@@ -61,7 +61,8 @@ TEST(the_defaults_tell_sleeping_spinning_and_touching_apart) {
   assert_between(number(usage(o, "phases", "run"), "pss_bytes"), 62 * MIB, 90 * MIB);
   assert_between(number(usage(o, "phases", "startup"), "rss_bytes"), MIB / 4, 1e12);
   assert_between(number(usage(o, "phases", "startup"), "wall_ns"), 0, 60e9);
-  assert_contains(o.summary, "OMP_WAIT_POLICY=passive");
+  assert_contains(o.summary, "* CPU time of the whole process.");
+  assert_lacks(o.summary, "OMP_WAIT_POLICY");
 }
 
 static void short_and_long(void) {

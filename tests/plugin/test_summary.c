@@ -26,10 +26,19 @@ TEST(it_opens_with_what_people_came_for) {
                              "2,002 launches    peak 2.00 MiB\n");
   assert_contains(
       o.summary,
-      "\nKernels                          kind    total  %wall  calls     mean   stddev\n"
-      "  Force<2,true>                  for    2.00 s   66.7  1,000  2.00 ms     0 ns\n"
-      "  Move                           for    500 ms   16.7  1,000   500 us     0 ns\n"
-      "  View initialisation (2 Views)  for   40.0 us    0.0      2  20.0 us  10.0 us\n"
+      "\nWhere the time goes  kind    %wall    total  calls  where\n"
+      "  Force<2,true>      kernel   66.7   2.00 s  1,000\n"
+      "  Move               kernel   16.7   500 ms  1,000\n"
+      "  solve              region   16.7   500 ms      1  its own time\n"
+      "  1 more                       0.0  40.0 us\n"
+      "\nKernels                          kind    total  %wall  calls     mean   stddev      p50 "
+      "     p99      max      min\n"
+      "  Force<2,true>                  for    2.00 s   66.7  1,000  2.00 ms     0 ns  2.00 ms  "
+      "2.00 ms  2.00 ms  2.00 ms\n"
+      "  Move                           for    500 ms   16.7  1,000   500 us     0 ns   500 us  "
+      " 500 us   500 us   500 us\n"
+      "  View initialisation (2 Views)  for   40.0 us    0.0      2  20.0 us  10.0 us           "
+      "         30.0 us  10.0 us\n"
       "\nRegion tree                      kind    calls    total  %wall    self  %wall\n"
       "  solve                          region      1   3.00 s  100.0  500 ms   16.7\n"
       "    Force<2,true>                for     1,000   2.00 s   66.7\n"
@@ -37,9 +46,9 @@ TEST(it_opens_with_what_people_came_for) {
       "  View initialisation (2 Views)  for         2  40.0 us    0.0\n"
       "\nMemory ");
   assert_contains(strstr(o.summary, "\nMemory "), "\nWarnings\n  1x    an extra popRegion");
-  assert_contains(strstr(o.summary, "\nWarnings"), "\nAll kernels ");
-  assert_contains(strstr(o.summary, "\nAll kernels"),
-                  "Kokkos::View::initialization [y] via memset");
+  assert_contains(row_with(from_heading(o.summary, "Regions "), "  solve"), "3.00 s 100.0 83.3 1");
+  assert_contains(from_heading(o.summary, "The rest"),
+                  "kernels, regions, tree, gaps, memory, usage");
   assert_contains(o.summary, "\n  Move\n      md::Move<Kokkos::Serial>\n");
 }
 
@@ -63,9 +72,9 @@ static void crowded_run(void) {
 TEST(a_crowded_run_keeps_a_short_head_within_120_columns) {
   outcome o = play(crowded_run, NULL);
   assert_string_equal(row_with(o.summary, "other kernels"),
-                      "285 other kernels 40.8 s 90.3 285 143 ms 82.3 ms");
+                      "285 other kernels 40.8 s 90.3 285 143 ms 82.3 ms 285 ms 1.00 ms");
   assert_contains(line_with(o.summary, "  300 ms  "), "Kind299");
-  assert_contains(line_with(o.summary, "  300 ms  "), "Cuda:0");
+  assert_contains(line_with(from_heading(o.summary, "Kernels"), "  300 ms  "), "Cuda:0");
   const char *tree = strstr(o.summary, "\nRegion tree");
   assert_in_range(occurrences(tree, "\n") - occurrences(strstr(tree, "\nMemory"), "\n"), 3, 62);
   const char *full_names = strstr(o.summary, "\nFull names\n");

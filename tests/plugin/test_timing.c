@@ -191,7 +191,7 @@ TEST(the_trace_takes_no_time_from_kernels_or_regions) {
   assert_times(node(o.profile, "r>k"), 1, 57, 50);
   assert_field(o.run, "overhead_ns", 7000000);
   assert_field(o.run, "wall_ns", 7000057);
-  assert_contains(o.summary, "own work, such as the trace, took 7.00 ms");
+  assert_contains(o.summary, "own work took 7.00 ms");
 }
 
 static void one_name_many_rows(void) {

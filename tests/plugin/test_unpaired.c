@@ -109,7 +109,8 @@ TEST(also_without_a_region_to_end_it) {
   assert_field(node(o.profile, "step"), "total_ns", 2000);
   assert_int_equal(length(o.profile, "tree"), 3);
   assert_field(o.run, "kernel_ns", 2000);
-  assert_string_equal(row_with(o.summary, "throws"), "throws for n/a n/a 1 n/a n/a");
+  assert_string_equal(row_with(o.summary, "throws"),
+                      "throws for n/a n/a 1 n/a n/a n/a n/a n/a n/a");
 }
 
 static void throw_again_and_again(void) {

@@ -1,0 +1,227 @@
+// The sampler as a guest, on every platform. tests/kokkos has the names and lines.
+#include "tests/support/scenario.h"
+#include "tests/support/workspace.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ON "KP_HOTSPOTS=on"
+
+void spin_in_kernel(void);
+void *spin_on_thread(void *unused);
+void sleep_here(void);
+void allocate_here(void);
+
+static double cpu_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+KP_INLINE void spin(double ms) {
+  for (double until = cpu_ms() + ms; cpu_ms() < until;) {
+    for (volatile int i = 0; i < 100000; i++) {
+    }
+  }
+}
+
+__attribute__((noinline)) void spin_in_kernel(void) {
+  spin(200);
+}
+
+__attribute__((noinline)) void *spin_on_thread(void *unused) {
+  spin(201);
+  return unused;
+}
+
+__attribute__((noinline)) void sleep_here(void) {
+  require(usleep(200000) == 0);
+}
+
+// Whether or not there is a libdw to name it.
+static bool is_in(const json_t *hotspot, const char *function) {
+  Dl_info info;
+  const char *start = dlsym(RTLD_DEFAULT, function);
+  assert_true(dladdr(start, &info));
+  const json_t *stack = json_object_get(hotspot, "stack");
+  for (size_t i = 0; i < json_array_size(stack); i++) {
+    const char *frame = json_string_value(json_array_get(stack, i));
+    if (kp_starts_with(frame, "test_cli_hotspots+")) {
+      dladdr((char *)info.dli_fbase + strtoul(strchr(frame, '+'), NULL, 16), &info);
+      return info.dli_saddr == start;
+    }
+  }
+  const char *name = string(hotspot, "function");
+  return strcmp(name, function) == 0 || (strcmp(name, "spin") == 0 && strstr(function, "spin"));
+}
+
+static double ms_in(outcome o, const char *function, const char *during, const char *key) {
+  double ns = 0;
+  for (size_t i = 0; i < length(o.profile, "hotspots"); i++) {
+    const json_t *row = json_array_get(member(o.profile, "hotspots"), i);
+    ns += strcmp(string(row, "during"), during) == 0 && is_in(row, function) ? number(row, key) : 0;
+  }
+  return ns / 1e6;
+}
+
+static void kernel_and_later_thread(void) {
+  tool.push("step");
+  uint64_t id = begin("spins");
+  spin_in_kernel();
+  end(id);
+  on_thread(spin_on_thread, NULL);
+  tool.pop();
+}
+
+TEST(samples_go_to_the_open_kernel_and_reach_later_threads) {
+  outcome o = play_in_real_time(kernel_and_later_thread, WITH(ON));
+  assert_field(o.run, "hotspots_hz", 250);
+  const json_t *spins = named(o.profile, "kernels", "spins");
+  double total_ms = number(spins, "total_ns") / 1e6;
+  assert_between(ms_in(o, "spin_in_kernel", "kernel", "total_ns"), 150, 1.2 * total_ms);
+  assert_between(number(spins, "busy_ns") / 1e6, 150, 1.2 * total_ms);
+  assert_true(ms_in(o, "spin_on_thread", "other_thread", "total_ns") > 150);
+  const json_t *longest = json_array_get(member(o.profile, "hotspots"), 0);
+  assert_string_equal(json_string_value(json_array_get(member(longest, "path"), 0)), "step");
+}
+
+static void sleeping(void) {
+  kernel("k", 0);
+  sleep_here();
+}
+
+TEST(a_sleep_is_not_cut_short_and_shows_as_blocked) {
+  skip_under_qemu(); // The registers in /proc are the emulator's.
+  outcome o = play_in_real_time(sleeping, WITH("KP_HOTSPOTS=10 kHz"));
+  assert_between(ms_in(o, "sleep_here", "host", "blocked_ns"), 120, number(o.run, "wall_ns") / 1e6);
+}
+
+__attribute__((noinline)) void allocate_here(void) {
+  tool.allocate(space_named("Host"), "kept", fake_address(0x100), 8);
+  advance(0); // No tail call.
+}
+
+TEST(an_allocation_has_its_caller) {
+  outcome o = play(allocate_here, WITH("KP_STACKS=on"));
+  assert_string_equal(string(find_row(o.profile, "live", "label", "kept"), "function"),
+                      "allocate_here");
+}
+
+static volatile sig_atomic_t own_signals;
+
+static void count_signal(int number) {
+  (void)number;
+  own_signals++;
+}
+
+static void with_own_profiling_timer(void) {
+  kernel("k", 0);
+  require(signal(SIGPROF, count_signal) == SIG_DFL);
+  require(!setitimer(ITIMER_PROF, &(struct itimerval){{0, 5000}, {0, 5000}}, NULL));
+  spin_in_kernel();
+  require(own_signals >= 10);
+}
+
+TEST(the_programs_own_timer_goes_on) {
+  outcome o = play_in_real_time(with_own_profiling_timer, WITH(ON));
+  assert_true(ms_in(o, "spin_in_kernel", "host", "total_ns") > 120);
+}
+
+static void takes_the_signal_first(void) {
+  (void)signal(SIGURG, count_signal);
+  kernel("k", 0);
+  spin(30);
+  require(!own_signals);
+}
+
+static void takes_the_signal_later(void) {
+  kernel("k", 0);
+  (void)signal(SIGURG, count_signal);
+  usleep(300000);
+  own_signals = 0;
+  spin(30);
+  require(!own_signals);
+}
+
+TEST(a_program_that_wants_the_signal_has_it) {
+  outcome o = play_in_real_time(takes_the_signal_first, WITH(ON));
+  assert_contains(o.err, "KP_HOTSPOTS can take no samples: the program handles SIGURG");
+  assert_null(json_object_get(o.run, "hotspots_hz"));
+  assert_contains(play_in_real_time(takes_the_signal_later, WITH(ON)).err, "has taken over SIGURG");
+}
+
+static void replaces_itself(void) {
+  start();
+  kernel("k", 0);
+  spin(20);
+  execl("/bin/sh", "sh", "-c",
+        "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; cat /proc/$$/timers 2>/dev/null; echo "
+        "done",
+        (char *)NULL);
+}
+
+TEST(no_timer_survives_exec) {
+  outcome o = run_to_any_end(replaces_itself, WITH("KP_HOTSPOTS=10000", "KP_LOG=off"));
+  assert_exited_with(o, 0);
+  assert_string_equal(o.out, "done\n");
+}
+
+static void main_thread_leaves(void) {
+  start();
+  kernel("k", 0);
+  pthread_exit(NULL);
+}
+
+TEST(the_helper_threads_do_not_keep_the_process_alive) {
+  skip_under_qemu(); // It has threads of its own.
+  run_function(main_thread_leaves, WITH(ON, "KP_INTERVAL=0.1", "KP_LOG=off"));
+}
+
+static void nothing(void) {}
+
+TEST(rates_are_read_as_people_type_them) {
+  assert_field(play(nothing, WITH("KP_HOTSPOTS=100 Hz")).run, "hotspots_hz", 100);
+  assert_field(play(nothing, WITH("KP_HOTSPOTS=1")).run, "hotspots_hz", 250);
+  assert_null(json_object_get(play(nothing, WITH("KP_HOTSPOTS=0")).run, "hotspots_hz"));
+  assert_contains(play(nothing, WITH("KP_HOTSPOTS=1e9")).err, "a rate in Hz up to 10000");
+}
+
+static void write_rank(int rank, const char *function, double ms) {
+  char name[32];
+  char text[1024];
+  (void)snprintf(name, sizeof name, "r%d.json", rank);
+  (void)snprintf(text, sizeof text,
+                 "{\"format\": \"kp-profile\", \"version\": 1, \"kernels\": [], \"tree\": [],"
+                 " \"run\": {\"status\": \"finalized\", \"wall_ns\": 1e9, \"rank\": %d},"
+                 " \"hotspots\": [{\"function\": \"%s\", \"file\": \"/src/dump.cpp\", \"line\": 7,"
+                 " \"category\": \"io\", \"samples\": 5, \"total_ns\": %f}]}",
+                 rank, function, ms * 1e6);
+  workspace_write(name, text);
+}
+
+TEST(hotspots_merge_over_ranks) {
+  workspace_clear();
+  write_rank(0, "=Dump::write(int)", 200);
+  write_rank(1, "=Dump::write(int)", 600);
+  assert_exited_with(KP("merge", "r0.json", "r1.json", "-o", "job.json"), 0);
+  assert_string_equal(row_with(KP("report", "job.json").out, "Dump"),
+                      "=Dump::write I/O ~40.0 ~400 ms ~600 ms 1 dump.cpp:7");
+  assert_string_equal(row_with(KP("report", "job.json", "--view", "hotspots").out, "Dump"),
+                      "=Dump::write dump.cpp:7 I/O 800 ms 600 ms 1 10");
+  assert_contains(KP("report", "job.json", "--view", "hotspots", "--filter", "pair").out,
+                  "Nothing matches");
+  assert_contains(KP("export", "job.json", "--format", "csv", "--table", "hotspots").out,
+                  "\n'=Dump::write(int),/src/dump.cpp,7,,io,,,,,10,800000000,");
+}
+
+RUN_TESTS(T(samples_go_to_the_open_kernel_and_reach_later_threads),
+          T(a_sleep_is_not_cut_short_and_shows_as_blocked), T(an_allocation_has_its_caller),
+          T(the_programs_own_timer_goes_on), T(a_program_that_wants_the_signal_has_it),
+          T(no_timer_survives_exec), T(the_helper_threads_do_not_keep_the_process_alive),
+          T(rates_are_read_as_people_type_them), T(hotspots_merge_over_ranks))

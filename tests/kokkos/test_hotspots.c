@@ -1,0 +1,161 @@
+// kp run --explain on real Kokkos with two threads, and the stress program.
+#include "tests/support/workspace.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FOLDER KP_BUILD "/tests/kokkos/"
+
+static outcome explain(const char *program, const char *which, const char *setting) {
+  return run_program(WITH(KP_COMMAND, "run", "--explain", "--", program, which),
+                     WITH("OMP_PROC_BIND=false", "OMP_NUM_THREADS=2", setting));
+}
+
+// Of the line that ends with this comment.
+static double line_of(const char *mark) {
+  char comment[64];
+  (void)snprintf(comment, sizeof comment, "// %s\n", mark);
+  const char *source = run_file(KP_SOURCE "/tests/kokkos/hot.cpp");
+  assert_contains(source, comment);
+  return (double)(occurrences(source, "\n") - occurrences(strstr(source, comment), "\n") + 1);
+}
+
+static double own_timer_ns(outcome o, const char *name) {
+  return 1e9 * strtod(line_with(o.out, name) + strlen(name), NULL);
+}
+
+// The longest hotspot between kernels whose function holds this text, and the time of all such.
+static const json_t *hotspot_in(outcome o, const char *function, double *ns) {
+  const json_t *longest = NULL;
+  *ns = 0;
+  for (size_t i = 0; i < length(o.profile, "hotspots"); i++) {
+    const json_t *row = json_array_get(member(o.profile, "hotspots"), i);
+    if (strstr(string(row, "function"), function) && strcmp(string(row, "during"), "host") == 0) {
+      longest = longest ? longest : row;
+      *ns += number(row, "total_ns");
+    }
+  }
+  assert_non_null(longest);
+  return longest;
+}
+
+static const json_t *timed_hotspot(outcome o, const char *function, const char *timer) {
+  double ns;
+  const json_t *row = hotspot_in(o, function, &ns);
+  assert_between(ns / own_timer_ns(o, timer), 0.85, 1.15);
+  return row;
+}
+
+TEST(serial_code_is_named_with_its_line_and_time) {
+  outcome o = explain(FOLDER "hot", "serial", NULL);
+  const json_t *smooth = timed_hotspot(o, "smooth_serially", "smooth");
+  assert_field(smooth, "line", line_of("smooth"));
+  assert_true(kp_ends_with(string(smooth, "file"), "kokkos/hot.cpp"));
+  assert_string_equal(string(smooth, "module"), "hot");
+  assert_string_equal(string(smooth, "category"), "program");
+  assert_true(json_is_null(member(smooth, "kernel")));
+  assert_string_equal(json_string_value(json_array_get(member(smooth, "path"), 0)), "step");
+  const json_t *print = timed_hotspot(o, "write_table", "print");
+  assert_field(print, "line", line_of("print"));
+  assert_string_equal(string(print, "category"), "io");
+  assert_contains(o.err, "passes outside kernels in smooth_serially, above all at hot.cpp:");
+  assert_contains(o.err, "I/O: fprintf");
+  assert_lacks(o.err, "build it with -g");
+  assert_contains(o.summary, "OMP_WAIT_POLICY=passive");
+
+  static const char *const lambdas[] = {"first lambda", "second lambda", "third lambda"};
+  for (size_t i = 0; i < KP_COUNT(lambdas); i++) {
+    char name[128];
+    (void)snprintf(name, sizeof name,
+                   "physics(const {anonymous}::Vector&)::<lambda(int)> @ hot.cpp:%.0f",
+                   line_of(lambdas[i]));
+    const json_t *kernel = named(o.profile, "kernels", name);
+    assert_field(kernel, "calls", 2);
+    assert_field(member(kernel, "site"), "line", line_of(lambdas[i]));
+    assert_contains(string(member(kernel, "site"), "function"), "physics");
+  }
+}
+
+static double busy_share(outcome o, const char *name) {
+  const json_t *kernel = named(o.profile, "kernels", name);
+  assert_field(member(kernel, "site"), "line", line_of(name));
+  return number(kernel, "busy_ns") / (2 * number(kernel, "total_ns"));
+}
+
+static void check_balance(const char *policy) {
+  outcome o = explain(FOLDER "hot", "balance", policy);
+  assert_between(busy_share(o, "uneven"), 0.38, 0.62);
+  assert_between(busy_share(o, "even"), 0.76, 1.1);
+  assert_string_equal(string(json_array_get(member(o.profile, "hotspots"), 0), "kernel"), "even");
+  assert_contains(line_with(o.err, "  idle       "), "of \"uneven\" (hot.cpp:");
+}
+
+TEST(a_kernel_whose_work_falls_to_one_thread_is_half_busy) {
+  check_balance("OMP_WAIT_POLICY=active");
+  check_balance("OMP_WAIT_POLICY=passive");
+}
+
+TEST(a_wait_for_a_file_is_blocked_input) {
+  outcome o = explain(FOLDER "hot", "block", NULL);
+  const json_t *row = timed_hotspot(o, "read_input", "read");
+  assert_field(row, "line", line_of("read"));
+  assert_string_equal(string(row, "category"), "io");
+  assert_true(number(row, "blocked_ns") > 0.9 * number(row, "total_ns"));
+  assert_contains(o.err, ", blocked in read.");
+}
+
+TEST(churn_is_charged_to_the_caller_of_a_resize_helper) {
+  outcome o = explain(FOLDER "hot", "resize", NULL);
+  assert_field(find_row(o.profile, "churn", "label", "a"), "line", line_of("resize"));
+  assert_contains(line_with(from_heading(o.summary, "Churn"), "  a "), "hot.cpp:");
+}
+
+TEST(without_lines_or_symbols_it_gives_what_there_is) {
+  outcome o = explain(FOLDER "hot-without-lines", "serial", NULL);
+  assert_true(json_is_null(member(timed_hotspot(o, "smooth_serially", "smooth"), "file")));
+  assert_contains(
+      o.err,
+      "\nhot-without-lines has no line information. For the hotspots' lines, build it with -g.\n");
+  o = explain(FOLDER "hot-stripped", "serial", NULL);
+  double ns;
+  timed_hotspot(o, string(hotspot_in(o, "hot-stripped+0x", &ns), "function"), "smooth");
+  assert_contains(o.err, "\nhot-stripped has no symbols.");
+  assert_int_equal(length(o.profile, "kernels"), 4);
+}
+
+TEST(after_a_crash_kp_names_the_samples_if_the_program_is_unchanged) {
+  outcome o = explain(FOLDER "hot", "crash", NULL);
+  assert_killed_by(o, SIGSEGV);
+  assert_contains(o.summary, "The hotspots are not named yet");
+  assert_contains(line_with(from_heading(o.err, "Where"), "smooth_serially"), "hot.cpp:");
+  workspace_clear();
+  workspace_write("crash.json", run_file("out.json"));
+  json_object_set_new(find_row(o.profile, "modules", "name", "hot"), "build_id", json_string("00"));
+  assert_int_equal(json_dump_file(o.profile, in_workspace("rebuilt.json"), 0), 0);
+  const char *text = KP("report", "crash.json").out;
+  assert_contains(text, "smooth_serially");
+  assert_contains(line_with(from_heading(text, "Still live"), "  a "), "hot.cpp:");
+  text = KP("report", "rebuilt.json").out;
+  assert_contains(text, "the same build of hot");
+  assert_lacks(text, "smooth_serially");
+}
+
+TEST(the_stress_program_gets_the_same_results) {
+  outcome o =
+      run_program(WITH(FOLDER "stress", KP_LIBRARY, FOLDER "libstress_plugin.so", "2"),
+                  WITH("KP_HOTSPOTS=10000", "KP_STACKS=on", "KP_LOG=off", "KP_MAX_MEMORY=2M"));
+  assert_contains(o.out, " 0 wrong");
+  assert_exited_with(o, 0);
+  assert_true(sum_of(o.profile, "hotspots", "samples") > 100);
+  assert_true(number(o.run, "tool_bytes") <= 2 << 20);
+  assert_contains(run_file("out.json"), "\"spin_in_plugin\"");
+}
+
+RUN_TESTS(T(serial_code_is_named_with_its_line_and_time),
+          T(a_kernel_whose_work_falls_to_one_thread_is_half_busy),
+          T(a_wait_for_a_file_is_blocked_input),
+          T(churn_is_charged_to_the_caller_of_a_resize_helper),
+          T(without_lines_or_symbols_it_gives_what_there_is),
+          T(after_a_crash_kp_names_the_samples_if_the_program_is_unchanged),
+          T(the_stress_program_gets_the_same_results))
