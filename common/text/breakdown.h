@@ -1,6 +1,7 @@
 // The run's time, divided into parts that do not overlap, whatever kind of thing took it.
 #pragma once
 
+#include "common/base/out.h"
 #include "common/model/profile.h"
 
 typedef enum {
@@ -32,3 +33,7 @@ typedef struct {
 
 // The longest first. They take the profile's memory, and need its names' briefs.
 kp_sequence kp_breakdown_of(const kp_profile *profile);
+
+// A word or two for what it is, and where in the program it is. The second may write nothing.
+void kp_text_part_kind(kp_out *out, const kp_profile *profile, const kp_part *part);
+void kp_text_part_place(kp_out *out, const kp_part *part);

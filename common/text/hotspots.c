@@ -77,19 +77,19 @@ kp_sequence kp_hot_lines_of(const kp_profile *profile) {
   return lines.rows;
 }
 
-static void put_activity(kp_table *table, const kp_hotspot *hotspot) {
-  KP_LOCAL_OUT(text, 512);
-  kp_out_text(&text, kp_text_category(hotspot));
+void kp_text_activity(kp_out *out, const kp_hotspot *hotspot) {
+  if (kp_hotspot_is(hotspot, "program")) {
+    return;
+  }
+  kp_out_text(out, kp_text_category(hotspot));
   if (hotspot->key.callee && hotspot->key.callee != hotspot->key.source.function &&
       !kp_hotspot_is(hotspot, "idle") && !kp_hotspot_is_of_tool(hotspot)) {
-    kp_out_text(&text, ": ");
-    kp_text_function(&text, hotspot->key.callee);
+    kp_out_text(out, ": ");
+    kp_text_function(out, hotspot->key.callee);
   }
-  kp_table_words(table, "calling", KP_SHOWN,
-                 kp_hotspot_is(hotspot, "program") ? "" : kp_out_string(&text));
 }
 
-static const char *context_of(const kp_hot_line *line) {
+const char *kp_hot_line_context(const kp_hot_line *line) {
   const kp_path *path = line->largest->key.path;
   if (line->key.kernel) {
     return line->key.kernel->brief;
@@ -141,8 +141,10 @@ void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines
       text.used = 0;
       kp_text_line(&text, line->largest->key.source);
       kp_table_words(table, "line", kp_shown_if(has_lines), kp_out_string(&text));
-      put_activity(table, line->largest);
-      kp_table_words(table, "in", KP_SHOWN, context_of(line));
+      text.used = 0;
+      kp_text_activity(&text, line->largest);
+      kp_table_words(table, "calling", KP_SHOWN, kp_out_string(&text));
+      kp_table_words(table, "in", KP_SHOWN, kp_hot_line_context(line));
       put_times(table, profile, line, has_blocked);
     }
     if (kp_table_rest_row(table, 0, limit.left_out, "more")) {
@@ -154,7 +156,7 @@ void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines
   }
 }
 
-static bool has_nothing_to_do(const void *row, const void *unused) {
+bool kp_hot_line_has_nothing_to_do(const void *row, const void *unused) {
   (void)unused;
   const kp_hot_line *line = row;
   return line->key.is_on_other_thread && kp_hotspot_is(line->largest, "idle");
@@ -162,7 +164,7 @@ static bool has_nothing_to_do(const void *row, const void *unused) {
 
 void kp_text_hotspots(kp_out *out, const kp_profile *profile) {
   kp_sequence lines = kp_hot_lines_of(profile);
-  kp_sequence_remove(&lines, has_nothing_to_do, NULL);
+  kp_sequence_remove(&lines, kp_hot_line_has_nothing_to_do, NULL);
   size_t count = 0;
   KP_EACH (const kp_hot_line, line, lines) {
     count += count < TOP_ROWS && kp_text_matters(profile, line->total_ns);

@@ -20,6 +20,10 @@ typedef struct {
 
 // The longest first.
 kp_sequence kp_hot_lines_of(const kp_profile *profile);
+// The kernel or the innermost region that it lies in, or "".
+const char *kp_hot_line_context(const kp_hot_line *line);
+// A kp_picks, for the lines of workers that wait between kernels.
+bool kp_hot_line_has_nothing_to_do(const void *row, const void *unused);
 void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines, size_t most);
 // The summary's table: without the threads that have nothing to do between kernels.
 void kp_text_hotspots(kp_out *out, const kp_profile *profile);
@@ -28,6 +32,8 @@ void kp_text_hotspots(kp_out *out, const kp_profile *profile);
 void kp_text_function(kp_out *out, const kp_name *function);
 // A word for the category, such as "I/O".
 const char *kp_text_category(const kp_hotspot *hotspot);
+// What the place was calling, as in "I/O: fwrite". Nothing if it was the program's own code.
+void kp_text_activity(kp_out *out, const kp_hotspot *hotspot);
 bool kp_hotspot_is_of_tool(const kp_hotspot *hotspot);
 // Whether it is a part of the wall time that no timed row has.
 bool kp_hotspot_is_host_code(const kp_hotspot *hotspot);

@@ -39,7 +39,17 @@ static void write_difference(kp_out *out, const kp_row *kernel, const kp_profile
   }
 }
 
-static void write_place(kp_out *out, const kp_part *part) {
+void kp_text_part_kind(kp_out *out, const kp_profile *profile, const kp_part *part) {
+  kp_out_text(out, kind_of(part));
+  if (part->kind >= KP_PART_REGION && kp_profile_graph_submissions(profile) > 0) {
+    kp_out_text(out, " or graph");
+  }
+  if (part->kind == KP_PART_KERNEL && part->row) {
+    write_difference(out, part->row, profile);
+  }
+}
+
+void kp_text_part_place(kp_out *out, const kp_part *part) {
   if (part->kind == KP_PART_MPI) {
     if (part->hotspot) {
       kp_text_function(out, part->hotspot->key.source.function);
@@ -80,17 +90,11 @@ static void put_part(kp_table *table, const kp_profile *profile, const kp_part *
                      bool has_places) {
   KP_LOCAL_OUT(text, 1024);
   kp_table_row(table, 0, part->title);
-  kp_out_text(&text, kind_of(part));
-  if (part->kind >= KP_PART_REGION && kp_profile_graph_submissions(profile) > 0) {
-    kp_out_text(&text, " or graph");
-  }
-  if (part->kind == KP_PART_KERNEL && part->row) {
-    write_difference(&text, part->row, profile);
-  }
+  kp_text_part_kind(&text, profile, part);
   kp_table_words(table, "kind", KP_SHOWN, kp_out_string(&text));
   put_figures(table, profile, part);
   text.used = 0;
-  write_place(&text, part);
+  kp_text_part_place(&text, part);
   kp_table_words(table, "where", kp_shown_if(has_places), kp_out_string(&text));
 }
 
@@ -103,7 +107,7 @@ void kp_text_opening(kp_out *out, const kp_profile *profile) {
     all_ns += part->total_ns;
     if (shown < MOST_ROWS && kp_text_matters(profile, part->total_ns)) {
       KP_LOCAL_OUT(place, 8);
-      write_place(&place, part);
+      kp_text_part_place(&place, part);
       has_places |= place.used > 0;
       shown++;
     }
