@@ -29,7 +29,7 @@ typedef struct {
   } key;
   bool was_read;
   bool has_lines, has_symbol, waits;
-  own_frame *own; // Of the functions that are inlined here, those of the program's own.
+  own_frame *own;     // Of the functions that are inlined here, those of the program's own.
   const char *called; // Once outermost_library_function has found it.
 } known_address;
 
@@ -169,13 +169,13 @@ static void count_libraries(search *s) {
   }
 }
 
-// libc has several names for each function.
+// libc and MPI have several names for each function.
 static const char *public_name(const char *symbol) {
   static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_", "__"};
   for (size_t i = 0; i < KP_COUNT(prefixes); i++) {
     symbol += kp_starts_with(symbol, prefixes[i]) ? strlen(prefixes[i]) : 0;
   }
-  return symbol;
+  return symbol + (strcmp(symbol, "cfree") == 0 || kp_starts_with(symbol, "PMPI_"));
 }
 
 static void describe_callees(const search *s, kp_place_found *found) {

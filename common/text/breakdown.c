@@ -133,11 +133,12 @@ static void add_copies(builder *b) {
   }
 }
 
+// The line that it is mostly called from, or NULL.
 static const kp_hotspot *caller_of(const kp_profile *profile, const kp_row *call) {
   KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
     if (hotspot->key.path == call->path && hotspot->key.callee &&
         kp_ends_with(hotspot->key.callee->text, call->name->text)) {
-      return hotspot;
+      return hotspot->total_ns > total_of(call) / 3 ? hotspot : NULL;
     }
   }
   return NULL;
@@ -240,13 +241,19 @@ static double add_functions(builder *b, double host_ns) {
       sum *s = sum_for(b, &functions, hotspot->key.source.function);
       s->hotspot = s->hotspot ? s->hotspot : hotspot;
       s->total_ns += hotspot->total_ns;
+      s->calls += hotspot->samples;
       kp_spread_sums_add(&spreads, s->spread, hotspot->totals);
       sampled_ns += hotspot->total_ns;
     }
   }
   kp_spread_sums_settle(&spreads);
   double scale = fmin(host_ns / fmax(sampled_ns, 1), 1);
+  double placed_ns = 0;
   KP_EACH (const sum, s, functions.rows) {
+    if (s->calls < KP_FEWEST_TELLING_SAMPLES) {
+      continue;
+    }
+    placed_ns += scale * s->total_ns;
     KP_LOCAL_OUT(title, 512);
     kp_text_function(&title, s->hotspot->key.source.function);
     kp_part part = part_of(KP_PART_FUNCTION, kp_out_string(&title), scale * s->total_ns);
@@ -255,16 +262,18 @@ static double add_functions(builder *b, double host_ns) {
     part.is_estimated = true;
     add_part(b, part);
   }
-  return scale * sampled_ns;
+  return placed_ns;
 }
 
 // Too few samples say less than the regions and gaps do.
 static bool samples_cover(const kp_profile *profile, double host_ns) {
   double sampled_ns = 0;
+  double samples = 0;
   KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
     sampled_ns += kp_hotspot_is_host_code(hotspot) ? hotspot->total_ns : 0;
+    samples += kp_hotspot_is_host_code(hotspot) ? hotspot->samples : 0;
   }
-  return sampled_ns > 0 && sampled_ns >= host_ns / 4;
+  return samples >= 2 * KP_FEWEST_TELLING_SAMPLES && sampled_ns >= host_ns / 4;
 }
 
 static void add_host_code(builder *b) {
@@ -280,8 +289,7 @@ static void add_host_code(builder *b) {
   }
   kp_part rest;
   if (samples_cover(profile, host_ns)) {
-    rest =
-        part_of(KP_PART_UNPLACED, "Host code without samples", host_ns - add_functions(b, host_ns));
+    rest = part_of(KP_PART_UNPLACED, "Other host code", host_ns - add_functions(b, host_ns));
   } else {
     add_regions(b);
     rest = part_of(KP_PART_UNPLACED,
@@ -297,7 +305,9 @@ static double part_weight(const void *part) {
 }
 
 kp_sequence kp_breakdown_of(const kp_profile *profile) {
-  builder b = {.profile = profile, .spreads.profile = profile, .outside_regions_ns = profile->run.summed_wall_ns};
+  builder b = {.profile = profile,
+               .spreads.profile = profile,
+               .outside_regions_ns = profile->run.summed_wall_ns};
   sum_tree(&b);
   add_flat_rows(&b, &b.kernels, KP_PART_KERNEL);
   add_flat_rows(&b, &b.fences, KP_PART_FENCE);

@@ -5,31 +5,37 @@
 #include "common/symbols/libraries.h"
 #include "common/text/parts.h"
 
+#define ANONYMOUS "(anonymous namespace)::"
+
 enum {
-  TOP_ROWS = 10,
-  FUNCTION_COLUMNS = 40,
+  FUNCTION_COLUMNS = 44
 };
+
+// Where the name's last `parts` parts start, within its first `bytes`.
+static const char *last_parts(const char *name, size_t bytes, size_t parts) {
+  const char *at = name + bytes;
+  while (at > name && (at < name + 2 || !kp_starts_with(at - 2, "::") || --parts)) {
+    at--;
+  }
+  return at;
+}
 
 void kp_text_function(kp_out *out, const kp_name *function) {
   KP_LOCAL_OUT(brief, 512);
   kp_signature_write_brief(&brief, function ? function->text : KP_OTHER);
-  const char *at = kp_out_string(&brief);
-  at += kp_starts_with(at, "(anonymous namespace)::") ? strlen("(anonymous namespace)::") : 0;
-  size_t bytes = *at == '(' ? strlen(at) : strcspn(at, "(");
-  bool is_lambda = strstr(at, "{lambda") || strstr(at, "$_");
-  const char *lambda = memmem(at, bytes, "::{lambda", strlen("::{lambda"));
-  bytes = lambda ? (size_t)(lambda - at) : bytes;
-  bytes +=
-      bytes >= strlen("operator") && kp_starts_with(at + bytes - strlen("operator"), "operator()")
-          ? 2
-          : 0;
-  // The namespaces go first, and then the class.
-  for (const char *next; bytes > FUNCTION_COLUMNS && (next = memmem(at, bytes, "::", 2)) &&
-                         !kp_starts_with(next, "::operator");) {
-    bytes -= (size_t)(next + 2 - at);
-    at = next + 2;
+  const char *name = kp_out_string(&brief);
+  name += kp_starts_with(name, ANONYMOUS) ? strlen(ANONYMOUS) : 0;
+  size_t bytes = *name == '(' ? strlen(name) : strcspn(name, "(");
+  bool is_lambda = strstr(name, "{lambda") || strstr(name, "$_");
+  // A functor is known by its class, and a lambda by the function around it.
+  static const char *const endings[] = {"::{lambda", "::$_", "::operator("};
+  for (size_t i = 0; i < KP_COUNT(endings); i++) {
+    const char *ending = strstr(name, endings[i]);
+    bytes = ending ? KP_MIN(bytes, (size_t)(ending - name)) : bytes;
   }
-  kp_out_bytes(out, at, bytes);
+  const char *start = last_parts(name, bytes, 2);
+  start = name + bytes - start > FUNCTION_COLUMNS ? last_parts(name, bytes, 1) : start;
+  kp_out_bytes(out, start, (size_t)(name + bytes - start));
   kp_out_text(out, is_lambda ? " (lambda)" : "");
 }
 
@@ -100,76 +106,11 @@ const char *kp_hot_line_context(const kp_hot_line *line) {
   return path ? path->names[path->length - 1]->brief : "";
 }
 
-static void put_times(kp_table *table, const kp_profile *profile, const kp_hot_line *line,
-                      bool has_blocked) {
-  kp_table_figure(table, "total", KP_SHOWN, kp_figure_ns(line->total_ns));
-  kp_table_figure(table, "blocked", kp_shown_if(has_blocked),
-                  kp_figure_if(line->blocked_ns > 0, kp_figure_ns(line->blocked_ns)));
-  if (kp_text_has_ranks(profile)) {
-    double rank = line->totals[KP_SPREAD_MAX_RANK];
-    kp_table_figure(table, "max", KP_SPARE,
-                    kp_figure_if(line->largest, kp_figure_ns(line->totals[KP_SPREAD_MAX])));
-    kp_table_figure(table, "on rank", KP_SPARE,
-                    kp_figure_if(line->largest, kp_figure_fixed(rank, 0)));
-  }
-  kp_table_figure(table, "samples", KP_SPARE, kp_figure_count(line->samples));
-}
-
-void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines, size_t most) {
-  bool has_lines = false;
-  bool has_blocked = false;
-  size_t place = 0;
-  KP_EACH (const kp_hot_line, line, lines) {
-    has_lines |= line->key.file != NULL;
-    has_blocked |= place++ < most && line->blocked_ns > 0;
-  }
-  kp_table *table = KP_TABLE(out, kp_text_has_ranks(profile) ? "Hotspots, all threads and ranks"
-                                                             : "Hotspots, all threads");
-  while (kp_table_next_pass(table)) {
-    kp_row_limit limit = {most, 0};
-    kp_hot_line rest = {0};
-    KP_EACH (const kp_hot_line, line, lines) {
-      if (!kp_row_fits(&limit)) {
-        rest.samples += line->samples;
-        rest.total_ns += line->total_ns;
-        rest.blocked_ns += line->blocked_ns;
-        continue;
-      }
-      KP_LOCAL_OUT(text, 512);
-      kp_text_function(&text, line->key.function);
-      kp_table_row(table, 0, kp_out_string(&text));
-      text.used = 0;
-      kp_text_line(&text, line->largest->key.source);
-      kp_table_words(table, "line", kp_shown_if(has_lines), kp_out_string(&text));
-      text.used = 0;
-      kp_text_activity(&text, line->largest);
-      kp_table_words(table, "calling", KP_SHOWN, kp_out_string(&text));
-      kp_table_words(table, "in", KP_SHOWN, kp_hot_line_context(line));
-      put_times(table, profile, line, has_blocked);
-    }
-    if (kp_table_rest_row(table, 0, limit.left_out, "more")) {
-      kp_table_skip(table);
-      kp_table_skip(table);
-      kp_table_skip(table);
-      put_times(table, profile, &rest, has_blocked);
-    }
-  }
-}
-
 bool kp_hot_line_has_nothing_to_do(const void *row, const void *unused) {
   (void)unused;
   const kp_hot_line *line = row;
-  return line->key.is_on_other_thread && kp_hotspot_is(line->largest, "idle");
-}
-
-void kp_text_hotspots(kp_out *out, const kp_profile *profile) {
-  kp_sequence lines = kp_hot_lines_of(profile);
-  kp_sequence_remove(&lines, kp_hot_line_has_nothing_to_do, NULL);
-  size_t count = 0;
-  KP_EACH (const kp_hot_line, line, lines) {
-    count += count < TOP_ROWS && kp_text_matters(profile, line->total_ns);
-  }
-  kp_text_hot_lines(out, profile, lines, count);
+  return line->key.is_on_other_thread &&
+         (kp_hotspot_is(line->largest, "idle") || line->blocked_ns > 0.9 * line->total_ns);
 }
 
 void kp_text_missing_names(kp_out *out, const kp_profile *profile) {
@@ -202,7 +143,7 @@ void kp_text_missing_names(kp_out *out, const kp_profile *profile) {
                   "strip it.",
                   module->text);
   } else {
-    kp_out_format(out, "%s has no line information. For the hotspots' lines, build it with -g.",
-                  module->text);
+    kp_out_format(out, "%s%s has no line information. For the hotspots' lines, build it with -g.",
+                  without_lines_ns < own_ns ? "Part of " : "", module->text);
   }
 }

@@ -4,6 +4,10 @@
 #include "common/model/profile.h"
 #include "common/text/table.h"
 
+enum {
+  KP_FEWEST_TELLING_SAMPLES = 3 // With fewer, a place may just have been unlucky.
+};
+
 // The hotspots that differ only in their regions, as one. They take the profile's memory.
 typedef struct {
   kp_entry entry;
@@ -22,8 +26,9 @@ typedef struct {
 kp_sequence kp_hot_lines_of(const kp_profile *profile);
 // The kernel or the innermost region that it lies in, or "".
 const char *kp_hot_line_context(const kp_hot_line *line);
-// A kp_picks, for the lines of workers that wait between kernels.
+// A kp_picks, for the lines of workers and helper threads that wait for work.
 bool kp_hot_line_has_nothing_to_do(const void *row, const void *unused);
+// The `most` first lines, by kernel or region. It takes the sequence apart.
 void kp_text_hot_lines(kp_out *out, const kp_profile *profile, kp_sequence lines, size_t most);
 // The summary's table: without the threads that have nothing to do between kernels.
 void kp_text_hotspots(kp_out *out, const kp_profile *profile);

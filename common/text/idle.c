@@ -9,7 +9,8 @@ enum {
 };
 
 double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel) {
-  bool is_openmp = kernel->device && strcmp(kernel->device->text, "OpenMP") == 0;
+  bool is_openmp = kernel->device && strcmp(kernel->device->text, "OpenMP") == 0 &&
+                   profile->run.openmp_threads > 1;
   double total_ns = kernel->metrics[KP_TOTAL_NS];
   if (!is_openmp || total_ns * fmin(profile->run.hotspots_hz, 250) < FEWEST_SAMPLES * 1e9) {
     return NAN;
@@ -30,8 +31,7 @@ double kp_text_idle(kp_out *out, const kp_profile *profile) {
     }
   }
   // A thread that waits for a core is not busy either, and each launcher may have its own team.
-  if (!worst || !(run->openmp_threads > 1) || run->kernel_threads > 1 ||
-      run->runqueue_ns >= saving_ns / 2) {
+  if (!worst || run->kernel_threads > 1 || run->runqueue_ns >= saving_ns / 2) {
     return 0;
   }
   kp_out_format(out, "The %s threads are busy for %s%% of ",

@@ -8,6 +8,7 @@
 
 enum {
   TOP_ROWS = 15,
+  TOP_OTHER_ROWS = 10,
   SHORT_TABLE_ROWS = 6,
   // What the widest table needs besides its name, device and calls.
   FIXED_COLUMNS = 57,
@@ -208,7 +209,7 @@ static void write_durations(kp_out *out, const kp_profile *profile, const char *
   row_columns columns = {profile, kp_text_has_estimates(rows), false,
                          rows.first && rows.first == profile->rows.regions.first};
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
-    kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_ROWS), 0};
+    kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_OTHER_ROWS), 0};
     KP_EACH (const kp_row, row, rows) {
       if (kp_row_fits(&limit)) {
         kp_group group = kp_group_of(row);
@@ -249,7 +250,8 @@ bool kp_text_full_names(kp_out *out, const kp_profile *profile) {
       // The summary shows Kokkos's own kernels and fences only in groups.
       bool is_kokkos =
           kp_starts_with(name->text, "Kokkos::") && !kp_name_is_unnamed_lambda(name->text);
-      if (kp_row_fits(&limit) && name->is_shortened && (is_view || !is_kokkos || name->is_numbered)) {
+      if (kp_row_fits(&limit) && name->is_shortened &&
+          (is_view || !is_kokkos || name->is_numbered)) {
         if (!has_any) {
           kp_display_heading(out, "Full names");
         }

@@ -179,7 +179,7 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
 
 void kp_text_memory_details(kp_out *out, const kp_profile *profile) {
   for (kp_table *table = KP_TABLE(out, "Memory by region"); kp_table_next_pass(table);) {
-    kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
+    kp_row_limit limit = kp_table_limit(table, MOST_HOLDERS);
     KP_EACH (const kp_row, row, profile->rows.regions) {
       const double *metrics = row->metrics;
       if (metrics[KP_ALLOCATIONS] > 0 && kp_row_fits(&limit)) {

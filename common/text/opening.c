@@ -18,9 +18,9 @@ static const char *kind_of(const kp_part *part) {
   if (part->kind == KP_PART_FUNCTION && !kp_hotspot_is(part->hotspot, "program")) {
     return kp_text_category(part->hotspot);
   }
-  return part->kind == KP_PART_COPY && kp_ends_with(part->row->name->text, " <- Scalar")
-             ? "fill"
-             : words[part->kind];
+  const char *copy = part->kind == KP_PART_COPY ? part->row->name->text : "";
+  bool fills = kp_ends_with(copy, " <- Scalar") || kp_ends_with(copy, " <- (none)");
+  return fills ? "fill" : words[part->kind];
 }
 
 // Kernels of one name differ in their pattern or their device.

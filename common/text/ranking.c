@@ -11,12 +11,14 @@ enum {
 static const struct {
   const char *title;
   bool per_view; // Each View has a kernel name of its own.
-  const char *prefixes[3];
+  const char *prefixes[4];
 } builtins[KP_BUILTIN_COUNT] = {
     [FENCES] = {"Fences", false, {NULL}},
     {"View initialisation", true, {"Kokkos::View::initialization"}},
     {"View destruction", true, {"Kokkos::View::destruction"}},
-    {"View fills", false, {"Kokkos::ViewFill-"}},
+    {"View fills",
+     false,
+     {"Kokkos::ViewFill-", "Kokkos::ZeroMemset", "Kokkos::Impl::hostspace_parallel_zeromemset"}},
     {"View copies", false, {"Kokkos::ViewCopy-", "Kokkos::Impl::host_space_deepcopy"}},
     {"ScatterView resets and sums", false, {"Kokkos::ScatterView::"}},
 };

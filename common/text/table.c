@@ -18,8 +18,26 @@ static bool is_hidden(const kp_table *table, size_t column) {
   return table->columns[column].showing == KP_HIDDEN;
 }
 
+// 0 unless the text starts with a file and a line.
+static size_t source_line_bytes(const char *text) {
+  size_t bytes = strcspn(text, " ");
+  size_t colon = bytes;
+  while (colon && kp_is_digit(text[colon - 1])) {
+    colon--;
+  }
+  return colon && colon < bytes && text[colon - 1] == ':' && memchr(text, '.', colon) ? bytes : 0;
+}
+
 // Returns the columns used.
 static size_t put_within(kp_out *out, const char *text, size_t columns, kp_cutting cutting) {
+  // "file.cpp:12 function" loses its function, and then the middle of its file, but never its line.
+  KP_LOCAL_OUT(line, 256);
+  size_t line_bytes = source_line_bytes(text);
+  if (line_bytes && line_bytes + strlen("...") > columns) {
+    kp_out_bytes(&line, text, line_bytes);
+    text = kp_out_string(&line);
+    cutting = KP_CUT_MIDDLES;
+  }
   size_t bytes = strlen(text);
   if (cutting == KP_CUT_ENDS || columns < NARROWEST_CUT ||
       kp_escape_fit(text, bytes, columns) == bytes) {
@@ -193,6 +211,10 @@ static void cut_words(kp_table *table, size_t columns, size_t names) {
     for (size_t i = 1; i < table->column_count; i++) {
       bool spares_names = widest == table->widths && *widest <= names;
       size_t rival = spares_names ? NARROWEST_CUT + 1 : *widest;
+      // Names of a usual length have been shortened with care, and stay whole the longest.
+      if (widest == table->widths && *widest <= columns / 2) {
+        rival = KP_MIN(rival, FAIR_WORDS + 1);
+      }
       if (!is_hidden(table, i) && table->columns[i].holds_words && table->widths[i] >= rival) {
         widest = &table->widths[i];
       }
@@ -211,8 +233,8 @@ static void fit_to_display(kp_table *table) {
     table->widths[i] = KP_MIN(table->needed[i], columns);
   }
   size_t names = table->cutting == KP_CUT_FIGURES ? KP_MAX(columns / 2, FAIR_WORDS + INDENT) : 0;
+  drop_columns(table, true, columns / 2, FAIR_WORDS);
   if (display || names) {
-    drop_columns(table, true, columns / 2, FAIR_WORDS);
     drop_columns(table, false, KP_MAX(names, KP_MIN(FAIR_WORDS, columns / 3)), NARROWEST_CUT);
   }
   cut_words(table, columns, names);

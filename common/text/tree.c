@@ -6,7 +6,8 @@
 #include <math.h>
 
 enum {
-  MOST_ROWS = 60,
+  MOST_ROWS = 40,
+  SHORT_TREE_ROWS = 12,
   MOST_LEVELS = 12,
 };
 
@@ -36,6 +37,9 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   kp_text_put_share(table, profile, metrics);
   kp_table_figure(table, "self", KP_SPARE, kp_figure_if(opened, self));
   kp_table_figure(table, "%wall", KP_SPARE, kp_figure_if(opened, self_share));
+  kp_figure in_kernels = kp_figure_percent(metrics[KP_KERNEL_NS], metrics[KP_TOTAL_NS]);
+  kp_table_figure(table, "%kernels", profile->rows.regions.first ? KP_SPARE : KP_HIDDEN,
+                  kp_figure_if(opened && group->first->kind == KP_REGION, in_kernels));
   kp_text_put_slowest_rank(table, "max", KP_SPARE, profile, group);
 }
 
@@ -90,8 +94,8 @@ void kp_text_tree(kp_out *out, const kp_profile *profile) {
   }
   tree_view view = {.profile = profile};
   put_children(&view, &profile->rows.root, 0);
-  while (view.rows > MOST_ROWS) {
-    view.least_ns = fmax(2 * view.least_ns, fmax(profile->run.wall_ns / 2000, 1));
+  while (view.rows > (view.least_ns > 0 ? MOST_ROWS : SHORT_TREE_ROWS)) {
+    view.least_ns = fmax(1.5 * view.least_ns, fmax(profile->run.wall_ns / 1000, 1));
     view.rows = 0;
     put_children(&view, &profile->rows.root, 0);
   }

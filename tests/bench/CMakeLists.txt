@@ -9,8 +9,8 @@ endif()
 add_library(kp_floor MODULE floor.c)
 target_link_libraries(kp_floor PRIVATE kp_options)
 
-add_executable(kp_bench main.c accuracy.c child.c commands.c made_up.c mpi.c outputs.c pairs.c
-  ranks.c real_launch.c recording.c rounds.c saving.c scale.c threads.c)
+add_executable(kp_bench main.c accuracy.c child.c commands.c explain.c made_up.c mpi.c outputs.c
+  pairs.c ranks.c real_launch.c recording.c rounds.c saving.c scale.c threads.c)
 target_link_libraries(kp_bench PRIVATE kp_cli kp_network kp_tool_loader)
 target_compile_definitions(kp_bench PRIVATE "KP_LIBRARY=\"$<TARGET_FILE:kp_plugin>\""
   "KP_FLOOR=\"$<TARGET_FILE:kp_floor>\"" "KP_COMMAND=\"$<TARGET_FILE:kp>\"")

@@ -1,5 +1,6 @@
 // Prints the least that a small parallel_for takes, in nanoseconds: with the loaded tool paused,
-// and with it. The two take turns.
+// and with it. The two take turns. With "named" or "unnamed", it prints instead the mean of many
+// kernels that each take about 100 us, and then what Kokkos::finalize takes.
 #include <Kokkos_Core.hpp>
 
 #include <algorithm>
@@ -15,7 +16,38 @@ static double launch_ns(const std::string &label) {
   return timer.seconds() * 1e9 / launches;
 }
 
+// `steps` is the work of each thread.
+static void time_work(bool is_named, int steps) {
+  constexpr int launches = 4000;
+  const Kokkos::View<double *> sums("sums", 64 * Kokkos::DefaultExecutionSpace().concurrency());
+  const auto work = KOKKOS_LAMBDA(int i) {
+    double x = sums(64 * i);
+    for (int k = 0; k < steps; k++) {
+      x = x * 0.999 + 1e-3;
+    }
+    sums(64 * i) = x;
+  };
+  const std::string label = is_named ? "work" : "";
+  Kokkos::Timer timer;
+  for (int i = -1; i < launches; i++) {
+    Kokkos::parallel_for(label, sums.size() / 64, work);
+    if (i < 0) {
+      std::printf("first %f\n", timer.seconds() * 1e9);
+      timer.reset();
+    }
+  }
+  std::printf("mean %f\n", timer.seconds() * 1e9 / launches);
+}
+
 int main(int argc, char **argv) {
+  if (argc == 3) {
+    Kokkos::initialize();
+    time_work(std::string(argv[1]) == "named", std::stoi(argv[2]));
+    const Kokkos::Timer timer;
+    Kokkos::finalize();
+    std::printf("end %f\n", timer.seconds() * 1e9);
+    return 0;
+  }
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const std::string label = "Application::Solver::Operator::apply00000";
   double bare = 1e9;

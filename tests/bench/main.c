@@ -16,7 +16,7 @@ static const struct {
     {"pairs", bench_pairs},       {"outputs", bench_outputs},   {"threads", bench_threads},
     {"launch", bench_launch},     {"accuracy", bench_accuracy}, {"scale", bench_scale},
     {"commands", bench_commands}, {"ranks", bench_ranks},       {"saving", bench_saving},
-    {"mpi", bench_mpi},
+    {"mpi", bench_mpi},           {"explain", bench_explain},
 };
 
 static const char *absolute(const char *path) {

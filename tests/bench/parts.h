@@ -22,4 +22,5 @@ void bench_accuracy(const contest *c);
 void bench_scale(const contest *c);
 void bench_commands(const contest *c);
 void bench_mpi(const contest *c);
+void bench_explain(const contest *c);
 void bench_ranks(const contest *c);

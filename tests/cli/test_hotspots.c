@@ -220,7 +220,29 @@ TEST(hotspots_merge_over_ranks) {
                   "\n'=Dump::write(int),/src/dump.cpp,7,,io,,,,,10,800000000,");
 }
 
-RUN_TESTS(T(samples_go_to_the_open_kernel_and_reach_later_threads),
+static const char *report_with(double busy_ms, double runqueue_ms) {
+  char text[1024];
+  (void)snprintf(text, sizeof text,
+                 "{\"format\": \"kp-profile\", \"version\": 1, \"tree\": [],"
+                 " \"run\": {\"status\": \"finalized\", \"wall_ns\": 1e9, \"hotspots_hz\": 250,"
+                 " \"openmp_threads\": 4, \"runqueue_ns\": %f},"
+                 " \"kernels\": [{\"name\": \"k\", \"kind\": \"for\", \"device\": \"OpenMP\","
+                 " \"calls\": 1, \"total_ns\": 8e8, \"busy_ns\": %f}]}",
+                 runqueue_ms * 1e6, busy_ms * 1e6);
+  workspace_clear();
+  workspace_write("busy.json", text);
+  return KP("report", "busy.json").out;
+}
+
+TEST(idle_threads_are_a_finding_unless_they_wait_for_cores) {
+  assert_contains(report_with(800, 0), "The 4 threads are busy for 25% of \"k\". Even work would "
+                                       "save up to 600 ms (60.0%).");
+  assert_lacks(report_with(3000, 0), "Even work");
+  assert_lacks(report_with(800, 500), "Even work");
+}
+
+RUN_TESTS(T(idle_threads_are_a_finding_unless_they_wait_for_cores),
+          T(samples_go_to_the_open_kernel_and_reach_later_threads),
           T(a_sleep_is_not_cut_short_and_shows_as_blocked), T(an_allocation_has_its_caller),
           T(the_programs_own_timer_goes_on), T(a_program_that_wants_the_signal_has_it),
           T(no_timer_survives_exec), T(the_helper_threads_do_not_keep_the_process_alive),

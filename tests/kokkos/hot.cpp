@@ -76,10 +76,10 @@ void serial_code(const Vector &a) {
 }
 
 void balance(const Vector &a) {
-  for (int step = 0; step < 8; step++) {
+  for (int step = 0; step < 2; step++) {
     // clang-format off
-    Kokkos::parallel_for("even", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), 40000); }); // even
-    Kokkos::parallel_for("uneven", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), i < length / 2 ? 0 : 40000); }); // uneven
+    Kokkos::parallel_for("even", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), 160000); }); // even
+    Kokkos::parallel_for("uneven", length, KOKKOS_LAMBDA(int i) { a(i) = burn(a(i), i < length / 2 ? 0 : 160000); }); // uneven
     // clang-format on
   }
 }

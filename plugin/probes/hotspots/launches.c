@@ -75,7 +75,7 @@ const char *kp_launches_relabel(const char *label) {
 
 // Later launches take the hot path.
 bool kp_launches_begin(const kp_call *call) {
-  if (!kp_node_is_other(call->node)) {
+  if (!kp_node_is_shared(call->node)) {
     const kp_stack *stack = kp_stack_capture();
     kp_probe_add_node_data(call, own_index, &stack, sizeof(kp_stack *));
     kp_probe_set_wanted(call->node, own_index, false);
