@@ -189,6 +189,7 @@ static const kp_field churn_fields[] = {
     SUM("count", count),
     SUM("bytes", bytes),
     NUMBER(repeats, GREATEST),
+    NUMBER(enlargements, GREATEST),
     NUMBER(first_ns, LEAST),
     NUMBER(last_ns, GREATEST),
     FLAG(ongoing, GREATEST),
@@ -208,6 +209,25 @@ static const kp_field gap_fields[] = {
     {0},
 };
 static const kp_layout gap_layout = KEYED(gap_fields);
+#undef RECORD
+
+#define RECORD kp_first_call
+static const kp_field first_call_fields[] = {
+    NAME("kernel", key.kernel),
+    SUM("calls", calls),
+    SUM("total_ns", total_ns),
+    NUMBER(first_ns, LEAST),
+    {0},
+};
+static const kp_layout first_call_layout = KEYED(first_call_fields);
+#undef RECORD
+
+#define RECORD kp_trend
+static const kp_field trend_fields[] = {
+    NAME("kernel", key.kernel), SUM("calls", calls),     SUM("total_ns", total_ns),
+    SUM("early_ns", early_ns),  SUM("late_ns", late_ns), {0},
+};
+static const kp_layout trend_layout = KEYED(trend_fields);
 #undef RECORD
 
 #define RECORD kp_hotspot
@@ -310,6 +330,8 @@ const kp_profile_list kp_profile_lists[] = {
     {"warnings", offsetof(kp_profile, warnings), &warning_layout},
     {"hotspots", offsetof(kp_profile, hotspots), &kp_hotspot_layout},
     {"modules", offsetof(kp_profile, modules), &module_layout},
+    {"first_calls", offsetof(kp_profile, first_calls), &first_call_layout},
+    {"trends", offsetof(kp_profile, trends), &trend_layout},
     {0},
 };
 const kp_profile_list *const kp_plain_lists = &kp_profile_lists[FIRST_PLAIN_LIST];

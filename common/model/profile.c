@@ -215,6 +215,8 @@ void kp_profile_order(kp_profile *profile) {
   kp_sequence_sort(&profile->growth.labels.rows, grower_weight);
   sort_by_figure(&profile->gaps, offsetof(kp_gap, total_ns));
   sort_by_figure(&profile->hotspots, offsetof(kp_hotspot, total_ns));
+  sort_by_figure(&profile->first_calls, offsetof(kp_first_call, total_ns));
+  sort_by_figure(&profile->trends, offsetof(kp_trend, total_ns));
   kp_sequence_sort(&profile->phases.rows, phase_weight);
   kp_sequence_sort(&profile->copies.rows, copy_weight);
   kp_sequence_sort(&profile->dual_views.rows, dual_view_weight);

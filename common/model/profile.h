@@ -123,7 +123,8 @@ typedef struct {
     const kp_name *space, *label;
   } key;
   double count, bytes;
-  double repeats; // Allocations beyond the most that were ever live at once.
+  double repeats;      // Allocations beyond the most that were ever live at once.
+  double enlargements; // Of those, the ones larger than any before.
   double first_ns, last_ns;
   // Whether it was still at it past the middle of the main work, and began only after that.
   bool ongoing, late;
@@ -143,6 +144,26 @@ typedef struct {
   } key;
   double calls, total_ns;
 } kp_gap;
+
+// A kernel whose very first call was long enough to matter.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *kernel;
+  } key;
+  double calls, total_ns; // One call for each rank.
+  double first_ns;        // When it began.
+} kp_first_call;
+
+// How the calls of a kernel changed over the run, on the paths that have enough of them.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *kernel;
+  } key;
+  double calls, total_ns;   // Without each path's first.
+  double early_ns, late_ns; // That total at the pace of their first quarter, and of their last.
+} kp_trend;
 
 // The time that threads spent at one place of the program's own, doing one kind of thing.
 typedef struct {
@@ -264,7 +285,7 @@ typedef struct {
   kp_index paths;
   kp_list live, holders; // Of kp_site.
   kp_list ranks, spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
-  kp_list hotspots, modules;
+  kp_list hotspots, modules, first_calls, trends;
   kp_series memory_series; // In time.
   kp_buffer series_room;   // For a merge.
   kp_growth growth;

@@ -93,8 +93,9 @@ static void take_list(const narrowing *n, kp_list *to, const kp_list *from,
 }
 
 static void take_lists(const narrowing *n) {
-  static const char *const kept[] = {"environment", "metadata", "spaces",   "at_peak", "live",
-                                     "copies",      "warnings", "hotspots", "modules"};
+  static const char *const kept[] = {"environment", "metadata",    "spaces",   "at_peak",
+                                     "live",        "copies",      "warnings", "hotspots",
+                                     "modules",     "first_calls", "trends"};
   for (const kp_profile_list *list = kp_profile_lists; list->key; list++) {
     for (size_t i = 0; i < KP_COUNT(kept); i++) {
       if (strcmp(list->key, kept[i]) == 0) {
@@ -126,6 +127,21 @@ static void narrow_copies(kp_profile *profile, kp_list *sums) {
     }
   }
   kp_list_remove(&profile->copies, has_no_calls, NULL);
+}
+
+static double calls_of(const kp_profile *profile, const kp_name *kernel) {
+  double calls = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    calls += strcmp(row->name->text, kernel->text) == 0 ? row->metrics[KP_CALLS] : 0;
+  }
+  return calls;
+}
+
+// For a first call or a trend, both of which have the kernel as their key.
+static bool runs_outside(const void *record, const void *given) {
+  const narrowing *n = given;
+  const kp_name *kernel = *(const kp_name *const *)((const kp_entry *)record + 1);
+  return calls_of(n->into, kernel) < calls_of(n->from, kernel);
 }
 
 static void take_run(const narrowing *n) {
@@ -175,6 +191,8 @@ void kp_profile_of_roots(kp_profile *into, const kp_profile *from, kp_is_root *i
   take_mpi(&n);
   take_lists(&n);
   narrow_copies(into, &copy_sums);
+  kp_list_remove(&into->first_calls, runs_outside, &n);
+  kp_list_remove(&into->trends, runs_outside, &n);
   into->growth.tracked = into->growth.rss = (kp_fit){NAN, NAN, false};
   kp_profile_set_rank(into);
   kp_profile_order(into);

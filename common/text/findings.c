@@ -3,6 +3,7 @@
 #include "common/model/balance.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
+#include "common/text/trends.h"
 
 #include <math.h>
 
@@ -157,10 +158,19 @@ static const struct {
   const char *name;
   double (*write)(kp_out *out, const kp_profile *profile);
 } rules[] = {
-    {"imbalance", kp_text_imbalance}, {"mpi", kp_text_communication}, {"leak", find_leak},
-    {"growth", find_growth},          {"churn", find_churn},          {"tiny", find_tiny_kernels},
-    {"gap", kp_text_outside},         {"idle", kp_text_idle},         {"copies", find_copies},
+    {"imbalance", kp_text_imbalance},
+    {"mpi", kp_text_communication},
+    {"leak", find_leak},
+    {"growth", find_growth},
+    {"churn", find_churn},
+    {"tiny", find_tiny_kernels},
+    {"gap", kp_text_outside},
+    {"idle", kp_text_idle},
+    {"copies", find_copies},
     {"contended", find_contention},
+    {"first call", kp_text_first_call},
+    {"slower", kp_text_slower},
+    {"faster", kp_text_faster},
 };
 
 size_t kp_findings_of(const kp_profile *profile, kp_finding findings[KP_MOST_FINDINGS]) {

@@ -133,9 +133,18 @@ double kp_text_imbalance(kp_out *out, const kp_profile *profile) {
   return excess_ns * (double)kp_profile_rank_count(profile);
 }
 
+// A rank that waits for a core in MPI stays there longer, and one that waits outside keeps its
+// partner there. Whether that could be half of what the job seems to lose to communication.
+static bool cores_explain_mpi(const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  double waited_ns = run->runqueue_ns / (double)kp_profile_rank_count(profile);
+  return matters(profile, waited_ns, 0.05) &&
+         2 * waited_ns >= (run->wall_ns - kp_balance_of(profile).most_useful_ns) / 2;
+}
+
 double kp_text_communication(kp_out *out, const kp_profile *profile) {
   if (!can_be_judged(profile) || !kp_profile_has_mpi(profile) ||
-      profile->run.status >= KP_STATUS_RUNNING) {
+      profile->run.status >= KP_STATUS_RUNNING || cores_explain_mpi(profile)) {
     return 0;
   }
   const kp_rank *busiest = kp_balance_of(profile).busiest;
@@ -165,7 +174,15 @@ void kp_text_efficiency(kp_out *out, const kp_profile *profile) {
                            : (kp_balance){0};
   bool misses_waits = kp_text_mpi_aside_ns(profile) > 0 ||
                       (!judges_by_mpi(profile) && uneven_work(profile).busiest);
-  if (balance.most_useful_ns > 0 && !misses_waits) {
+  if (!(balance.most_useful_ns > 0) || misses_waits) {
+    return;
+  }
+  if (cores_explain_mpi(profile)) {
+    kp_out_format(out,
+                  "Parallel efficiency is not known: the ranks waited for a core for %s%% of the "
+                  "run, and so for one another in MPI.",
+                  kp_figure_percent(profile->run.runqueue_ns, profile->run.summed_wall_ns).text);
+  } else {
     kp_out_format(out,
                   "Parallel efficiency %s%% = load balance %s%% x communication efficiency %s%%",
                   kp_figure_percent(balance.load_balance * balance.communication, 1).text,

@@ -45,6 +45,9 @@ TEST(the_trace_and_the_profile_are_as_they_were) {
   assert_int_equal(json_object_del((json_t *)o.profile, "mpi"), 0);
   assert_int_equal(json_object_del((json_t *)o.profile, "hotspots"), 0);
   assert_int_equal(json_object_del((json_t *)o.profile, "modules"), 0);
+  assert_int_equal(json_object_del((json_t *)o.profile, "first_calls"), 0);
+  assert_int_equal(json_object_del((json_t *)o.profile, "trends"), 0);
+  forget(o.profile, "churn", WITH("enlargements"));
   assert_int_equal(json_object_del((json_t *)o.run, "mpi_ns"), 0);
   forget(o.profile, "regions", WITH("kernel_ns"));
   forget(o.profile, "tree", WITH("kernel_ns"));
