@@ -11,6 +11,7 @@ enum {
   TINY_KERNEL_NS = 10000,
   MANY_LAUNCHES = 10000,
   LAUNCH_COST_NS = 5000, // Typical of a GPU, or of a wide OpenMP team.
+  MANY_ALLOCATIONS = 50,
   NAME_COLUMNS = 60,
 };
 
@@ -79,15 +80,33 @@ static double find_growth(kp_out *out, const kp_profile *profile) {
   return 0;
 }
 
+// What is measured of the cost of a label's allocations: the time in which Kokkos initialised them.
+static double initialisation_ns(const kp_profile *profile, const kp_churn *churn) {
+  KP_LOCAL_OUT(start, 1024);
+  kp_out_format(&start, "Kokkos::View::initialization [%s]", churn->key.label->text);
+  double ns = 0;
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    ns += kp_starts_with(row->name->text, kp_out_string(&start)) ? row->metrics[KP_TOTAL_NS] : 0;
+  }
+  return ns;
+}
+
 static double find_churn(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_churn, churn, profile->churn.rows) {
-    bool costly = churn->repeats >= 50 || (churn->repeats >= 9 && churn->bytes >= 1 << 20);
+    // A buffer that has to grow cannot be kept, and to do so a few times is no fault.
+    double enlargements = fmax(churn->enlargements, 0);
+    double needless = churn->repeats - enlargements;
+    bool grows = enlargements >= needless;
+    bool costly = grows
+                      ? enlargements >= MANY_ALLOCATIONS
+                      : needless >= MANY_ALLOCATIONS || (needless >= 9 && churn->bytes >= 1 << 20);
     if (churn->ongoing && costly) {
       kp_text_quote(out, churn->key.label->text);
-      kp_out_format(out, " (%s) was allocated %s times, %s. Keep it alive.",
+      kp_out_format(out, " (%s) was allocated %s times, %s. %s",
                     kp_figure_bytes(churn->bytes / churn->count).text,
-                    kp_figure_count(churn->count).text, kp_text_churn_period(churn));
-      break;
+                    kp_figure_count(churn->count).text, kp_text_churn_period(churn),
+                    grows ? "It keeps growing: enlarge it in bigger steps." : "Keep it alive.");
+      return initialisation_ns(profile, churn);
     }
   }
   return 0;
@@ -96,10 +115,12 @@ static double find_churn(kp_out *out, const kp_profile *profile) {
 static double find_tiny_kernels(kp_out *out, const kp_profile *profile) {
   const kp_row *commonest = NULL;
   double launches = 0;
+  double tiny_ns = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     const double *metrics = row->metrics;
     if (metrics[KP_P50_NS] < TINY_KERNEL_NS) {
       launches += metrics[KP_CALLS];
+      tiny_ns += metrics[KP_TOTAL_NS];
       commonest = commonest && commonest->metrics[KP_CALLS] >= metrics[KP_CALLS] ? commonest : row;
     }
   }
@@ -111,7 +132,10 @@ static double find_tiny_kernels(kp_out *out, const kp_profile *profile) {
     kp_text_quote(out, commonest->name->brief);
     kp_out_text(out, ". Fuse them, or give each more work.");
   }
-  return launches * LAUNCH_COST_NS;
+  // The launches lie in those kernels' times, or in the time outside kernels and MPI.
+  const kp_run *run = &profile->run;
+  return fmin(launches * LAUNCH_COST_NS,
+              tiny_ns + fmax(run->summed_wall_ns - run->kernel_ns - fmax(run->mpi_ns, 0), 0));
 }
 
 static double find_copies(kp_out *out, const kp_profile *profile) {

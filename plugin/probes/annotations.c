@@ -114,6 +114,7 @@ static void collect_dual_view(kp_profile *profile, const kp_dual_view *view) {
   }
 }
 
+// Early, since other probes go by Kokkos's version.
 static void collect(kp_collection *c) {
   kp_profile *profile = c->profile;
   // The lists only grow, so they can be read even if the lock's holder has crashed.
@@ -134,4 +135,4 @@ static void collect(kp_collection *c) {
 }
 
 const kp_probe kp_annotations_probe = {
-    .init = keep_environment, .moment = count_moment, .collect = collect};
+    .init = keep_environment, .moment = count_moment, .begin_collection = collect};

@@ -66,6 +66,16 @@ TEST(and_per_second_without_one) {
   assert_contains(line_with(o.summary, "  growth  "), "per second (R^2 1.00), mostly \"history\"");
 }
 
+TEST(a_region_of_kokkos_is_no_iteration) {
+  static const char *const names[] = {"Kokkos::sort", "KokkosBlas::axpy[ETI]"};
+  for (size_t i = 0; i < KP_COUNT(names); i++) {
+    assert_string_equal(string(member(play_loop(names[i], 100, append).profile, "growth"), "step"),
+                        "second");
+  }
+  assert_string_equal(
+      string(member(play_loop("Kokkos step", 100, append).profile, "growth"), "step"), "iteration");
+}
+
 static void enlarge(uintptr_t i) {
   allocate("Host", "list", 100 + i, 1000 * (i + 1));
   if (i) {
@@ -198,7 +208,32 @@ TEST(churn_is_ranked_by_bytes_and_told_from_set_up) {
                   "the run. Keep it alive.\n");
 }
 
-RUN_TESTS(T(only_what_grew_during_the_fit_is_blamed),
+static uint64_t growth_bytes;
+
+static void reallocations(void) {
+  for (uintptr_t i = 0; i < iterations; i++) {
+    allocate("Host", "buffer", 1, (1 << 20) + i * growth_bytes);
+    kernel("Kokkos::View::initialization [buffer] via memset", MS);
+    deallocate("Host", "buffer", 1, 0);
+  }
+}
+
+TEST(a_buffer_that_has_to_grow_cannot_be_kept_alive) {
+  iterations = 20;
+  growth_bytes = 0;
+  assert_contains(play(reallocations, NULL).summary, "Keep it alive.");
+  growth_bytes = 4096;
+  outcome o = play(reallocations, NULL);
+  assert_field(find_row(o.profile, "churn", "label", "buffer"), "enlargements", 19);
+  assert_lacks(o.summary, "  churn  ");
+  iterations = 60;
+  o = play(reallocations, NULL);
+  assert_contains(o.summary, "It keeps growing");
+  assert_lacks(o.summary, "Keep it alive.");
+}
+
+RUN_TESTS(T(a_region_of_kokkos_is_no_iteration), T(a_buffer_that_has_to_grow_cannot_be_kept_alive),
+          T(only_what_grew_during_the_fit_is_blamed),
           T(the_main_loop_is_told_from_a_longer_set_up_and_tail),
           T(growth_is_given_per_iteration_of_the_main_loop), T(and_per_second_without_one),
           T(a_view_that_is_resized_again_and_again_grows_too), T(what_is_not_steady_is_not_growth),

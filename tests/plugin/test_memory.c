@@ -231,7 +231,38 @@ TEST(allocation_inside_a_kernel_is_flagged) {
   assert_contains(o.err, "\"inside\" was allocated inside kernel \"greedy\". That can hang");
 }
 
-RUN_TESTS(T(the_host_peak_is_not_the_sum_of_the_peaks),
+static const char *version, *scratch_label;
+static uint32_t scratch_device;
+
+static void scratch_in_a_launch(void) {
+  uint64_t id = 0;
+  tool.declare_metadata("Kokkos Version", version);
+  tool.begin_for("teams", scratch_device, &id);
+  allocate("Host", scratch_label, 0x1000, 1 << 20);
+  tool.end_for(id);
+}
+
+TEST(unlabelled_scratch_is_kokkos_own_where_its_version_has_such) {
+  static const struct {
+    const char *version, *label;
+    uint32_t device;
+    bool is_internal;
+  } cases[] = {{"4.3.1", "[unlabeled]", OPENMP, true},  {"3.7.2", "[unlabeled]", OPENMP, true},
+               {"4.4.0", "[unlabeled]", OPENMP, false}, {"4.3.1", "mine", OPENMP, false},
+               {"4.6.1", "[unlabeled]", 4 << 24, true}, {"4.6.1", "Count", 4 << 24, true},
+               {"4.3.1", "Count", OPENMP, false}};
+  for (size_t i = 0; i < KP_COUNT(cases); i++) {
+    version = cases[i].version;
+    scratch_label = cases[i].label;
+    scratch_device = cases[i].device;
+    outcome o = play(scratch_in_a_launch, NULL);
+    assert_int_equal(occurrences(o.summary, "was never freed"), !cases[i].is_internal);
+    assert_exactly(warning_count(o.profile, "allocation_in_kernel"), !cases[i].is_internal);
+  }
+}
+
+RUN_TESTS(T(unlabelled_scratch_is_kokkos_own_where_its_version_has_such),
+          T(the_host_peak_is_not_the_sum_of_the_peaks),
           T(the_summary_s_holders_add_up_and_a_clean_run_has_no_leaks),
           T(leaks_and_allocations_by_region), T(allocation_inside_a_kernel_is_flagged),
           T(figures_per_space_and_what_is_still_live), T(a_free_matches_by_space_and_address_alone),

@@ -7,6 +7,10 @@
 
 #include <math.h>
 
+enum {
+  LEAST_SCRATCH_BYTES = 1024 // Kokkos starts with more, and allocates only to enlarge it.
+};
+
 // A site as it was at one moment, with its figures at the peak settled.
 typedef struct {
   kp_entry entry;
@@ -16,6 +20,7 @@ typedef struct {
 typedef struct {
   kp_profile *profile;
   double ns_per_tick;
+  bool has_unlabelled_scratch;
   kp_list churn_sources;
   kp_numbered_churn numbered;
 } collector;
@@ -67,6 +72,30 @@ static kp_row *row_of(const kp_ledger_site *site) {
   return row && row->parent ? row : NULL;
 }
 
+static bool is_among(const char *label, const char *const *labels) {
+  while (*labels && strcmp(*labels, label) != 0) {
+    labels++;
+  }
+  return *labels;
+}
+
+// Some versions and backends allocate their scratch inside the launch that needs it, and not under
+// a label that says whose it is. A Kokkos that declares no version is older still.
+static bool is_internal(const collector *c, const kp_ledger_site *site) {
+  const kp_node *launch = site->origin.node;
+  const char *label = site->label->text;
+  KP_LOCAL_OUT(name, 32);
+  const char *device = launch ? kp_node_device_name(launch, &name) : NULL;
+  if (device && kp_starts_with(device, "OpenMPTarget") &&
+      is_among(label,
+               (const char *[]){"[unlabeled]", "element_values", "chunk_values", "Count", NULL})) {
+    return true;
+  }
+  return kp_label_is_internal(label) ||
+         (device && c->has_unlabelled_scratch && strcmp(label, "[unlabeled]") == 0 &&
+          site->total_bytes >= LEAST_SCRATCH_BYTES * site->count);
+}
+
 static void add_site(const collector *c, kp_list *list, const kp_ledger_site *from,
                      uint64_t objects, uint64_t bytes) {
   kp_profile *profile = c->profile;
@@ -78,7 +107,7 @@ static void add_site(const collector *c, kp_list *list, const kp_ledger_site *fr
   if (site) {
     site->objects += (double)objects;
     site->bytes += (double)bytes;
-    site->internal = kp_label_is_internal(from->label->text);
+    site->internal = is_internal(c, from);
   }
 }
 
@@ -110,6 +139,7 @@ static void add_churn(collector *c, const kp_ledger_site *site) {
     churn->count += (double)site->count;
     churn->bytes += (double)site->total_bytes;
     churn->repeats = (double)KP_PEEK(site->label->repeats);
+    churn->enlargements = (double)KP_PEEK(site->label->enlargements);
     offer_source(c, churn, site);
   }
 }
@@ -169,7 +199,7 @@ static void collect_site(collector *c, const kp_ledger_site *site) {
   if (profile->growth.tracked.steady) {
     add_if_grown(c, site);
   }
-  if (!kp_label_is_internal(site->label->text) && strcmp(site->label->text, KP_OTHER) != 0) {
+  if (!is_internal(c, site) && strcmp(site->label->text, KP_OTHER) != 0) {
     if (KP_PEEK(site->label->repeats) >= KP_FEWEST_CHURN_REPEATS) {
       add_churn(c, site);
     } else {
@@ -183,6 +213,8 @@ void kp_ledger_collect(const kp_collection *collection) {
   kp_profile *profile = collection->profile;
   collector c = {.profile = profile, .ns_per_tick = collection->ns_per_tick};
   c.numbered = (kp_numbered_churn){.profile = profile, .ns_per_tick = c.ns_per_tick};
+  const char *version = kp_profile_metadata(profile, "Kokkos Version");
+  c.has_unlabelled_scratch = !version || strverscmp(version, "4.4") < 0;
   kp_sequence copies = copy_ledger(profile);
   KP_EACH (const site_copy, copy, copies) {
     collect_site(&c, &copy->site);

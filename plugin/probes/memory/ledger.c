@@ -215,10 +215,13 @@ static void count_at_site(kp_ledger_site *site, uint64_t bytes) {
   site->live_objects++;
   site->live_bytes += bytes;
   kp_ledger_label *label = site->label;
-  KP_BUMP(label->repeats, label->live_objects++ < label->most_objects);
+  bool is_repeat = label->live_objects++ < label->most_objects;
+  KP_BUMP(label->repeats, is_repeat);
   label->most_objects = KP_MAX(label->most_objects, label->live_objects);
   if (site->live_bytes > site->high_water.bytes) {
     kp_high_water_rise(&site->high_water, &block_pool.arena, site->live_bytes, now);
+    KP_BUMP(label->enlargements, is_repeat && bytes > label->largest_bytes);
+    label->largest_bytes = KP_MAX(label->largest_bytes, bytes);
   }
   site->highest_level_bytes = KP_MAX(site->highest_level_bytes, kp_ledger.live_bytes);
 }

@@ -22,6 +22,8 @@ typedef struct {
   const char *text;
   uint32_t text_bytes;
   uint64_t live_objects, most_objects;
+  uint64_t largest_bytes;
+  uint64_t enlargements; // Repeats that were larger than any before. Read like the next.
   uint64_t repeats; // Allocations that did not raise the most. A report reads it without the lock.
 } kp_ledger_label;
 

@@ -1,5 +1,6 @@
 #include "plugin/probes/memory/series.h"
 
+#include "common/naming/type_name.h"
 #include "plugin/options/options.h"
 #include "plugin/probes/memory/ledger.h"
 #include "plugin/sys/usage.h"
@@ -81,9 +82,18 @@ uint64_t kp_series_tick(uint64_t now) {
   return KP_PEEK(next_point_ticks);
 }
 
+// As in Kokkos::sort and KokkosBlas::axpy. Their calls are no iterations of the program's.
+static bool is_of_kokkos(const char *name) {
+  const char *end = name;
+  while (kp_is_letter(*end)) {
+    end++;
+  }
+  return kp_starts_with(name, "Kokkos") && kp_starts_with(end, "::");
+}
+
 bool kp_series_may_be_loop(const kp_node *node) {
   const kp_node *parent = node->parent;
-  return kp_node_kind(node) == KP_REGION &&
+  return kp_node_kind(node) == KP_REGION && !is_of_kokkos(node->name) &&
          (!parent->parent ||
           (parent->notable_call && !kp_timer_calls(&parent->timer) && !parent->outside_calls));
 }
