@@ -20,6 +20,7 @@ typedef struct {
   kp_selection selection;
   size_t most_rows;
   bool members;
+  const kp_roots *roots; // NULL for the whole run.
 } request;
 
 static const kp_view *view_named(const char *name) {
@@ -45,16 +46,15 @@ static const char *column_named(const kp_view *view, const char *name) {
                     view->name, name, kp_out_string(&names)));
 }
 
-static const regex_t *compile_filter(const char *pattern) {
-  static regex_t filter;
-  int error = regcomp(&filter, pattern, REG_EXTENDED | REG_NOSUB);
+static const regex_t *compile(regex_t *regex, const char *flag, const char *pattern) {
+  int error = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
   if (error) {
     char cause[128];
-    regerror(error, &filter, cause, sizeof cause);
-    exit(kp_bad_usage(&kp_report_command, "--filter '%s' is not a regular expression: %s", pattern,
+    regerror(error, regex, cause, sizeof cause);
+    exit(kp_bad_usage(&kp_report_command, "%s '%s' is not a regular expression: %s", flag, pattern,
                       cause));
   }
-  return &filter;
+  return regex;
 }
 
 static void write_view(kp_out *out, kp_profile *profile, const request *wanted) {
@@ -65,10 +65,13 @@ static void write_view(kp_out *out, kp_profile *profile, const request *wanted) 
   kp_text_headline(out, profile);
   if (!wanted->view->write(out, profile, &wanted->selection)) {
     kp_out_char(out, '\n');
-    if (wanted->pattern) {
+    if (wanted->roots && wanted->view == &kp_gaps_view) {
+      kp_sentence(out, 0, "Gaps are not recorded by region. The tree has each region's self time.");
+    } else if (wanted->pattern) {
       kp_sentence(out, 0, "Nothing matches '%s'.", wanted->pattern);
     } else {
-      kp_sentence(out, 0, "%s", wanted->view->if_empty);
+      kp_sentence(out, 0, "%s%s", wanted->roots ? "In those regions: " : "",
+                  wanted->view->if_empty);
     }
   }
   kp_titles_write_key(out, profile);
@@ -77,6 +80,10 @@ static void write_view(kp_out *out, kp_profile *profile, const request *wanted) 
 static void report(kp_output *output, kp_profile *profile, const void *context) {
   const request *wanted = context;
   kp_display display = kp_terminal_display(output->descriptor);
+  if (wanted->roots) {
+    output->out.display = &display;
+    kp_roots_write_note(&output->out, wanted->roots, profile);
+  }
   if (wanted->view) {
     display.most_rows = wanted->most_rows;
     display.kept_column = wanted->selection.sort;
@@ -92,16 +99,15 @@ static void report(kp_output *output, kp_profile *profile, const void *context) 
 
 static int run(int argc, char **argv) {
   static const struct option options[] = {
-      {"view", required_argument, NULL, 'v'},
-      {"sort", required_argument, NULL, 's'},
-      {"top", required_argument, NULL, 'n'},
-      {"filter", required_argument, NULL, 'f'},
-      {"output", required_argument, NULL, 'o'},
-      {"job", required_argument, NULL, 'j'},
-      {"by-device", no_argument, NULL, 'd'},
-      {"members", no_argument, NULL, 'm'},
-      {0},
+      {"view", required_argument, NULL, 'v'},   {"sort", required_argument, NULL, 's'},
+      {"top", required_argument, NULL, 'n'},    {"filter", required_argument, NULL, 'f'},
+      {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'},
+      {"by-device", no_argument, NULL, 'd'},    {"members", no_argument, NULL, 'm'},
+      {"root", required_argument, NULL, 'r'},   {0},
   };
+  static regex_t filter;
+  static regex_t root;
+  kp_roots roots = {0};
   kp_load_options load = {.join_devices = true};
   request wanted = {.most_rows = SIZE_MAX};
   const char *sort = NULL;
@@ -113,6 +119,7 @@ static int run(int argc, char **argv) {
     sort = option == 's' ? optarg : sort;
     wanted.most_rows = option == 'n' ? kp_parse_top(&kp_report_command, optarg) : wanted.most_rows;
     wanted.pattern = option == 'f' ? optarg : wanted.pattern;
+    roots.pattern = option == 'r' ? optarg : roots.pattern;
     wanted.members |= option == 'm';
     load.job = option == 'j' ? optarg : load.job;
     load.join_devices &= option != 'd';
@@ -122,7 +129,11 @@ static int run(int argc, char **argv) {
     return kp_bad_usage(&kp_report_command, "name a profile, or a folder of them");
   }
   wanted.selection.sort = wanted.view && sort ? column_named(wanted.view, sort) : NULL;
-  wanted.selection.filter = wanted.pattern ? compile_filter(wanted.pattern) : NULL;
+  wanted.selection.filter = wanted.pattern ? compile(&filter, "--filter", wanted.pattern) : NULL;
+  if (roots.pattern) {
+    roots.regex = compile(&root, "--root", roots.pattern);
+    wanted.roots = load.roots = &roots;
+  }
   return kp_load_and_write(argc, argv, load,
                            (kp_profile_writer){report, &wanted, "for the report"});
 }
@@ -141,6 +152,7 @@ const kp_command kp_report_command = {
     "  -s, --sort COLUMN   Such as total, calls, mean, p99 or name. A wrong one lists the view's\n"
     "  -n, --top N         Show N rows of each table, or under each row of a tree\n"
     "  -f, --filter REGEX  Show only the names that match this POSIX extended expression\n"
+    "  --root REGEX        Only what lies in matching regions, with shares of their time\n"
     "  --members           Show each label of a family, such as step 17, in place of step N\n"
     "  --by-device         Where ranks have a GPU each, give each GPU number its own rows\n"
     "  --job ID            Take only the profiles of this job, or of this launch within it\n"
@@ -150,6 +162,7 @@ const kp_command kp_report_command = {
     "  kp report run.json\n"
     "  kp report run.json --sort p99 --top 10\n"
     "  kp report run.json --view bottom-up --filter 'spmv|dot'\n"
+    "  kp report run.json --root '^solve$'\n"
     "  kp report profiles/ --view ranks --sort max/mean\n",
     .run = run,
 };

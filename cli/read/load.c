@@ -43,7 +43,7 @@ static bool read_path(kp_profile *profile, const char *path, kp_problem *problem
   return done;
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, kp_load_options options) {
+static outcome read_whole_file(kp_profile *profile, kp_input input, kp_load_options options) {
   kp_problem problem = {0};
   if (read_path(profile, input.path, &problem)) {
     if (!is_of_job(&profile->run, options.job)) {
@@ -61,6 +61,20 @@ static outcome read_file(kp_profile *profile, kp_input input, kp_load_options op
   }
   kp_say("%s: %s", input.path, problem.text);
   return FAILED;
+}
+
+static outcome read_file(kp_profile *profile, kp_input input, kp_load_options options) {
+  if (!options.roots) {
+    return read_whole_file(profile, input, options);
+  }
+  kp_loaded whole;
+  prepare(&whole);
+  outcome result = read_whole_file(&whole.profile, input, options);
+  if (result == READ) {
+    kp_roots_narrow(options.roots, profile, &whole.profile);
+  }
+  kp_unload(&whole);
+  return result;
 }
 
 // A merge may replace an earlier merge. Any other profile would be lost.
@@ -169,5 +183,5 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   } else if (result == SKIPPED) {
     kp_say("%s: there is no kp profile here", count ? operands[0] : "");
   }
-  return result == READ;
+  return result == READ && (!options.roots || kp_roots_were_found(options.roots, &loaded->profile));
 }

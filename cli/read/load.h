@@ -1,6 +1,7 @@
 // From a command's operands to one profile.
 #pragma once
 
+#include "cli/read/roots.h"
 #include "common/base/scratch.h"
 #include "common/model/profile.h"
 
@@ -25,6 +26,7 @@ typedef struct {
   const char *output_path;
   const char *job; // Only the files of this job or launch count. May be NULL.
   kp_file_visitor each_file;
+  kp_roots *roots; // Only what lies in these regions counts. May be NULL.
 } kp_load_options;
 
 // Reads profiles and folders of them, one file at a time, and merges them if there are several.
