@@ -52,6 +52,7 @@ static const kp_field run_fields[] = {
     FIELD("status", status, STATUS, KEEP, REQUIRED),
     NUMBER(signal, KEEP),
     FIELD("abort_code", abort_code, SIGNED, KEEP, IF_PRESENT),
+    FLAG(in_exception, GREATEST),
     FIELD("status_rank", status_rank, NUMBER, KEEP, MERGED_ONLY),
     FIELD("wall_ns", wall_ns, NUMBER, GREATEST, REQUIRED),
     FIELD("summed_wall_ns", summed_wall_ns, NUMBER, ADD, MERGED_ONLY),

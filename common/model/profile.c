@@ -57,7 +57,7 @@ double kp_site_base_bytes(const kp_site *site) {
 }
 
 bool kp_site_is_leak(const kp_profile *profile, const kp_site *site) {
-  return profile->run.status == KP_STATUS_FINALIZED && !site->internal;
+  return kp_run_shows_leaks(&profile->run) && !site->internal;
 }
 
 void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,

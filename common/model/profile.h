@@ -64,6 +64,7 @@ typedef struct {
   double peak_rss_bytes;
   kp_status status;
   double signal, abort_code;
+  bool in_exception; // Kokkos was finalized while one was being handled, as on an error path.
   bool partial;
   bool launch_times; // Some asynchronous kernel was timed without a fence.
   const kp_name **in_flight;
@@ -73,6 +74,11 @@ typedef struct {
 
 static inline bool kp_run_has_window(const kp_run *run) {
   return run->window[KP_WINDOW_RUN_NS] > 0;
+}
+
+// Whether the program has had its chance to free everything.
+static inline bool kp_run_shows_leaks(const kp_run *run) {
+  return run->status == KP_STATUS_FINALIZED && !run->in_exception;
 }
 
 // The time for which memory was tracked.

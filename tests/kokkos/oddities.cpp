@@ -2,6 +2,10 @@
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ProfileSection.hpp>
 
+#if KOKKOS_VERSION >= 40000
+#include <Kokkos_Graph.hpp>
+#endif
+
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -97,6 +101,50 @@ static void caught_exceptions() {
   }
 }
 
+static void fills_and_copies() {
+  const Kokkos::View<double **, Kokkos::LayoutRight, Host> matrix("matrix", 300, 300);
+  const Kokkos::View<double *, Host> column("column", 300);
+  const Kokkos::View<double *, Host> row("row", 300);
+  const Kokkos::View<double *, Host> filled("filled", 300);
+  Kokkos::deep_copy(Host(), filled, 2.0);
+  Kokkos::deep_copy(column, Kokkos::subview(matrix, Kokkos::ALL, 7));
+  Kokkos::deep_copy(row, Kokkos::subview(matrix, 7, Kokkos::ALL));
+}
+
+static void graph_with_a_region() {
+#if KOKKOS_VERSION >= 40000
+  auto graph = Kokkos::Experimental::create_graph([](auto root) {
+    root.then_parallel_for(
+        "node", 8, KOKKOS_LAMBDA(int) {
+          KOKKOS_IF_ON_HOST(
+              (Kokkos::Profiling::pushRegion("inside"); Kokkos::Profiling::popRegion();))
+        });
+  });
+  for (int i = 0; i < 3; i++) {
+    graph.submit();
+  }
+  Kokkos::fence();
+#endif
+}
+
+static void paused() {
+  Kokkos::View<double *, Host> state("state", 10);
+  Kokkos::Tools::Experimental::pause_tools();
+  Kokkos::parallel_for("hidden", Range(0, 4), [](int) {});
+  state = {};
+  Kokkos::Tools::Experimental::resume_tools();
+}
+
+static void error_path() {
+  try {
+    leak();
+    throw std::runtime_error("planted");
+  } catch (const std::runtime_error &) {
+    Kokkos::finalize();
+    std::exit(1);
+  }
+}
+
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would fail the test.
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const struct {
@@ -109,6 +157,10 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): it would
                {"exit", exit_early},
                {"exceptions", caught_exceptions},
                {"allocate-in-kernel", allocate_in_kernel},
+               {"fills-and-copies", fills_and_copies},
+               {"graph", graph_with_a_region},
+               {"pause", paused},
+               {"error-path", error_path},
                {"growing-scratch", growing_scratch}};
   for (const auto &c : cases) {
     if (argc == 2 && std::string(argv[1]) == c.name) {

@@ -38,6 +38,10 @@ static outcome oddity(const char *name, const char *setting) {
   return launch("tests/kokkos", "oddities", name, setting);
 }
 
+static bool is_kokkos_3(outcome o) {
+  return *string(member(o.run, "metadata"), "Kokkos Version") == '3';
+}
+
 TEST(the_first_example) {
   outcome o = example("first", NULL, NULL);
   assert_string_equal(o.out, "sum of squares: 333328333350000\n");
@@ -106,8 +110,7 @@ TEST(unnamed_kernels_get_readable_names) {
   assert_field(named(o.profile, "kernels", "physics::Push<int>/physics::Kick"), "calls", 1);
   assert_field(named(o.profile, "kernels", "i"), "calls", 1);
   // Kokkos 3 sends the same for a functor named step.
-  bool old = *string(member(o.run, "metadata"), "Kokkos Version") == '3';
-  assert_true(old || named(o.profile, "kernels", "4step"));
+  assert_true(is_kokkos_3(o) || named(o.profile, "kernels", "4step"));
   assert_field(named(o.profile, "sections", "section"), "calls", 1);
   assert_field(named(o.profile, "marks", "mark"), "count", 1);
 }
@@ -186,6 +189,46 @@ TEST(caught_exceptions_leave_the_rest_right) {
   assert_field(node(o.profile, "step>after the copy"), "timed_calls", 3);
 }
 
+TEST(fills_strided_copies_and_zeroing_read_truly) {
+  // Kokkos 5 zeroes a large View in a kernel of its own from four threads on.
+  outcome o = cleanly(oddity("fills-and-copies", "OMP_NUM_THREADS=4"));
+  assert_contains(strstr(o.summary, "\nScalar fills"), "    filled  ");
+  assert_true(
+      json_is_true(member(find_row(o.profile, "copies", "destination", "column"), "by_element")));
+  const json_t *row = find_row(o.profile, "copies", "destination", "row");
+  assert_true(json_is_false(member(row, "by_element")));
+  assert_field(row, "bytes", 300 * sizeof(double));
+  assert_true(is_kokkos_3(o) || strstr(o.err, "zeromemset"));
+  assert_lacks(run_file("out.json"), "zeromemset");
+}
+
+TEST(a_region_inside_a_graph_does_not_hang) {
+  outcome o = cleanly(oddity("graph", "KP_FENCE=always"));
+  if (is_kokkos_3(o)) {
+    skip(); // It reports no fences, so nothing shows a graph.
+  }
+  assert_field(named(o.profile, "regions", "inside"), "calls", 24);
+  assert_field(o.run, "skipped_fences", 48);
+  assert_contains(run_file("out.json"), "Kokkos::DefaultGraph::submit: fencing before launching");
+}
+
+// As docs/options.md says.
+TEST(a_pause_hides_events_from_the_tool) {
+  outcome o = oddity("pause", NULL);
+  assert_null(find_row(o.profile, "kernels", "name", "hidden"));
+  assert_field(find_row(o.profile, "live", "label", "state"), "bytes", 80);
+}
+
+TEST(what_an_error_path_leaves_is_no_leak) {
+  outcome o = oddity("error-path", NULL);
+  assert_exited_with(o, 1);
+  assert_true(json_is_true(member(o.run, "in_exception")));
+  assert_field(find_row(o.profile, "live", "label", "lost"), "bytes", 80);
+  assert_lacks(o.summary, "was never freed");
+  assert_contains(oddity("leak", NULL).summary, "was never freed");
+  assert_true(json_is_false(member(oddity("exceptions", NULL).run, "in_exception")));
+}
+
 // The recording without its fences, or the line that gives its place in the list.
 static char *events_seen_by_recorder(const char *libraries, const char *program,
                                      const char *argument) {
@@ -243,6 +286,10 @@ int main(int argc, char **argv) {
       T(an_allocation_on_any_thread_of_a_kernel_is_flagged),
       T(kokkos_abort_leaves_the_profile),
       T(so_does_exit),
+      T(fills_strided_copies_and_zeroing_read_truly),
+      T(a_region_inside_a_graph_does_not_hang),
+      T(a_pause_hides_events_from_the_tool),
+      T(what_an_error_path_leaves_is_no_leak),
       T(a_tool_behind_it_sees_the_same_events),
       T(caught_exceptions_leave_the_rest_right),
       T(scratch_resizing_and_empty_views_are_clean),

@@ -5,9 +5,17 @@
 #include "plugin/probes/memory/ledger.h"
 #include "plugin/probes/memory/series.h"
 #include "plugin/sys/process.h"
+#include "plugin/sys/symbol.h"
+
+static void *(*caught_exception_type)(void);
+static int (*uncaught_exceptions)(void);
 
 static bool start(unsigned index) {
   (void)index;
+  caught_exception_type =
+      (void *(*)(void))kp_symbol_find("__cxa_current_exception_type", "libstdc++.so.6");
+  uncaught_exceptions =
+      (int (*)(void))kp_symbol_find("_ZSt19uncaught_exceptionsv", "libstdc++.so.6");
   kp_series_start();
   return true;
 }
@@ -59,7 +67,15 @@ static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
   return kp_series_tick(now);
 }
 
+static bool is_in_exception(void) {
+  return (caught_exception_type && caught_exception_type()) ||
+         (uncaught_exceptions && uncaught_exceptions());
+}
+
 static void collect(kp_collection *c) {
+  // That report is made on the thread that finalizes.
+  kp_run *run = &c->profile->run;
+  run->in_exception = run->status == KP_STATUS_FINALIZED && is_in_exception();
   kp_series_collect(c->profile, c->ns_per_tick);
   kp_ledger_collect(c);
 }
