@@ -289,20 +289,19 @@ static void add_mark(const kp_moment *moment) {
       moment->type == KP_MARK ? moment->label : kp_out_string(&name));
 }
 
-static void mark_edge(const kp_recorder *recorder, bool *is_marked, bool has_come, uint64_t ticks,
-                      const char *name) {
-  if (has_come && !__atomic_exchange_n(is_marked, true, __ATOMIC_RELAXED)) {
-    add(recorder, KP_RECORD_MARK, (kp_long_record){.at_ticks = ticks}, name);
-  }
-}
-
 // The timeline has the whole run, with a mark at each edge of the window.
 static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
-  static bool is_marked[2];
+  static bool has_marked_start;
+  static bool has_marked_stop;
   uint64_t from = KP_PEEK(kp_edges.start_ticks);
   uint64_t to = KP_PEEK(kp_edges.stop_ticks);
-  mark_edge(recorder, &is_marked[0], kp_options.start.text && now >= from, from, "KP_START");
-  mark_edge(recorder, &is_marked[1], now >= from && now >= to, to, "KP_STOP");
+  if (kp_options.start.text && now >= from &&
+      !__atomic_exchange_n(&has_marked_start, true, __ATOMIC_RELAXED)) {
+    add(recorder, KP_RECORD_MARK, (kp_long_record){.at_ticks = from}, "KP_START");
+  }
+  if (now >= from && now >= to && !__atomic_exchange_n(&has_marked_stop, true, __ATOMIC_RELAXED)) {
+    add(recorder, KP_RECORD_MARK, (kp_long_record){.at_ticks = to}, "KP_STOP");
+  }
   return UINT64_MAX;
 }
 
