@@ -36,9 +36,9 @@ unsigned kp_function_wraps(const char *function, const char *file);
 
 // One frame of what a place of the program's was calling.
 typedef struct {
-  kp_module_kind kind;
   const char *symbol; // NULL if it has none.
-  bool is_unread;     // Nobody has looked for its symbol.
+  kp_module_kind kind;
+  bool is_unread; // Nobody has looked for its symbol.
 } kp_callee;
 
 // The category of a hotspot whose innermost frames are these. `*which` is the one that says most.

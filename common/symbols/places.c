@@ -44,7 +44,7 @@ static void name_hotspots(namer *n) {
         n, &copy.key.source, copy.blocked_ns > 0 ? KP_OF_BLOCKED_THREAD : KP_OF_RUNNING_THREAD);
     if (!found.is_unread) {
       copy.key.module = found.source.function ? found.module : copy.key.module;
-      copy.key.category = found.category;
+      copy.key.category = kp_hotspot_is(hotspot, "mpi") ? copy.key.category : found.category;
       copy.key.callee = found.callee;
     }
     kp_hotspot *row = kp_record_add(n->profile, &named, &kp_hotspot_layout, &copy);

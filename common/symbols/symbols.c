@@ -183,7 +183,7 @@ static void describe_callees(const search *s, kp_place_found *found) {
   for (size_t i = 0; i < s->library_count; i++) {
     frame f = s->frames[i];
     callees[i] =
-        (kp_callee){f.kind, f.at ? kp_debug_file_symbol(f.debug, f.at->key.address) : NULL, !f.at};
+        (kp_callee){f.at ? kp_debug_file_symbol(f.debug, f.at->key.address) : NULL, f.kind, !f.at};
   }
   size_t which;
   const char *category =

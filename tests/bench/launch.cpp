@@ -19,7 +19,8 @@ static double launch_ns(const std::string &label) {
 // `steps` is the work of each thread.
 static void time_work(bool is_named, int steps) {
   constexpr int launches = 4000;
-  const Kokkos::View<double *> sums("sums", 64 * Kokkos::DefaultExecutionSpace().concurrency());
+  constexpr int threads = 2;
+  const Kokkos::View<double *> sums("sums", 64 * threads);
   const auto work = KOKKOS_LAMBDA(int i) {
     double x = sums(64 * i);
     for (int k = 0; k < steps; k++) {

@@ -69,7 +69,7 @@ void physics(const Vector &a) {
 void serial_code(const Vector &a) {
   Kokkos::Profiling::pushRegion("step");
   physics(a);
-  timed("smooth", [&] { smooth_serially(a, 150000); });
+  timed("smooth", [&] { smooth_serially(a, 500000); });
   physics(a);
   Kokkos::Profiling::popRegion();
   timed("print", [&] { write_table(a); });

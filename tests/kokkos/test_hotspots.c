@@ -1,4 +1,7 @@
 // kp run --explain on real Kokkos with two threads, and the stress program.
+#include "plugin/options/options.h"
+#include "plugin/probes/hotspots/samples.h"
+#include "tests/support/tool.h"
 #include "tests/support/workspace.h"
 
 #include <signal.h>
@@ -156,7 +159,30 @@ TEST(the_stress_program_gets_the_same_results) {
   assert_contains(run_file("out.json"), "\"spin_in_plugin\"");
 }
 
-RUN_TESTS(T(serial_code_is_named_with_its_line_and_time),
+kp_settings kp_options = {.max_memory_bytes = 1 << 20};
+
+// Sums the time by the number of frames, with that of places without a node last.
+static void add_by_length(const kp_sample_sum *sum, void *sums) {
+  ((double *)sums)[sum->place.node ? sum->place.count : KP_SAMPLE_FRAMES + 1] += (double)sum->ns;
+}
+
+// No run of a test's length takes enough samples, so this fills the table directly.
+TEST(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory) {
+  assert_true(kp_samples_start());
+  size_t bytes = kp_pool_bytes();
+  for (uintptr_t i = 1; i <= 100000; i++) {
+    kp_code frames[KP_SAMPLE_FRAMES] = {i};
+    kp_samples_add((kp_sample_place){fake_address(i), .count = KP_SAMPLE_FRAMES}, frames, 1);
+  }
+  double ns[KP_SAMPLE_FRAMES + 2] = {0};
+  kp_samples_visit(add_by_length, ns);
+  assert_true(ns[KP_SAMPLE_FRAMES] > 0 && ns[2] > 0 && ns[0] > 0);
+  assert_exactly(ns[KP_SAMPLE_FRAMES] + ns[2] + ns[0] + ns[KP_SAMPLE_FRAMES + 1], 100000);
+  assert_int_equal(kp_pool_bytes(), bytes);
+}
+
+RUN_TESTS(T(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory),
+          T(serial_code_is_named_with_its_line_and_time),
           T(a_kernel_whose_work_falls_to_one_thread_is_half_busy),
           T(a_wait_for_a_file_is_blocked_input),
           T(churn_is_charged_to_the_caller_of_a_resize_helper),

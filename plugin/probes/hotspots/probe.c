@@ -38,6 +38,7 @@ static void flush(kp_status status) {
   }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the signature is the hook's.
 static void collect_node(kp_collection *c, const kp_node *node, bool is_open, double *metrics) {
   (void)is_open, (void)metrics;
   if (node->row && !node->row->site.function) {
@@ -130,6 +131,9 @@ static void add_hotspot(const kp_sample_sum *sum, void *context) {
                         .total_ns = ns,
                         .blocked_ns = place.is_blocked ? ns : 0};
   describe(profile, &hotspot, place, frames);
+  if (place.role == KP_LAUNCHER_IN_MPI) {
+    hotspot.key.category = kp_profile_name(profile, "mpi"); // Whatever its library is called.
+  }
   if (hotspot.samples > 0) {
     kp_record_add(profile, &profile->hotspots, &kp_hotspot_layout, &hotspot);
   }

@@ -85,16 +85,11 @@ static bool describe(kp_module *module, uintptr_t head, const mapping *code) {
   if (!kp_peek(&reader, &elf, head, sizeof elf) || memcmp(elf.e_ident, ELFMAG, SELFMAG) != 0) {
     return false;
   }
-  // The notes can be found only once the bias is known.
-  for (size_t i = 0; i < 2 * (size_t)elf.e_phnum &&
-                     kp_peek(&reader, &segment,
-                             head + elf.e_phoff + i % elf.e_phnum * sizeof segment, sizeof segment);
-       i++) {
-    if (i >= elf.e_phnum) {
-      if (segment.p_type == PT_NOTE && module->end) {
-        read_build_id(module, &segment);
-      }
-    } else if (segment.p_type == PT_GNU_EH_FRAME) {
+  uintptr_t first = head + elf.e_phoff;
+  uintptr_t end = first + elf.e_phnum * sizeof segment;
+  for (uintptr_t at = first; at < end && kp_peek(&reader, &segment, at, sizeof segment);
+       at += sizeof segment) {
+    if (segment.p_type == PT_GNU_EH_FRAME) {
       module->frame_index = segment.p_vaddr;
     } else if (segment.p_type == PT_LOAD && segment.p_flags & PF_X) {
       module->start = module->end ? module->start : segment.p_vaddr;
@@ -103,6 +98,13 @@ static bool describe(kp_module *module, uintptr_t head, const mapping *code) {
           segment.p_offset < code->offset + code->end - code->start) {
         module->bias = code->start - code->offset + segment.p_offset - segment.p_vaddr;
       }
+    }
+  }
+  // The notes can be found only once the bias is known.
+  for (uintptr_t at = first; at < end && kp_peek(&reader, &segment, at, sizeof segment);
+       at += sizeof segment) {
+    if (segment.p_type == PT_NOTE && module->end) {
+      read_build_id(module, &segment);
     }
   }
   if (!module->build_id) {
