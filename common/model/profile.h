@@ -297,6 +297,7 @@ typedef struct {
   kp_growth growth;
   kp_buffer blank_record;     // For kp_record_blank.
   bool should_have_all_ranks; // Though it is not merged: it was asked for as a job.
+  size_t mixed_runs;          // How many runs kp took its files from, if several.
 } kp_profile;
 
 static inline void kp_profile_init(kp_profile *profile, kp_arena *arena) {

@@ -189,6 +189,9 @@ void kp_summary_describe_ending(kp_out *out, const kp_run *run) {
 static void caveat_on_ending(kp_out *out, const kp_profile *profile) {
   if (profile->run.status != KP_STATUS_FINALIZED) {
     kp_summary_describe_ending(out, &profile->run);
+  } else if (profile->run.in_exception) {
+    kp_out_text(out, "Kokkos was finalized while an exception was being handled, so what was still "
+                     "live is no leak.");
   }
 }
 

@@ -171,7 +171,7 @@ void kp_text_memory(kp_out *out, const kp_profile *profile) {
     }
     write_sites(out, profile, kp_out_string(&title), (site_view){.space = space});
   }
-  write_sites(out, profile, profile->run.status == KP_STATUS_FINALIZED ? "Leaks" : "Still live",
+  write_sites(out, profile, kp_run_shows_leaks(&profile->run) ? "Leaks" : "Still live",
               (site_view){.internal = false});
   write_growers(out, profile);
   write_churn(out, profile);

@@ -55,6 +55,7 @@ TEST(between_two_calls) {
   assert_field(named(o.profile, "sections", "all"), "total_ns", 50 * MS);
   assert_exactly(sum_of(o.profile, "copies", "bytes"), 40);
   assert_int_equal(length(o.profile, "warnings"), 0);
+  assert_contains(o.summary, "Times cover only 120 ms to 170 ms of the run's 250 ms");
   assert_contains(o.summary, "Wall 50.0 ms = kernels 30.0 ms (60.0%)");
 }
 
@@ -103,6 +104,7 @@ TEST(an_edge_that_never_comes_is_reported) {
   assert_contains(o.err, "KP_START=step:11 never came, since only 10 matching calls ended.");
   assert_true(json_is_null(member(member(o.run, "window"), "start_ns")));
   assert_field(o.run, "wall_ns", 0);
+  assert_contains(o.summary, "No time was measured: KP_START had not come after 250 ms.");
   assert_int_equal(length(o.profile, "kernels") + length(o.profile, "gaps"), 0);
   assert_contains(play(simulation, WITH("KP_START=1s")).err, "the run was shorter");
   o = play(simulation, WITH("KP_STOP=Step:1"));
@@ -201,6 +203,7 @@ TEST(merged_ranks_span_their_windows) {
   assert_field(member(run, "window"), "start_ns", 110 * MS);
   assert_field(member(run, "window"), "stop_ns", 150 * MS);
   assert_field(run, "summed_wall_ns", 50 * MS);
+  assert_contains(KP("report", "all.json").out, "1 rank measured nothing.");
 }
 
 TEST(the_timeline_is_whole_and_marks_the_edges) {

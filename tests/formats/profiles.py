@@ -54,6 +54,13 @@ def record_mpi_job(name):
     return FOLDER / f"{name}.json"
 
 
+def record_scene(name, **options):
+    """The path of the profile of a scene on the fake clock."""
+    subprocess.run([os.environ["TEST_SCENES"], name], cwd=FOLDER, capture_output=True, check=True,
+                   env={**os.environ, "KP_OUTPUT": name, **options})
+    return FOLDER / f"{name}.json"
+
+
 def parse(text):
     def refuse(word):
         raise ValueError(f"{word} is not JSON")

@@ -2,7 +2,7 @@
 import copy
 import unittest
 
-from profiles import SOURCE, load, record, record_job, record_mpi_job, skip
+from profiles import SOURCE, load, record, record_job, record_mpi_job, record_scene, skip
 
 try:
     from jsonschema import Draft202012Validator
@@ -19,6 +19,7 @@ PROFILES = {path.name: load(path) for path in (
     record("sampled", "--sample", "4", "--filter", "axpy|dot"),
     record_job("job", endings=("finalize", "crash")),
     record_mpi_job("mpi"),
+    record_scene("solver", KP_STOP="1h"),
     *(SOURCE / "tests/fixtures").glob("*.json"))}
 
 
@@ -67,7 +68,10 @@ class Schema(unittest.TestCase):
 
     def test_the_profiles_fill_every_table(self):
         profile = PROFILES["stacks.json"]
-        self.assertEqual([key for key, value in profile.items() if not value], ["mpi", "hotspots", "modules"])
+        solver = PROFILES["solver.json"]
+        self.assertEqual([key for key, value in profile.items() if not (value or solver[key])],
+                         ["mpi", "hotspots", "modules"])
+        self.assertTrue(solver["run"]["window"])
         self.assertTrue(PROFILES["mpi.json"]["mpi"] and PROFILES["mpi.json"]["run"]["abort_code"])
         self.assertTrue(profile["growth"]["labels"] and profile["live"][0]["function"])
         self.assertEqual(PROFILES["crashed.json"]["run"]["in_flight"], ["last"])

@@ -225,6 +225,8 @@ TEST(what_an_error_path_leaves_is_no_leak) {
   assert_true(json_is_true(member(o.run, "in_exception")));
   assert_field(find_row(o.profile, "live", "label", "lost"), "bytes", 80);
   assert_lacks(o.summary, "was never freed");
+  assert_lacks(o.summary, "Leak");
+  assert_contains(o.summary, "finalized while an exception was being handled");
   assert_contains(oddity("leak", NULL).summary, "was never freed");
   assert_true(json_is_false(member(oddity("exceptions", NULL).run, "in_exception")));
 }
