@@ -9,9 +9,9 @@ enum {
   KP_MOST_INLINED = 48
 };
 
-// libdw's handle of an entry, which is opaque to us, with more room than it needs.
+// libdw's Dwarf_Die, which is opaque to us. A Dwarf_Attribute fits in it too.
 typedef struct {
-  void *opaque[8];
+  void *opaque[4];
 } kp_debug_entry;
 
 // It lasts until its file is closed.

@@ -179,7 +179,10 @@ static void main_thread_leaves(void) {
 }
 
 TEST(the_helper_threads_do_not_keep_the_process_alive) {
-  skip_under_qemu(); // It has threads of its own.
+#ifdef __SANITIZE_THREAD__
+  skip(); // It has a thread of its own, as has qemu.
+#endif
+  skip_under_qemu();
   run_function(main_thread_leaves, WITH(ON, "KP_INTERVAL=0.1", "KP_LOG=off"));
 }
 
