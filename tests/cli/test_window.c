@@ -203,7 +203,8 @@ TEST(merged_ranks_span_their_windows) {
   assert_field(member(run, "window"), "start_ns", 110 * MS);
   assert_field(member(run, "window"), "stop_ns", 150 * MS);
   assert_field(run, "summed_wall_ns", 50 * MS);
-  assert_contains(KP("report", "all.json").out, "1 rank measured nothing.");
+  assert_contains(run_kp(WITH("report", "all.json"), WITH("COLUMNS=400")).out,
+                  "1 rank measured nothing.");
 }
 
 TEST(the_timeline_is_whole_and_marks_the_edges) {
