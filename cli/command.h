@@ -24,6 +24,7 @@ extern const kp_command kp_merge_command;
 extern const kp_command kp_html_command;
 extern const kp_command kp_report_command;
 extern const kp_command kp_diff_command;
+extern const kp_command kp_compare_command;
 extern const kp_command kp_top_command;
 extern const kp_command kp_export_command;
 extern const kp_command kp_run_command;

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 static const kp_command *const commands[] = {
-    &kp_run_command,  &kp_report_command, &kp_diff_command,  &kp_top_command,
-    &kp_html_command, &kp_export_command, &kp_merge_command,
+    &kp_run_command, &kp_report_command, &kp_diff_command,   &kp_compare_command,
+    &kp_top_command, &kp_html_command,   &kp_export_command, &kp_merge_command,
 };
 
 static void print_help(FILE *to) {
@@ -15,7 +15,7 @@ static void print_help(FILE *to) {
               "Reads, merges, compares and draws the profiles that libkp.so writes.\n\n",
               to);
   for (size_t i = 0; i < KP_COUNT(commands); i++) {
-    (void)fprintf(to, "  %-8s%s\n", commands[i]->name, commands[i]->summary);
+    (void)fprintf(to, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
   }
   (void)fputs("\n'kp COMMAND --help' has the options and examples; 'kp --version' the version.\n"
               "Exit status: 0 done, 1 diff found a regression, 2 bad usage or unreadable input.\n",

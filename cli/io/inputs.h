@@ -5,7 +5,7 @@
 
 typedef struct {
   const char *path;
-  bool from_folder; // Found there rather than named, so it may be another tool's.
+  bool from_folder; // Found there or by a prefix rather than named, so it may be another tool's.
 } kp_input;
 
 typedef struct {
@@ -13,7 +13,10 @@ typedef struct {
   size_t count;
 } kp_inputs;
 
-// A folder stands for its files that end in `extension`, in the order of their names. The list
-// lives in `arena`. Says why if it fails.
+// A folder stands for its files that end in `extension`, in the order of their names, and a run's
+// KP_OUTPUT for those that it wrote. The list lives in `arena`. Says why if it fails.
 bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
                     const char *extension);
+// The same, with the folders inside a folder, as far as four levels down.
+bool kp_inputs_find_below(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
+                          const char *extension);

@@ -1,22 +1,16 @@
 #include "cli/read/load.h"
 
-#include "cli/io/inputs.h"
 #include "cli/io/message.h"
 #include "cli/io/output.h"
 #include "cli/read/places.h"
 #include "cli/read/rank_check.h"
 #include "cli/read/reader.h"
+#include "cli/read/times_only.h"
 #include "common/model/devices.h"
 #include "common/model/merge.h"
 
 #include <errno.h>
 #include <sys/stat.h>
-
-typedef enum {
-  READ,
-  SKIPPED,
-  FAILED,
-} outcome;
 
 static void prepare(kp_loaded *loaded) {
   loaded->mixes_runs = false;
@@ -32,49 +26,55 @@ static bool is_of_job(const kp_run *run, const char *job) {
   return !job || (run->job && !strcmp(run->job, job)) || (run->launch && !strcmp(run->launch, job));
 }
 
-static bool read_path(kp_profile *profile, const char *path, kp_problem *problem) {
+static bool read_path(kp_profile *profile, const char *path, bool times_only, kp_problem *problem) {
   FILE *file = fopen(path, "re");
   if (!file) {
     kp_problem_set(problem, "%s", strerror(errno));
     return false;
   }
-  bool done = kp_profile_read(profile, file, problem);
+  bool done = (times_only ? kp_profile_read_times : kp_profile_read)(profile, file, problem);
   (void)fclose(file);
   return done;
 }
 
-static outcome read_whole_file(kp_profile *profile, kp_input input, kp_load_options options) {
+static kp_file_outcome read_whole_file(kp_profile *profile, kp_input input,
+                                       kp_load_options options) {
   kp_problem problem = {0};
-  if (read_path(profile, input.path, &problem)) {
+  if (read_path(profile, input.path, options.times_only, &problem)) {
     if (!is_of_job(&profile->run, options.job)) {
-      return SKIPPED;
+      return KP_FILE_SKIPPED;
     }
     kp_name_places(profile);
     if (options.each_file.visit) {
       options.each_file.visit(profile, options.each_file.context);
     }
-    return READ;
+    return KP_FILE_READ;
   }
   if (problem.foreign && input.from_folder) {
     kp_say_warning("%s is not a kp profile, and is left out", input.path);
-    return SKIPPED;
+    return KP_FILE_SKIPPED;
   }
   kp_say("%s: %s", input.path, problem.text);
-  return FAILED;
+  return KP_FILE_FAILED;
 }
 
-static outcome read_file(kp_profile *profile, kp_input input, kp_load_options options) {
+static kp_file_outcome read_file(kp_profile *profile, kp_input input, kp_load_options options) {
   if (!options.roots) {
     return read_whole_file(profile, input, options);
   }
   kp_loaded whole;
   prepare(&whole);
-  outcome result = read_whole_file(&whole.profile, input, options);
-  if (result == READ) {
+  kp_file_outcome result = read_whole_file(&whole.profile, input, options);
+  if (result == KP_FILE_READ) {
     kp_roots_narrow(options.roots, profile, &whole.profile);
   }
   kp_unload(&whole);
   return result;
+}
+
+kp_file_outcome kp_load_file(kp_loaded *loaded, kp_input input, kp_load_options options) {
+  prepare(loaded);
+  return read_file(&loaded->profile, input, options);
 }
 
 // A merge may replace an earlier merge. Any other profile would be lost.
@@ -82,7 +82,7 @@ static bool may_be_replaced(const char *path, bool by_merge) {
   kp_loaded present;
   prepare(&present);
   kp_problem problem;
-  bool is_profile = read_path(&present.profile, path, &problem) ||
+  bool is_profile = read_path(&present.profile, path, false, &problem) ||
                     strcmp(problem.text, KP_NO_MEMORY_TO_READ) == 0;
   bool allowed = !is_profile || (by_merge && present.profile.run.merged);
   kp_unload(&present);
@@ -115,42 +115,42 @@ static bool exclude_output(kp_inputs *inputs, kp_load_options options) {
 }
 
 // Whoever names a job or a folder means all of its ranks, though there may be just one file.
-static outcome read_only_file(kp_profile *profile, kp_input input, kp_load_options options) {
-  outcome result = read_file(profile, input, options);
-  if (result == READ && (options.job || input.from_folder)) {
+static kp_file_outcome read_only_file(kp_profile *profile, kp_input input,
+                                      kp_load_options options) {
+  kp_file_outcome result = read_file(profile, input, options);
+  if (result == KP_FILE_READ && (options.job || input.from_folder)) {
     profile->should_have_all_ranks = true;
     kp_warn_of_missing_ranks(profile);
   }
   return result;
 }
 
-static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_options options) {
+static kp_file_outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_options options) {
   kp_profile *merged = &loaded->profile;
   kp_rank_check check = {.arena = merged->arena};
-  outcome last = READ;
-  for (size_t i = 0; i < inputs.count && last != FAILED; i++) {
+  kp_file_outcome last = KP_FILE_READ;
+  for (size_t i = 0; i < inputs.count && last != KP_FILE_FAILED; i++) {
     kp_show_progress("merging", i, inputs.count);
     kp_loaded one;
-    prepare(&one);
-    last = read_file(&one.profile, inputs.files[i], options);
+    last = kp_load_file(&one, inputs.files[i], options);
     KP_EACH (const kp_rank, rank, one.profile.ranks.rows) {
-      if (last == READ &&
+      if (last == KP_FILE_READ &&
           !kp_rank_check_add(&check, &one.profile.run, rank, inputs.files[i].path)) {
-        last = FAILED;
+        last = KP_FILE_FAILED;
       }
     }
-    if (last == READ) {
+    if (last == KP_FILE_READ) {
       kp_profile_merge(merged, &one.profile);
     }
     kp_unload(&one);
   }
   kp_show_progress("merging", inputs.count, inputs.count);
-  if (last == FAILED || !merged->run.merged) {
-    return last == FAILED ? FAILED : SKIPPED;
+  if (last == KP_FILE_FAILED || !merged->run.merged) {
+    return last == KP_FILE_FAILED ? KP_FILE_FAILED : KP_FILE_SKIPPED;
   }
   if (merged->arena->failed) {
     kp_say("there is not enough memory to merge the profiles");
-    return FAILED;
+    return KP_FILE_FAILED;
   }
   kp_profile_order(merged);
   loaded->mixes_runs = check.examples[1];
@@ -160,28 +160,33 @@ static outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_options 
                    kp_list_count(&check.runs), check.examples[0], check.examples[1]);
   }
   kp_warn_of_missing_ranks(merged);
-  return READ;
+  return KP_FILE_READ;
+}
+
+bool kp_load_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
+                  kp_load_options options) {
+  return (options.merge_one || !kp_output_would_replace(options.output_path, operands, count)) &&
+         (options.subfolders ? kp_inputs_find_below : kp_inputs_find)(inputs, arena, operands,
+                                                                      count, ".json") &&
+         exclude_output(inputs, options);
 }
 
 bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_options options) {
   prepare(loaded);
   kp_inputs inputs;
-  if ((!options.merge_one && kp_output_would_replace(options.output_path, operands, count)) ||
-      !kp_inputs_find(&inputs, &loaded->memory.arena, operands, count, ".json")) {
+  if (!kp_load_find(&inputs, &loaded->memory.arena, operands, count, options)) {
     return false;
   }
-  outcome result = FAILED;
-  if (exclude_output(&inputs, options)) {
-    result = inputs.count == 1 && !options.merge_one
-                 ? read_only_file(&loaded->profile, inputs.files[0], options)
-                 : merge_files(loaded, inputs, options);
-  }
-  if (result == READ && options.join_devices) {
+  kp_file_outcome result = inputs.count == 1 && !options.merge_one
+                               ? read_only_file(&loaded->profile, inputs.files[0], options)
+                               : merge_files(loaded, inputs, options);
+  if (result == KP_FILE_READ && options.join_devices) {
     kp_devices_join(&loaded->profile);
-  } else if (result == SKIPPED && options.job) {
+  } else if (result == KP_FILE_SKIPPED && options.job) {
     kp_say("none of the profiles is of job %s", options.job);
-  } else if (result == SKIPPED) {
+  } else if (result == KP_FILE_SKIPPED) {
     kp_say("%s: there is no kp profile here", count ? operands[0] : "");
   }
-  return result == READ && (!options.roots || kp_roots_were_found(options.roots, &loaded->profile));
+  return result == KP_FILE_READ &&
+         (!options.roots || kp_roots_were_found(options.roots, &loaded->profile));
 }

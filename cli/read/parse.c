@@ -8,6 +8,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LARGEST_FILE_BYTES ((size_t)2000 << 20)
+#define SAVED_AS_UTF_16 "it was saved as UTF-16, but a profile is UTF-8"
 #define TOO_LARGE "it is larger than the 2,000 MiB that kp reads"
 
 // A profile's values take 12 times its size, and a list of nothing but histograms 30 times.
@@ -59,6 +60,26 @@ static void free_nothing(void *memory) {
   (void)memory;
 }
 
+static void refuse_other_formats(const char *start, size_t bytes) {
+  static const struct {
+    const char *magic, *cause;
+  } formats[] = {
+      {"\xff\xfe", SAVED_AS_UTF_16},
+      {"\xfe\xff", SAVED_AS_UTF_16},
+      {"\x1f\x8b", "it is gzipped. Unpack it with gunzip"},
+      {"BZh", "it is compressed. Unpack it with bunzip2"},
+      {"\xfd\x37zXZ", "it is compressed. Unpack it with unxz"},
+      {"\x28\xb5\x2f\xfd", "it is compressed. Unpack it with unzstd"},
+      {"PK\3\4", "it is a zip archive. Unpack it with unzip"},
+  };
+  for (size_t i = 0; i < KP_COUNT(formats); i++) {
+    size_t length = strlen(formats[i].magic);
+    if (bytes >= length && memcmp(start, formats[i].magic, length) == 0) {
+      give_up(formats[i].cause);
+    }
+  }
+}
+
 static size_t read_more(void *buffer, size_t room, void *unused) {
   (void)unused;
   char *text = buffer;
@@ -66,9 +87,8 @@ static size_t read_more(void *buffer, size_t room, void *unused) {
   if (ferror(input.file) || input.read_bytes + bytes > LARGEST_FILE_BYTES) {
     give_up(ferror(input.file) ? strerror(errno) : TOO_LARGE);
   }
-  if (!input.read_bytes && bytes >= 2 &&
-      (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
-    give_up("it was saved as UTF-16, but a profile is UTF-8");
+  if (!input.read_bytes) {
+    refuse_other_formats(text, bytes);
   }
   if (!input.read_bytes && bytes >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0) {
     bytes -= 3;

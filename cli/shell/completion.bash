@@ -3,9 +3,12 @@
 
 _kp_values() {
   case $1 in
-    report:--view | report:-v) echo kernels regions tree bottom-up hotspots gaps memory copies ranks mpi usage names ;;
+    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi hotspots regions usage names ;;
     export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
     export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi hotspots ;;
+    compare:--by) echo threads ranks label command device run ;;
+    compare:--format | compare:-f) echo table csv html ;;
+    compare:--table) echo kernels regions mpi runs ;;
     run:--fence) echo auto always never ;;
     run:--log) echo stderr off ;;
     run:--log-format) echo classic timed stable ;;

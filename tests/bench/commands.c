@@ -5,14 +5,16 @@
 #include "tests/bench/rounds.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum {
   KERNELS_PER_FILE = 200,
+  RANKS_PER_RUN = 100,
   PAIRS_PER_ROUND = 10000,
 };
 
-static void print_cost(const char *title, size_t count, const char *const *argv) {
-  cost c = best_cost_of_command(argv, 3);
+static void print_cost(const char *title, size_t count, int runs, const char *const *argv) {
+  cost c = best_cost_of_command(argv, runs);
   (void)fprintf(results, "%-42s%9zu: %7.0f ms %6.1f MiB\n", title, count, c.ms, c.peak_rss_mib);
 }
 
@@ -24,8 +26,22 @@ static void merge_files(size_t count) {
     (void)snprintf(path, sizeof path, "%s/r%zu.json", folder, rank);
     write_made_up_profile(path, KERNELS_PER_FILE, rank, count);
   }
-  print_cost("kp merge, profiles of 200 kernels", count,
+  print_cost("kp merge, profiles of 200 kernels", count, 3,
              (const char *[]){KP_COMMAND, "merge", folder, NULL});
+}
+
+// The largest study is 1.6 GB of files, and is timed once.
+static void compare_runs(size_t count) {
+  mkdir("study", 0700);
+  for (size_t i = 0; i < count * RANKS_PER_RUN; i++) {
+    char path[96];
+    (void)snprintf(path, sizeof path, "study/%zu/run-r%zu.json", i / RANKS_PER_RUN + 1,
+                   i % RANKS_PER_RUN);
+    write_made_up_run(path, KERNELS_PER_FILE, i % RANKS_PER_RUN, RANKS_PER_RUN,
+                      i / RANKS_PER_RUN + 1);
+  }
+  print_cost("kp compare, runs of 100 such profiles", count, count > 10 ? 1 : 3,
+             (const char *[]){KP_COMMAND, "compare", "study", NULL});
 }
 
 static void record_timeline(const void *context) {
@@ -41,7 +57,7 @@ static void record_timeline(const void *context) {
 static void convert_timeline(size_t calls) {
   cost_of(record_timeline, &calls);
   print_cost(
-      "kp export --format perfetto, calls", calls,
+      "kp export --format perfetto, calls", calls, 3,
       (const char *[]){KP_COMMAND, "export", "profile.timeline", "--format", "perfetto", NULL});
 }
 
@@ -50,8 +66,11 @@ void bench_commands(const contest *c) {
   (void)fputs("\nthe kp command, with its peak RSS\n", results);
   merge_files(100);
   merge_files(1000);
+  compare_runs(10);
+  compare_runs(100);
   convert_timeline(100000);
   convert_timeline(10000000);
   write_made_up_profile("large/r0.json", 100000, 0, 1);
-  print_cost("kp report, kernels", 100000, (const char *[]){KP_COMMAND, "report", "large", NULL});
+  print_cost("kp report, kernels", 100000, 3,
+             (const char *[]){KP_COMMAND, "report", "large", NULL});
 }

@@ -1,5 +1,6 @@
 #include "tests/bench/made_up.h"
 
+#include "common/base/figure.h"
 #include "common/base/scratch.h"
 #include "common/json/profile_json.h"
 
@@ -56,7 +57,7 @@ static void drain(kp_out *out) {
   }
 }
 
-void write_made_up_profile(const char *path, size_t kernels, size_t rank, size_t size) {
+void write_made_up_run(const char *path, size_t kernels, size_t rank, size_t size, size_t run) {
   char buffer[8192];
   (void)snprintf(buffer, sizeof buffer, "%s", path);
   mkdir(dirname(buffer), 0700);
@@ -69,8 +70,17 @@ void write_made_up_profile(const char *path, size_t kernels, size_t rank, size_t
   kp_scratch_init(&memory);
   kp_profile profile;
   make_up_profile(&profile, &memory.arena, kernels, rank, size);
+  profile.run.launch = kp_profile_copy_name(&profile, kp_figure_count((double)run).text)->text;
+  profile.run.openmp_threads = (double)run;
+  KP_EACH (kp_rank, own, profile.ranks.rows) {
+    own->key.pid = profile.run.pid = (double)run;
+  }
   kp_profile_write_json(&out, &profile);
   kp_out_flush(&out);
   (void)fclose(out.context);
   kp_scratch_release(&memory);
+}
+
+void write_made_up_profile(const char *path, size_t kernels, size_t rank, size_t size) {
+  write_made_up_run(path, kernels, rank, size, 1);
 }

@@ -251,6 +251,72 @@ TEST(the_example_names_the_slow_rank) {
   assert_field(node(o.profile, "step>stencil"), "calls", 3 * 40);
 }
 
+static const char *study_folder(const char *name, unsigned count) {
+  char prefix[64];
+  (void)snprintf(prefix, sizeof prefix, "%s/%u/", name, count);
+  return output_to(prefix);
+}
+
+// The figure in this column of the CSV's line that has `part`.
+static double cell_of(const char *csv, const char *part, size_t column) {
+  const char *at = line_with(csv, part);
+  while (column--) {
+    at = strchr(at, ',') + 1;
+  }
+  return strtod(at, NULL);
+}
+
+// Whatever the machine's load, the parts add up, and the ratios follow from the times.
+static void check_study(const char *folder, const char *option, const char *run, double ideal) {
+  char part[64];
+  (void)snprintf(part, sizeof part, "%s/1,1,1,,", folder);
+  const char *csv = ended_well(KP("compare", option, folder, "-f", "csv", "--table", "runs")).out;
+  double base_ns = cell_of(csv, part, 5);
+  double ns = cell_of(csv, run, 5);
+  assert_between(cell_of(csv, run, 6) * ns / base_ns, 0.9999, 1.0001);
+  assert_between(cell_of(csv, run, 7) * ideal * ns / base_ns, 0.9999, 1.0001);
+  const char *line = line_with(csv, run);
+  double parts_ns = 0;
+  for (size_t i = 0, commas = occurrences(line, ","); i < 4; i++) {
+    parts_ns += cell_of(csv, run, commas - i);
+  }
+  assert_between(parts_ns, ns - 4, ns + 4);
+}
+
+TEST(studies_of_the_example_by_threads_and_by_ranks) {
+  workspace_clear();
+  char command[2048];
+  for (unsigned threads = 1; threads <= 2; threads++) {
+    (void)snprintf(command, sizeof command,
+                   "env OMP_NUM_THREADS=%u OMP_WAIT_POLICY=passive '%s=%s' '%s' 9", threads,
+                   variable, KP_LIBRARY, example);
+    ended_well(launch(1, command, study_folder("threads", threads), "KP_MPI=off"));
+  }
+  (void)snprintf(command, sizeof command, "env '%s=%s' '%s' 3", variable, KP_LIBRARY, example);
+  for (unsigned ranks = 1; ranks <= 4; ranks *= 2) {
+    ended_well(
+        launch(ranks, command, study_folder("ranks", ranks), ranks == 2 ? NULL : "KP_MPI=off"));
+  }
+  outcome o = run_kp(WITH("compare", "ranks", "--weak"), WITH("COLUMNS=400"));
+  assert_string_equal(ended_well(o).err, "");
+  assert_contains(o.out, ", by ranks: weak scaling\n");
+  assert_contains(o.out, "From 1 rank to 4 ranks the efficiency is ");
+  // Only the largest job has the slow rank, whose kernel does 60 times the work.
+  assert_contains(line_with(o.out, "  imbalance  +"), "Rank 3 has ");
+  assert_contains(o.out, "above all in \"material\"");
+  assert_contains(from_heading(o.out, "MPI calls"), "MPI_Sendrecv_replace in exchange");
+  assert_int_equal(occurrences(KP("compare", "ranks", "-f", "csv").out, ",,stencil,"), 3);
+  check_study("ranks", "--weak", "ranks/2,1,2,,", 1);
+  check_study("ranks", "--by=ranks", "ranks/4,1,4,,", 4);
+
+  if (strstr(KP("report", "threads/2").out, "OpenMP x 2 threads")) {
+    assert_contains(KP("compare", "threads").out, ", by threads: strong scaling\n");
+    check_study("threads", "--by=threads", "threads/2,2,1,,", 2);
+  } else {
+    skip(); // This Kokkos has no threads.
+  }
+}
+
 int main(int argc, char **argv) {
   if (argc != 3 && argc != 5) {
     return 2;
@@ -260,7 +326,8 @@ int main(int argc, char **argv) {
   if (argc == 5) {
     example = argv[3];
     variable = argv[4];
-    const struct CMUnitTest on_kokkos[] = {T(the_example_names_the_slow_rank)};
+    const struct CMUnitTest on_kokkos[] = {T(the_example_names_the_slow_rank),
+                                           T(studies_of_the_example_by_threads_and_by_ranks)};
     return cmocka_run_group_tests(on_kokkos, NULL, NULL);
   }
   const struct CMUnitTest tests[] = {

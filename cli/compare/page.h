@@ -1,0 +1,21 @@
+// The parts of a study's page. It is drawn here, and has no script.
+#pragma once
+
+#include "cli/compare/figures.h"
+
+enum {
+  KP_COLOURED_KERNELS = 4 // Those that have a line and a colour of their own.
+};
+
+// Made by embed.cmake. Ends with a zero.
+extern const unsigned char kp_study_style[];
+
+// Safe between tags and in a quoted attribute. Control characters are shown as in a terminal.
+void kp_html_text(kp_out *out, const char *text);
+// One item of a legend.
+void kp_html_key(kp_out *out, const char *colour, const char *text);
+
+// Speed-up and efficiency against the cores, for the setups that have this baseline.
+void kp_page_write_plots(kp_out *out, const kp_study *study, const kp_setup *base);
+// A bar for each setup, divided into the parts of its time.
+void kp_page_write_bars(kp_out *out, const kp_study *study);

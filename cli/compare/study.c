@@ -1,0 +1,40 @@
+#include "cli/compare/study.h"
+
+#include "cli/command.h"
+#include "cli/io/message.h"
+
+#include <stdlib.h>
+
+void kp_study_init(kp_study *study, bool weak) {
+  *study = (kp_study){.weak = weak};
+  kp_scratch_init(&study->memory);
+  kp_profile_init(&study->all, &study->memory.arena);
+}
+
+void *kp_study_alloc(kp_study *study, size_t count, size_t bytes) {
+  void *memory = kp_arena_alloc(&study->memory.arena, count * bytes);
+  if (!memory) {
+    kp_say("there is not enough memory to compare the runs");
+    exit(KP_EXIT_TROUBLE);
+  }
+  return memory;
+}
+
+const char *kp_study_keep(kp_study *study, const char *text) {
+  return kp_name_text(kp_profile_copy_name(&study->all, text));
+}
+
+void kp_study_remark(kp_study *study, kp_sequence *remarks, const char *topic, const char *text) {
+  kp_remark *remark = kp_study_alloc(study, 1, sizeof *remark);
+  *remark = (kp_remark){.topic = topic, .text = kp_study_keep(study, text)};
+  kp_sequence_append(remarks, &remark->entry);
+}
+
+const char *kp_run_variable(const kp_study_run *run, const char *name) {
+  KP_EACH (const kp_setting, setting, run->profile->run.environment.rows) {
+    if (strcmp(setting->key.name->text, name) == 0) {
+      return kp_name_text(setting->value);
+    }
+  }
+  return NULL;
+}

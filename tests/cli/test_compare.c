@@ -1,0 +1,330 @@
+// kp compare, on studies whose speed-ups are known exactly.
+#include "tests/cli/made_profile.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MS UINT64_C(1000000)
+
+static unsigned threads, rank;
+static uint64_t extra_ms;
+
+// At one thread: 800 ms that divide, 100 ms in a kernel that does not, and 100 ms of host code.
+static void amdahl(void) {
+  launch("parallel", 10, 80 * MS / threads);
+  launch("stuck", 10, 10 * MS);
+  tool.push("output");
+  advance((100 + extra_ms) * MS);
+  tool.pop();
+}
+
+static const char *json_of(const char *prefix) {
+  static char name[256];
+  (void)snprintf(name, sizeof name, "%s.json", prefix);
+  return name;
+}
+
+// `setting` may be NULL.
+static void record(const char *prefix, void (*events)(void), unsigned count, const char *setting) {
+  threads = count;
+  play(events, WITH(output_to(prefix), "KP_SNAPSHOT=off", setting));
+  char members[128];
+  (void)snprintf(members, sizeof members, "{\"openmp_threads\": %u, \"runqueue_ns\": 0}", count);
+  edit_run(json_of(prefix), members);
+  extra_ms = 0;
+}
+
+static void record_amdahl(void) {
+  workspace_clear();
+  record("study/a", amdahl, 4, "OMP_NUM_THREADS=4");
+  record("study/b", amdahl, 1, "OMP_NUM_THREADS=1");
+  record("study/deeper/c", amdahl, 2, "OMP_NUM_THREADS=2");
+}
+
+static const char *output_of(const char *const *arguments) {
+  outcome o = run_kp(arguments, WITH("COLUMNS=400"));
+  assert_string_equal(o.err, "");
+  assert_exited_with(o, 0);
+  return o.out;
+}
+
+#define COMPARE(...) output_of(WITH("compare", __VA_ARGS__))
+#define assert_row(text, start, row) assert_string_equal(row_with(text, start), row)
+
+TEST(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up) {
+  record_amdahl();
+  const char *text = COMPARE("study");
+  assert_contains(text, "3 runs of test_cli_compare, by threads: strong scaling\n\n");
+  assert_in_order(text, "  1 thread", "  2 threads");
+  assert_row(text, "  2 threads", "2 threads 600 ms 1.67x 83% 500 ms 100 ms");
+  assert_row(text, "  4 threads", "4 threads 400 ms 2.50x 63% 300 ms 100 ms");
+  assert_contains(text, "the run takes 400 ms, which is 150 ms more than the ideal.\n");
+  assert_contains(text, "serial     +75.0 ms (50%): Code outside kernels stays at 100 "
+                        "ms. Its largest part is the region \"output\". It alone holds the "
+                        "speed-up below 10.0x.\n");
+  assert_contains(text, "kernel     +75.0 ms (50%): \"stuck\" stays at 100 ms.\n\n");
+  assert_row(from_heading(text, "Lost against"), "  2 threads",
+             "2 threads +100 ms +50.0 ms +50.0 ms");
+  assert_row(text, "  parallel", "parallel 800 ms 400 ms 2.00x 100% 200 ms 4.00x 100%");
+  assert_row(text, "  output", "output 100 ms 100 ms 1.00x 50% 100 ms 1.00x 25%");
+
+  text = COMPARE("study", "--format", "csv");
+  assert_true(kp_starts_with(text, "run,threads,ranks,label,name,total_ns,speedup,efficiency,"));
+  assert_int_equal(occurrences(text, "\n"), 1 + 3 * 2);
+  assert_contains(text, "\nstudy/a,4,1,,parallel,200000000,4,1,");
+  assert_contains(text, "\nstudy/deeper/c,2,1,,stuck,100000000,1,0.5,");
+  assert_contains(COMPARE("study", "-f", "csv", "--table", "regions"), ",output,100000000,1,0.25,");
+  assert_contains(COMPARE("study", "--weak", "-f", "csv"), "\nstudy/a,4,1,,stuck,100000000,1,1,");
+
+  COMPARE("study", "-o", "page.html");
+  text = run_file(in_workspace("page.html"));
+  assert_contains(text, "Whole run, 4 threads: 400 ms, speed-up 2.50x, efficiency 63%");
+  // The kernel that scales lies on the ideal, from corner to corner.
+  assert_contains(text, "class=\"ideal\" d=\"M44.0 212.0L344.0 10.0\"");
+  assert_contains(text, "\"k0\"><polyline points=\"44.0,212.0 194.0,111.0 344.0,10.0 \"");
+  assert_contains(text, "<i class=\"serial\" style=\"width:25.00%\"");
+  assert_contains(text, "prefers-color-scheme: dark");
+}
+
+TEST(repeats_give_a_median_and_a_spread_without_the_run_that_died) {
+  record_amdahl();
+  static const uint64_t extras_ms[] = {300, 20, 900};
+  static const char *const names[] = {"study/d", "study/e", "study/f"};
+  for (size_t i = 0; i < KP_COUNT(names); i++) {
+    extra_ms = extras_ms[i];
+    record(names[i], amdahl, 4, NULL);
+  }
+  edit_run("study/f.json", "{\"status\": \"signal\", \"signal\": 11}");
+  const char *text = COMPARE("study");
+  assert_row(text, "  4 threads", "4 threads 4 420 ms +/-35.7% 2.38x 60% 300 ms 120 ms died");
+  assert_contains(text, "study/f: It is left out of the medians. SIGSEGV");
+  assert_contains(COMPARE("study", "-f", "csv", "--table", "runs"),
+                  ",1300000000,,,4 threads,420000000,400000000,700000000,died,");
+  assert_row(COMPARE("study/a", "study/e", "study/b"), "  4 threads",
+             "4 threads 2 410 ms +/-2.4% 2.44x 61% 300 ms 110 ms");
+  assert_contains(COMPARE("study/d", "study/e"), "they count as repeats");
+  assert_row(COMPARE("study/d", "study/e", "--by", "run"), "  study/e",
+             "study/e 420 ms 1.67x 300 ms 120 ms");
+}
+
+TEST(marked_runs_are_named_and_one_that_died_is_no_baseline) {
+  record_amdahl();
+  edit_run("study/b.json", "{\"status\": \"mpi_abort\", \"abort_code\": 3}");
+  edit_run("study/a.json", "{\"runqueue_ns\": 100000000, \"filtered_launches\": 7}");
+  const char *text = COMPARE("study");
+  assert_row(text, "  1 thread", "1 thread 1.00 s 900 ms 100 ms died");
+  assert_row(text, "  4 threads", "4 threads 400 ms 1.50x 75% 300 ms 100 ms filtered, waited");
+  assert_contains(text, "study/a: KP_FILTER left out 7 of its launches");
+  assert_contains(text, "It waited 100 ms (25.0%) for a core");
+  assert_contains(text, "so the machine may be the cause");
+  assert_contains(COMPARE("study", "-f", "html"), "<b>study/b</b>: It was cut short");
+}
+
+TEST(it_finds_what_varies) {
+  workspace_clear();
+  record("labels/1", amdahl, 1, "KP_LABEL=old");
+  extra_ms = 250;
+  record("labels/2", amdahl, 1, "KP_LABEL=new");
+  const char *text = COMPARE("labels");
+  assert_contains(text, ", by label\n");
+  assert_row(text, "  new", "new 1.25 s 0.80x 900 ms 350 ms");
+  assert_contains(text, "\"new\" takes 250 ms more than \"old\", which is the fastest.");
+  assert_contains(text, "host       +250 ms (100%)");
+  assert_contains(COMPARE("labels", "-f", "csv"), ",1,1,new,stuck,100000000,1,,");
+  assert_refused(KP("compare", "labels", "--by", "threads"),
+                 "the runs do not differ in 'threads'. Here --by can be: label, run");
+
+  record("more/3", amdahl, 2, "KP_LABEL=old");
+  extra_ms = 250;
+  record("more/4", amdahl, 2, "KP_LABEL=new");
+  text = COMPARE("labels", "more");
+  assert_row(text, "  2 threads, old", "2 threads, old 600 ms 1.67x 83% 500 ms 100 ms");
+  assert_row(text, "  2 threads, new", "2 threads, new 850 ms 1.47x 74% 500 ms 350 ms");
+  assert_row(COMPARE("labels", "more", "--by", "label"), "  new, 2 threads",
+             "new, 2 threads 850 ms 0.71x 500 ms 350 ms");
+
+  // The number of threads in a command line is no further difference, but the input is.
+  edit_run("labels/1.json", "{\"label\": \"try 1\", \"command\": \"app -t 1 -n 1 -in a\"}");
+  edit_run("labels/2.json", "{\"label\": \"try 2\", \"command\": \"app -t 1 -n 1 -in b\"}");
+  edit_run("more/3.json", "{\"label\": \"try 3\", \"command\": \"app -t 2 -n 1 -in a\"}");
+  edit_run("more/4.json", "{\"label\": \"try 4\", \"command\": \"app -t 2 -n 1 -in b\"}");
+  text = COMPARE("labels", "more");
+  assert_row(text, "  2 threads, -in b", "2 threads, -in b 850 ms 1.47x 74% 500 ms 350 ms");
+  assert_lacks(text, "--weak");
+  assert_contains(COMPARE("labels/1", "more/4"), "add --weak");
+
+  record("bind/1", amdahl, 1, "OMP_PROC_BIND");
+  record("bind/2", amdahl, 1, "OMP_PROC_BIND=close");
+  text = COMPARE("bind");
+  assert_contains(text, ", by OMP_PROC_BIND\n");
+  assert_in_order(text, "  OMP_PROC_BIND unset", "  OMP_PROC_BIND=close");
+}
+
+static void renamed_kernels(void) {
+  kernel(threads == 1 ? "flow.cpp::112::Fluxes" : "flow.cpp::115::Fluxes", 400 * MS / threads);
+  for (unsigned i = 0; i < 12 * threads; i++) {
+    char label[32];
+    (void)snprintf(label, sizeof label, "advect_%u", i);
+    kernel(label, 10 * MS / threads);
+  }
+  uint64_t outer = begin("outer");
+  kernel("inner", 100 * MS);
+  end(outer);
+  launch("halo", threads - 1, 60 * MS);
+}
+
+TEST(rows_are_paired_and_folded_and_a_nested_kernel_counts_once) {
+  workspace_clear();
+  record("one", renamed_kernels, 1, NULL);
+  record("two", renamed_kernels, 2, NULL);
+  const char *text = COMPARE("two", "one");
+  assert_row(text, "  flow.cpp", "flow.cpp::112::Fluxes 400 ms 200 ms 2.00x 100%");
+  assert_row(text, "  advect_N", "advect_N (24 labels) 120 ms 120 ms 1.00x 50%");
+  assert_row(text, "  halo", "halo - 60.0 ms - -");
+  assert_contains(text,
+                  "+60.0 ms (35%): \"halo\" goes from 0 ns to 60.0 ms. The baseline does not");
+  assert_contains(text, "It is launched 24 times, against 12.");
+  assert_contains(text, "+50.0 ms (29%): \"outer\"");
+  assert_lacks(text, "\"inner\"");
+}
+
+static uint64_t late_host_ms;
+
+static void one_rank(void) {
+  start_with_fake_clock();
+  mpi_scene(rank == 2 ? late_host_ms : 100, "refine", false);
+  tool.finalize();
+}
+
+// The launcher names no job, and all the files lie in one folder.
+static void record_job(const char *prefix, unsigned size, uint64_t host_ms) {
+  late_host_ms = host_ms;
+  for (rank = 0; rank < size; rank++) {
+    char settings[2][64];
+    (void)snprintf(settings[0], sizeof settings[0], "PMI_RANK=%u", rank);
+    (void)snprintf(settings[1], sizeof settings[1], "PMI_SIZE=%u", size);
+    run_function(one_rank, WITH(settings[0], settings[1], output_to(prefix), "KP_LOG=off",
+                                "KP_SNAPSHOT=off"));
+  }
+}
+
+TEST(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance) {
+  workspace_clear();
+  record_job("jobs/two", 2, 100);
+  record_job("jobs/four", 4, 700);
+  record_job("jobs/", 4, 700);
+  const char *text = COMPARE("jobs");
+  assert_contains(text, "3 runs of test_cli_compare, by ranks: strong scaling\n");
+  assert_contains(row_with(text, "  4 ranks"),
+                  "4 ranks 2 1.00 s +/-0.0% 1.00x 50% 200 ms 250 ms 100 ms 450 ms");
+  assert_row(from_heading(text, "Lost against"), "  4 ranks",
+             "4 ranks +500 ms +100 ms +200 ms -250 ms +450 ms");
+  assert_contains(text,
+                  "+450 ms (90%): Waiting for the busiest rank goes from 0 ns to 450 ms. Rank "
+                  "2 has 2.00 times the mean work, above all in the region \"refine\".");
+  assert_row(from_heading(text, "MPI calls"), "  MPI_Send",
+             "MPI_Send in solve 50.0 ms 50.0 ms 1.00x 50%");
+  assert_contains(COMPARE("jobs", "--weak"),
+                  "the efficiency is 100%, so little or nothing is lost");
+
+  assert_exited_with(KP("merge", "jobs/four", "-o", "jobs/merged.json"), 0);
+  assert_exited_with(KP("merge", "jobs/four", "jobs/two", "-o", "jobs/mixed.json"), 0);
+  outcome o = KP("compare", "jobs");
+  assert_contains(o.out, "3 runs of");
+  assert_contains(o.err, "1 file is left out for ranks that came before, such as jobs/merged.json");
+  assert_contains(o.err, "jobs/mixed.json is a merge of several runs");
+  assert_refused(KP("compare", "jobs/four-r0.json", "jobs/merged.json"), "not both");
+  assert_refused(KP("compare", "jobs/four"), "the profiles are of one run");
+  assert_int_equal(unlink(in_workspace("jobs/four-r1.json")), 0);
+  assert_contains(COMPARE("jobs/two", "jobs/four"),
+                  "jobs/four: There is no profile of these ranks: 1.");
+}
+
+static void save_as_on_windows(const char *name) {
+  json_t *profile = open_profile(name);
+  char *text = json_dumps(profile, JSON_INDENT(4) | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+  FILE *file = fopen(in_workspace(name), "we");
+  (void)fputs("\xef\xbb\xbf", file);
+  for (const char *at = text; *at; at++) {
+    (void)fprintf(file, "%s%c", *at == '\n' ? "\r" : "", *at);
+  }
+  assert_int_equal(fclose(file), 0);
+  free(text);
+  json_decref(profile);
+}
+
+static void awkward_labels(void) {
+  kernel("=1+1,\"x\"", 800 * MS / threads);
+  kernel("</title><script>\xc3\xa9&\033[31m", 100 * MS);
+  kernel("a\\\", \"histogram\": [", 50 * MS);
+  kernel("histogram", 50 * MS);
+}
+
+TEST(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same) {
+  workspace_clear();
+  record("s/<b>", awkward_labels, 1, "KP_LABEL=@<img src=x>");
+  record("s/2", awkward_labels, 2, "KP_LABEL=\"><i>");
+  const char *page = COMPARE("s", "--by", "label", "-f", "html");
+  assert_lacks(page, "<script");
+  assert_lacks(page, "<img");
+  assert_lacks(page, "\033");
+  assert_contains(page, "&#60;/title&#62;&#60;script&#62;\xc3\xa9&#38;\\x1b[31m");
+  assert_contains(page, "&#34;&#62;&#60;i&#62;");
+  assert_lacks(COMPARE("s", "--by", "label"), "\033");
+  char *csv = strdup(COMPARE("s", "-f", "csv"));
+  assert_contains(csv, "\ns/<b>,1,1,'@<img src=x>,\"'=1+1,\"\"x\"\"\",800000000,1,1,");
+  assert_contains(csv, ",\"a\\\"\", \"\"histogram\"\": [\",50000000,1,0.5,");
+  assert_contains(csv, ",histogram,50000000,1,0.5,");
+  save_as_on_windows("s/2.json");
+  save_as_on_windows("s/<b>.json");
+  assert_string_equal(COMPARE("s", "-f", "csv"), csv);
+  free(csv);
+
+  workspace_write("s/3.json", "{\n\"live\": [\n1,\n2],\n\"run\": oops}");
+  assert_refused(KP("compare", "s"), "s/3.json: it is not valid JSON: line 5,");
+  assert_refused(KP("compare", "s", "--format", "pdf"), "They are: table, csv, html");
+  assert_refused(KP("compare", "s", "-o", "s/2.json"), "s/2.json is an input");
+}
+
+TEST(a_run_s_prefix_stands_for_its_files) {
+  workspace_clear();
+  record("app", amdahl, 1, NULL);
+  workspace_write("app", "\177ELF");
+  assert_int_equal(chmod(in_workspace("app"), 0700), 0);
+  assert_contains(output_of(WITH("report", "app")), "Wall 1.00 s");
+  record_job("job[1]", 2, 100);
+  record("job[1]-r2x", amdahl, 1, NULL);
+  assert_contains(output_of(WITH("report", "job[1]")), " 2 ranks, ");
+  record_job("each-%p", 4, 100);
+  assert_contains(output_of(WITH("report", "each-%p")), " 4 ranks, ");
+  assert_contains(output_of(WITH("diff", "app", "job[1]")), "2 ranks");
+  assert_refused(KP("html", "app", "-o", "app.json"), "app.json is an input");
+  assert_refused(KP("report", "ap"), "ap: No such file");
+
+  record_job("app", 2, 100);
+  outcome o = KP("report", "app");
+  assert_contains(o.out, " 2 ranks, ");
+  assert_contains(o.err, "The newer is read: app-r0.json and the other ranks");
+}
+
+TEST(a_gzipped_profile_is_called_that) {
+  workspace_clear();
+  assert_int_equal(mkdir(in_workspace("old"), 0700), 0);
+  workspace_write("old/run.json.gz", "\x1f\x8b\x08\x08");
+  static const char *const names[] = {"old/run.json.gz", "old/run.json", "old/run"};
+  for (size_t i = 0; i < KP_COUNT(names); i++) {
+    assert_refused(KP("report", names[i]), "old/run.json.gz: it is gzipped. Unpack it with gunzip");
+  }
+  assert_refused(KP("compare", "old/run.json.gz"), "it is gzipped");
+  assert_refused(KP("report", "old"), "old: this folder has only gzipped .json files");
+  record("old/new", amdahl, 1, NULL);
+  assert_contains(KP("report", "old").err, "gzipped files, such as old/run.json.gz, are left out");
+}
+
+RUN_TESTS(T(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up),
+          T(repeats_give_a_median_and_a_spread_without_the_run_that_died),
+          T(marked_runs_are_named_and_one_that_died_is_no_baseline), T(it_finds_what_varies),
+          T(rows_are_paired_and_folded_and_a_nested_kernel_counts_once),
+          T(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance),
+          T(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same),
+          T(a_run_s_prefix_stands_for_its_files), T(a_gzipped_profile_is_called_that))
