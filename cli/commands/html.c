@@ -1,9 +1,8 @@
 #include "cli/command.h"
 #include "cli/html/page.h"
 
-static void write_page(kp_output *output, kp_profile *profile, const void *unused) {
-  (void)unused;
-  kp_page_write(&output->out, profile);
+static void write_page(kp_output *output, kp_profile *profile, const void *rank_times) {
+  kp_page_write(&output->out, profile, (kp_rank_times *)rank_times);
 }
 
 static int run(int argc, char **argv) {
@@ -16,8 +15,14 @@ static int run(int argc, char **argv) {
   if (optind == argc) {
     return kp_bad_usage(&kp_html_command, "name a profile, or a folder of them");
   }
-  return kp_load_and_write(argc, argv, load,
-                           (kp_profile_writer){write_page, NULL, "to make the page"});
+  kp_rank_times rank_times;
+  kp_rank_times_init(&rank_times);
+  load.each_file.visit = kp_rank_times_add;
+  load.each_file.context = &rank_times;
+  int status = kp_load_and_write(argc, argv, load,
+                                 (kp_profile_writer){write_page, &rank_times, "to make the page"});
+  kp_rank_times_release(&rank_times);
+  return status;
 }
 
 const kp_command kp_html_command = {

@@ -1,26 +1,32 @@
-// Makes profiles with the real library, pages with the real kp, and opens them in Chromium.
+// Makes profiles with the real library, pages with the real kp, and opens them in a browser.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-/** @import { Locator, Page } from 'playwright-core' */
+import playwright from 'playwright-core';
+/** @import { BrowserType, Locator, Page } from 'playwright-core' */
 
-const [kp, scenes, executablePath] = process.argv.slice(2).map((path) => resolve(path));
+export const isFirefox = process.argv[2] === 'firefox';
+const [kp, scenes, executablePath] = process.argv.slice(3).map((path) => resolve(path));
 const folder = mkdtempSync(join(tmpdir(), 'kp-html-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 
-const browser =
-  await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+/** @type {BrowserType} Playwright's usual driver needs a patched Firefox; this one does not. */
+const stockFirefox = Reflect.get(playwright, '_bidiFirefox');
+const browser = await (isFirefox
+  ? stockFirefox.launch({ executablePath, firefoxUserPrefs: { 'network.dns.disabled': true } })
+  : playwright.chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] }));
 // One tab for all the tests, since a new one costs more than a test does.
-const tab = await browser.newPage({ offline: true });
+const tab = await browser.newPage({ offline: !isFirefox, hasTouch: true });
+tab.setDefaultTimeout(20000);
 let fileCount = 0;
 let url = '';
 /** @type {string[]} */
 let problems = [];
-tab.on('request', (request) => request.url() === url || problems.push(request.url()));
+tab.on('request', (request) =>
+  [url, 'data:,'].includes(request.url()) || problems.push(request.url()));
 tab.on('console', (message) => problems.push(message.text()));
 tab.on('pageerror', (error) => problems.push(String(error)));
 tab.on('dialog', (dialog) => problems.push(dialog.message()) && dialog.dismiss());
@@ -37,7 +43,7 @@ export function record(scene, settings = {}) {
   const prefix = join(folder, `profile${fileCount++}`);
   const env = { KP_LOG: 'off', KP_SNAPSHOT: 'off', KP_OUTPUT: `${prefix}-%r`, ...settings };
   const { status, signal, stderr } = spawnSync(scenes, scene, { env, encoding: 'utf8' });
-  assert.ok(status === 0 || scene.includes('abort') || signal === 'SIGTERM', stderr);
+  assert.ok(status === 0 || scene.includes('abort') || (scene[0] === 'crash' && signal), stderr);
   return `${prefix}-${settings.PMI_RANK ?? 0}.json`;
 }
 
@@ -50,6 +56,21 @@ export function edited(path, change) {
   return copy;
 }
 
+/** The path of what kp merge makes of them. @param {string[]} profiles */
+export function merged(profiles) {
+  const file = join(folder, `merged${fileCount++}.json`);
+  execFileSync(kp, ['merge', ...profiles, '-o', file], { stdio: 'pipe' });
+  return file;
+}
+
+/** A job of copies. @param {number} size @param {(rank: number) => string} originalOf */
+export function job(size, originalOf) {
+  return Array.from({ length: size }, (_, rank) => edited(originalOf(rank), (profile) => {
+    Object.assign(profile.run, { rank, world_size: size });
+    profile.ranks[0].rank = rank;
+  }));
+}
+
 /**
  * Runs `check` on the page of these profiles. Any request, dialog or console message fails.
  * @param {string[]} profiles @param {(page: Page) => Promise<void>} check
@@ -60,7 +81,7 @@ export async function onPage(profiles, check) {
   url = pathToFileURL(file).href;
   problems = [];
   await tab.setViewportSize({ width: 1100, height: 600 });
-  await tab.emulateMedia({ colorScheme: 'light' });
+  if (!isFirefox) await tab.emulateMedia({ colorScheme: 'light' });
   await tab.goto(url);
   assert.deepEqual(problems, []);
   await check(tab);
@@ -68,11 +89,26 @@ export async function onPage(profiles, check) {
   assert.deepEqual(problems, []);
 }
 
-/** The texts of a table's column, from the top. @param {Locator} within @param {string} title */
+/**
+ * The texts of a column of the first table, from the top, without what has moved under them.
+ * @param {Locator} within @param {string} title
+ */
 export async function column(within, title) {
-  const index = (await within.locator('th').allTextContents()).indexOf(title);
-  assert.notEqual(index, -1, `no column ${title}`);
-  return within.locator(`.row > td:nth-child(${index + 1})`).allTextContents();
+  const texts = await within.locator('table').first().evaluate((table, wanted) => {
+    const { rows: [head, ...rows] } = /** @type {HTMLTableElement} */ (table);
+    const index = [...head.cells].findIndex((cell) => cell.textContent === wanted);
+    return index < 0 ? null : rows.filter((row) => row.matches('.row'))
+      .map((row) => row.cells[index].firstChild?.textContent ?? '');
+  }, title);
+  assert.ok(texts, `no column ${title}`);
+  return texts;
+}
+
+/** Each frame's title, and its width in percent of the graph. @param {Page} page */
+export async function frameWidths(page) {
+  return Object.fromEntries(await page.locator('.frame').evaluateAll((frames) =>
+    frames.map((frame) => [frame.firstChild?.firstChild?.textContent,
+      Math.round(100 * frame.clientWidth / frames[0].clientWidth)])));
 }
 
 /** @param {Page} page @param {string} title */

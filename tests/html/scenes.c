@@ -1,6 +1,6 @@
 // Plays runs with exact times against the real library, for the browser test to look at.
-// Usage: html_scenes solver | crash | many | empty | labels LABEL... | rank MILLISECONDS
-//                    | mpi MILLISECONDS REGION [abort]
+// Usage: html_scenes solver | crash SIGNAL | many | deep | empty | labels LABEL...
+//                    | rank MILLISECONDS | mpi MILLISECONDS REGION [abort]
 #include "tests/support/scenario.h"
 
 #include <signal.h>
@@ -29,13 +29,13 @@ static void solver(void) {
   deallocate("Host", "matrix", 0x1000, 6 * MIB);
 }
 
-static void crash(void) {
+static void crash(int signal) {
   allocate("Host", "in use", 0x1000, MIB);
   tool.push("solve");
   device_kernel("unfenced", MS);
   kernel("spmv", MS);
   begin("doomed");
-  require(raise(SIGTERM) == 0);
+  require(raise(signal) == 0);
 }
 
 static void many(void) {
@@ -43,6 +43,24 @@ static void many(void) {
     char label[32];
     (void)snprintf(label, sizeof label, "kernel %05u", i);
     kernel(label, 100000 + i);
+  }
+}
+
+// Three kernels are called "needle": a wide one, a thin and deep one, and one that takes no time.
+static void deep(void) {
+  enum {
+    LEVELS = 40
+  };
+  tool.push("Solver::apply");
+  kernel("Solver::apply::needle", 300 * MS);
+  kernel("instant needle", 0);
+  for (size_t i = 0; i < LEVELS; i++) {
+    tool.push("descend");
+  }
+  kernel("bottom", 700 * MS);
+  kernel("thin needle", 1000);
+  for (size_t i = 0; i <= LEVELS; i++) {
+    tool.pop();
   }
 }
 
@@ -71,8 +89,10 @@ int main(int argc, char **argv) {
   start_with_fake_clock();
   if (!strcmp(scene, "solver")) {
     solver();
-  } else if (!strcmp(scene, "crash")) {
-    crash();
+  } else if (!strcmp(scene, "crash") && argc == 3) {
+    crash((int)strtol(argv[2], NULL, 10));
+  } else if (!strcmp(scene, "deep")) {
+    deep();
   } else if (!strcmp(scene, "many")) {
     many();
   } else if (!strcmp(scene, "labels")) {

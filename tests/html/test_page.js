@@ -1,34 +1,26 @@
 // The page as a reader uses it. scenes.c has the runs, whose times are exact.
 import assert from 'node:assert/strict';
-import { after, describe, it } from 'node:test';
+import { it } from 'node:test';
 import {
-  assertText, cardNamed, closeBrowser, column, edited, onPage, press, record,
+  assertText, cardNamed, column, edited, frameWidths, job, onPage, press, record,
 } from './harness.js';
-/** @import { Page } from 'playwright-core' */
 
 const FILL = 'app::Fill<View<double*>,3>';
-const solver = record(['solver']);
 
-/** Each frame's name, and its width in percent of the graph. @param {Page} page */
-async function frameWidths(page) {
-  return Object.fromEntries(await page.locator('.frame').evaluateAll((frames) =>
-    frames.map((frame) => [frame.firstChild?.firstChild?.textContent,
-      Math.round(100 * frame.clientWidth / frames[0].clientWidth)])));
-}
-
-/** @param {Page} page */
-function sidewaysOverflow(page) {
-  return page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-}
-
-describe('the page', () => {
-  after(closeBrowser);
+export function pageTests() {
+  const solver = record(['solver']);
+  const mpiScene = record(['mpi', '100', 'wait']);
 
   it('opens with the headline, the findings and memory', () => onPage([solver], async (page) => {
     await assertText(page.locator('.tiles'),
       /Wall time 1\.00 s .*In kernels 900 ms 90\.0% of wall Launches 301 of 3 kernels.* 8\.00 MiB/);
-    await assertText(page.locator('.time-bar'), /spmv 60\.0% dot 20\.0% .* outside kernels 10\.0%/);
-    await assertText(page.locator('.finding'), /2\.00 MiB in 1 allocation was never freed/);
+    const ranking = page.locator('.ranking');
+    assert.deepEqual(await column(ranking, 'Name'), ['spmv', 'dot', FILL, 'after dot']);
+    assert.deepEqual(await column(ranking, 'Of wall'), ['60.0%', '20.0%', '10.0%', '10.0%']);
+    assert.deepEqual(await column(ranking, 'Kind'), ['kernel', 'kernel', 'kernel', 'host']);
+    await press(ranking, 'spmv');
+    await assertText(ranking.locator('.detail'), /Calls 100 Total 600 ms/);
+    await assertText(page.locator('.finding').last(), /2\.00 MiB in 1 allocation was never freed/);
     assert.equal(await page.locator('.caveat, .alarm, #ranks').count(), 0);
 
     const holders = cardNamed(page, 'Held at the Host peak');
@@ -38,27 +30,6 @@ describe('the page', () => {
     await page.locator('#memory .plot').press('End');
     await assertText(page.locator('#memory .readout'), /At 1\.00 s: Kokkos 2\.00 MiB/);
   }));
-
-  const MARKUP = '<img src=x onerror=alert(1)>';
-  const mpiRank = (/** @type {number} */ rank, /** @type {string[]} */ ...more) =>
-    record(['mpi', rank ? '700' : '100', MARKUP, ...more], { PMI_RANK: `${rank}`, PMI_SIZE: '2' });
-
-  it('shows who waits in MPI', () => onPage([mpiRank(0), mpiRank(1)], async (page) => {
-    await assertText(page.locator('.time-bar'), /even 20\.0% MPI 40\.0% host 40\.0%/);
-    await assertText(page.locator('.finding').first(), /Rank 1 spends 900 ms outside MPI/);
-    await assertText(page.locator('#overview'), /load balance 66\.7%/);
-    const calls = page.locator('#mpi');
-    assert.deepEqual(await column(calls, 'Call'), ['MPI_Barrier', 'MPI_Send']);
-    assert.deepEqual(await column(calls, 'Region'), [`solve › ${MARKUP}`, 'solve']);
-    assert.deepEqual(await column(calls, 'Most'), ['650 ms', '50.0 ms']);
-    assert.deepEqual(await column(calls, 'Size'), ['', '16.0 KiB']);
-    assert.deepEqual(await column(cardNamed(page, 'All ranks'), 'In MPI'), ['700 ms', '100 ms']);
-    await page.setViewportSize({ width: 390, height: 600 });
-    assert.equal(await sidewaysOverflow(page), 0);
-  }));
-
-  it('names the rank that aborted', () => onPage([mpiRank(0), mpiRank(1, 'abort')], (page) =>
-    assertText(page.locator('.alarm'), /MPI_Abort was called with code 7 on rank 1/)));
 
   it('sorts, searches and opens kernels', () => onPage([solver], async (page) => {
     const kernels = page.locator('#kernels');
@@ -90,6 +61,14 @@ describe('the page', () => {
     await assertText(page.locator(':focus'), /^Regions/);
   }));
 
+  it('gives each region its share in kernels', () => onPage([mpiScene], async (page) => {
+    await press(page.locator('#kernels'), /^Regions/);
+    assert.deepEqual(await column(page.locator('#kernels'), 'Name'), ['solve', 'wait']);
+    assert.deepEqual(await column(page.locator('#kernels'), 'In kernels'), ['20.0%', '0.0%']);
+    await page.locator('.flame').getByRole('button', { name: /^solve/ }).focus();
+    await assertText(page.locator('.frame-readout'), /^solve .* 20\.0% in kernels$/);
+  }));
+
   it('zooms the flame graph by pointer and by keys', () => onPage([solver], async (page) => {
     const whole =
       { 'Whole run': 100, solve: 80, assemble: 10, iteration: 80, [FILL]: 10, spmv: 60, dot: 20 };
@@ -107,11 +86,11 @@ describe('the page', () => {
     await press(page.locator('.crumbs'), /Whole run/);
     assert.deepEqual(await frameWidths(page), whole);
 
-    await page.getByLabel('Highlight frames').fill('spmv');
+    await page.getByLabel('Search frames').fill('spmv');
     await assertText(page.locator('.frame.match'), /^spmv/);
   }));
 
-  it('follows the theme, and fits a phone', () => onPage([solver], async (page) => {
+  it('follows the theme', () => onPage([solver], async (page) => {
     const isDark = () => page.evaluate(() =>
       Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)) < 128);
     assert.equal(await isDark(), false);
@@ -122,10 +101,6 @@ describe('the page', () => {
     assert.equal(await isDark(), true);
     await press(page, 'Switch to the light theme');
     assert.equal(await isDark(), false);
-
-    await page.setViewportSize({ width: 360, height: 700 });
-    await press(page.locator('#kernels'), FILL);
-    assert.equal(await sidewaysOverflow(page), 0);
   }));
 
   it('keeps labels as text', () => {
@@ -150,68 +125,6 @@ describe('the page', () => {
     });
   });
 
-  it('names a template function without its types, and keeps them for the tooltip', () => {
-    const whole = 'View<int*> app::Pool<double>::grow<int>(int)';
-    const profile = edited(solver, ({ live }) => {
-      Object.assign(live[0], { function: whole, file: '/src/pool.h', line: 7 });
-    });
-    return onPage([profile], async (page) => {
-      const leaks = cardNamed(page, 'Leaks');
-      assert.deepEqual(await column(leaks, 'Source'),
-        ['pool.h:7 in app::Pool::grow(...)']);
-      assert.equal(await leaks.getByTitle(`/src/pool.h:7 in ${whole}`).count(), 1);
-    });
-  });
-
-  it('orders merged kernels by the slowest rank, and shows the spread', () => {
-    const ranks = ['20', '20', '500', '20'].map((ms, rank) =>
-      record(['rank', ms], { PMI_RANK: String(rank), PMI_SIZE: '5' }));
-    return onPage(ranks, async (page) => {
-      const kernels = page.locator('#kernels');
-      assert.deepEqual(await column(kernels, 'Name'), ['uneven', 'even']);
-      assert.deepEqual(await column(kernels, 'Slowest rank'), ['500 ms', '200 ms']);
-      assert.deepEqual(await column(kernels, 'Total'), ['560 ms', '800 ms']);
-      assert.deepEqual(await column(kernels, 'Of wall'), ['14.0%', '20.0%']);
-      await assertText(page.locator('#overview'), /covers 4 of 5 ranks.*Rank 2 spends 700 ms/);
-      assert.deepEqual(await column(cardNamed(page, 'Uneven kernels'), 'Excess'),
-        ['360 ms', '0 ns']);
-      assert.deepEqual(await column(cardNamed(page, 'All ranks'), 'Rank'), ['2', '0', '1', '3']);
-      await press(cardNamed(page, 'By rank'), 'Wall');
-      await assertText(cardNamed(page, 'By rank'), /mean, 1\.00 s/);
-    });
-  });
-
-  it('joins the GPUs of ranks that have one each, and lists them', async () => {
-    const recorded = record(['rank', '20']);
-    const onGpus = (/** @type {number} */ gpusPerRank) => [0, 1, 2].map((rank) =>
-      edited(recorded, ({ run, kernels, tree }) => {
-        Object.assign(run, { rank, world_size: 3 });
-        for (const row of [...kernels, ...tree].filter(({ device }) => device)) {
-          const own = row.name === kernels[0].name ? 0 : gpusPerRank - 1;
-          row.device = `Cuda:${gpusPerRank * rank + own}`;
-        }
-      }));
-    await onPage(onGpus(1), async (page) => {
-      assert.deepEqual(await column(cardNamed(page, 'Uneven kernels'), 'Ranks'), ['3', '3']);
-      assert.deepEqual(await column(cardNamed(page, 'All ranks'), 'Device'),
-        ['Cuda:0', 'Cuda:1', 'Cuda:2']);
-    });
-    await onPage(onGpus(2), (page) => assertText(page.locator('.chips'), /2 more devices/));
-  });
-
-  it('shows the one slow rank among hundreds', () => {
-    const [usual, slow] = ['20', '500'].map((ms) => record(['rank', ms]));
-    const ranks = Array.from({ length: 300 }, (_, rank) =>
-      edited(rank === 298 ? slow : usual, (profile) => {
-        Object.assign(profile.run, { rank, world_size: 300 });
-        profile.ranks[0].rank = rank;
-      }));
-    return onPage(ranks, async (page) => {
-      await cardNamed(page, 'By rank').locator('.plot').press('End');
-      await assertText(cardNamed(page, 'By rank'), /297–299: from 220 ms to 700 ms on rank 298/);
-    });
-  });
-
   it('marks estimates, and nothing else', () => {
     const sampled = edited(solver, (profile) => {
       profile.run.sample = 10;
@@ -227,7 +140,9 @@ describe('the page', () => {
       await press(kernels, 'spmv');
       await assertText(kernels.locator('.detail'), /Not timed 90 Total ≈600 ms ± 5\.00 ms/);
       await assertText(page.locator('.flame'), /spmv ?≈600 ms dot ?200 ms/);
-      await assertText(page.locator('#overview'), /Sampled.*≈900 ms.*spmv ≈60\.0% dot 20\.0%/);
+      await assertText(page.locator('#overview'), /Sampled.*≈900 ms.*spmv kernel ≈60\.0%/);
+      assert.deepEqual((await column(page.locator('.ranking'), 'Total')).slice(0, 2),
+        ['≈600 ms', '200 ms']);
     });
   });
 
@@ -248,21 +163,27 @@ describe('the page', () => {
   it('reaches each of 10,000 kernels', () => onPage([record(['many'])], async (page) => {
     const kernels = page.locator('#kernels');
     assert.ok(await page.locator('*').count() < 2000);
-    await press(kernels, 'Next');
-    await assertText(kernels.locator('footer'), /13–24 of 10,000 kernels/);
-    assert.equal((await column(kernels, 'Name'))[0], 'kernel 09988');
-    await kernels.getByRole('searchbox').fill('04242');
+    assert.deepEqual(await column(kernels, 'Name'), ['kernel N (10,000 labels)']);
+    await press(kernels, /^kernel N/);
+    const members = kernels.locator('.inset');
+    await press(members, 'Next');
+    await assertText(members.locator('footer'), /13–24 of 10,000 members/);
+    assert.equal((await column(members, 'Name'))[0], 'kernel 09988');
+    await page.getByLabel('Search kernels').fill('04242');
     assert.deepEqual(await column(kernels, 'Name'), ['kernel 04242']);
+    await assertText(kernels.locator('footer'), /1–1 of 1 matching/);
 
-    await page.getByLabel('Highlight frames').fill('04242');
+    assert.deepEqual(await frameWidths(page),
+      { 'Whole run': 100, 'kernel N (10,000 labels)': 100 });
+    await page.getByLabel('Search frames').fill('04242');
     for (let zooms = 0; zooms < 2; zooms++) await page.locator('.above-match').last().click();
     assert.match(await page.locator('.frame.match').getAttribute('aria-label') ?? '',
       /^kernel 04242: 104 µs/);
   }));
 
-  it('says how a run died', () => onPage([record(['crash'], { KP_FENCE: 'never' })],
+  it('says how a run died', () => onPage([record(['crash', '15'], { KP_FENCE: 'never' })],
     async (page) => {
-      await assertText(page.locator('.alarm'), /SIGTERM .* In flight: solve > doomed/);
+      await assertText(page.locator('.alarm'), /^Killed SIGTERM .* In flight: solve > doomed/);
       await assertText(page.locator('#overview'), /Launch times/);
       assert.deepEqual(await column(cardNamed(page, 'Still live'), 'Label'), ['in use']);
       assert.equal(await cardNamed(page, 'Leaks').count(), 0);
@@ -272,4 +193,60 @@ describe('the page', () => {
     await assertText(page.locator('#overview'), /No kernel was launched/);
     assert.equal(await page.locator('#kernels, #tree, #memory').count(), 0);
   }));
-});
+
+  it('calls a fault a crash', async () => {
+    for (const [signal, title] of [['11', /^Crashed SIGSEGV/], ['6', /^Aborted SIGABRT/]]) {
+      await onPage([record(['crash', `${signal}`])], (page) =>
+        assertText(page.locator('.alarm'), new RegExp(title)));
+    }
+  });
+
+  it('gives words to a blank label', () => onPage([record(['labels', '', ' '])], async (page) => {
+    const shown = ['" "', '(no label)'];
+    assert.deepEqual((await column(page.locator('#kernels'), 'Name')).sort(), shown);
+    assert.deepEqual((await column(page.locator('.ranking'), 'Name')).sort(), shown);
+    assert.deepEqual((await column(cardNamed(page, 'Leaks'), 'Label')).sort(), shown);
+    assert.deepEqual((await column(cardNamed(page, 'Leaks'), 'Region')).sort(), shown);
+    assert.deepEqual((await column(cardNamed(page, 'Deep copies'), 'To')).sort(), shown);
+    assert.deepEqual(Object.keys(await frameWidths(page)).sort(), [...shown, 'Whole run']);
+  }));
+
+  it('leads to every match that it counts', () => onPage([record(['deep'])], async (page) => {
+    assert.equal((await frameWidths(page))['...needle'], 30);
+    const search = page.getByLabel('Search frames');
+    const count = page.locator('#tree .stepper span');
+    await search.fill('needle');
+    await assertText(count, /^3 matches$/);
+    for (const name of ['Solver::apply::needle', 'thin needle', 'instant needle']) {
+      await search.press('Enter');
+      const frame = page.locator('.frame.current');
+      assert.equal((await frame.getAttribute('aria-label'))?.split(': ')[0], name);
+      assert.ok(await frame.evaluate(({ clientWidth }) => clientWidth > 100));
+    }
+    await assertText(count, /^3 of 3 matches$/);
+    await search.fill('whole run');
+    await assertText(count, /^0 matches$/);
+  }));
+
+  it('keeps times to the window, and memory to the run', () => onPage(
+    [record(['solver'], { KP_START: 'assemble:1', KP_STOP: 'iteration:50' })], async (page) => {
+      await assertText(page.locator('#overview'), /Window Times cover .* Measured time 300 ms/);
+      assert.deepEqual(await column(page.locator('.ranking'), 'Of wall'), ['66.7%', '33.3%']);
+      await assertText(page.locator('#memory .plot'), / 800 ms 1 s$/);
+      const [band, plot] = await Promise.all(['path.window', 'svg'].map((part) =>
+        page.locator(`#memory .plot ${part}`).boundingBox()));
+      assert.ok(band && plot);
+      assert.deepEqual([band.x - plot.x, band.width].map((x) => Math.round(100 * x / plot.width)),
+        [10, 30]);
+    }));
+
+  it('says that a window never opened', () => {
+    const unopened = record(['solver'], { KP_START: '1h' });
+    return onPage(job(2, () => unopened), async (page) => {
+      await assertText(page.locator('#overview'),
+        /No time was measured.* No kernel was launched while times were measured/);
+      assert.equal(await page.locator('.ranking, .heat').count(), 0);
+      assert.deepEqual(await column(cardNamed(page, 'Leaks'), 'Label'), ['forgotten']);
+    });
+  });
+}

@@ -61,6 +61,19 @@ export function legend(entries) {
 }
 
 /**
+ * A tap has no move before it.
+ * @param {HTMLElement} element @param {(x: number) => void} onPoint Gets a fraction of its width.
+ */
+export function followPointer(element, onPoint) {
+  for (const type of /** @type {const} */ (['pointerdown', 'pointermove'])) {
+    element.addEventListener(type, (event) => {
+      const box = element.getBoundingClientRect();
+      onPoint((event.clientX - box.left) / box.width);
+    });
+  }
+}
+
+/**
  * @param {object} options
  * @param {string} options.label
  * @param {Tick[]} options.xTicks
@@ -91,9 +104,8 @@ export function chart({ label, xTicks, yTicks, shapes, stops, keys }) {
     cursor.hidden = true;
     fill(readout);
   }
-  plot.addEventListener('pointermove', (event) => {
-    const box = plot.getBoundingClientRect();
-    const distances = stops.map(({ at }) => Math.abs(at - (event.clientX - box.left) / box.width));
+  followPointer(plot, (x) => {
+    const distances = stops.map(({ at }) => Math.abs(at - x));
     restAt(distances.indexOf(distances.reduce((a, b) => Math.min(a, b))));
   });
   plot.addEventListener('keydown', (event) => {
@@ -104,7 +116,8 @@ export function chart({ label, xTicks, yTicks, shapes, stops, keys }) {
     restAt(target);
   });
   plot.addEventListener('focus', () => restAt(current));
-  plot.addEventListener('pointerleave', leave);
+  // A finger leaves as soon as it is lifted, and its reading must stay.
+  plot.addEventListener('pointerleave', (event) => event.pointerType === 'touch' || leave());
   plot.addEventListener('blur', leave);
   return html('figure', { class: 'chart' }, plot, html('figcaption', {}, legend(keys), readout));
 }

@@ -68,11 +68,16 @@ export function searchBox(label, onChange) {
   input.addEventListener('input', () => {
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
     onChange(words.length === 0 ? null : (text) => {
-      const lowered = text.toLowerCase();
+      const lowered = visible(text).toLowerCase();
       return words.every((word) => lowered.includes(word));
     });
   });
   return input;
+}
+
+/** Scrolls no further than it takes to show it. @param {Element | null | undefined} element */
+export function reveal(element) {
+  element?.scrollIntoView({ block: 'nearest' });
 }
 
 /**

@@ -1,9 +1,10 @@
 // The call tree as a flame graph that grows downwards. Frames too thin to see are bundled, so the
 // number of elements does not depend on the size of the tree.
 import { legend } from './chart.js';
-import { button, card, fill, html, place, searchBox, section } from './dom.js';
-import { counted, formatCount, formatNs, formatShare, marked } from './format.js';
-import { totalWithMargin } from './kernels.js';
+import { button, card, chooser, fill, html, place, reveal, section } from './dom.js';
+import { counted, formatCount, formatNs, formatShare, labelText, marked } from './format.js';
+import { frameSearch } from './frame_search.js';
+import { kernelShare, totalWithMargin } from './kernels.js';
 import { plainName, sum } from './model.js';
 /** @import { Model, TreeNode } from './model.js' */
 
@@ -14,6 +15,7 @@ import { plainName, sum } from './model.js';
 
 const THINNEST_FRAME = 0.004;
 const WIDEST_BUNDLE = 0.125;
+const THINNEST_MATCH = 0.05;
 const DEEPEST_FRAME = 32;
 const FRAME_REM = 1.75;
 
@@ -86,7 +88,8 @@ function describeFrame(node, model) {
     node.totalNs === null ? 'never ended' : `${totalWithMargin(node)} (${share} of wall)`,
     node.kind !== 'run' && counted(node.calls, 'call'),
     node.selfNs !== null && node.children.length > 0 && `self ${self}`,
-    model.hasRanks && node.weightNs !== null && `slowest rank ${time(node.weightNs)}`,
+    kernelShare(node) && `${kernelShare(node)} in kernels`,
+    model.hasRanks && node.weightNs !== null && `most on a rank ${time(node.weightNs)}`,
   ].filter(Boolean).join(' · ');
 }
 
@@ -102,20 +105,14 @@ function frameToward(frames, from, key) {
 }
 
 /**
- * The style of each node: whether it matches, or has a match below it.
- * @param {TreeNode[]} tree @param {(text: string) => boolean} matches
+ * Down to the node's parent, or to the node itself if it would be thin there.
+ * @param {TreeNode} node
  */
-function highlighter(tree, matches) {
-  const matching = new Set(tree.filter(({ name }) => matches(`${name.brief} ${name.full}`)));
-  const leading = new Set(matching);
-  const isAbove = (/** @type {TreeNode} */ node) => node.children.some((n) => leading.has(n));
-  for (const node of [...tree].reverse()) {
-    if (isAbove(node)) leading.add(node);
-  }
-  return (/** @type {TreeNode} */ node) => {
-    if (matching.has(node)) return 'match';
-    return isAbove(node) ? 'above-match' : 'no-match';
-  };
+function trailShowing(node) {
+  const isWide = node.spanNs > 0 && node.spanNs >= THINNEST_MATCH * (node.parent?.spanNs ?? 0);
+  const trail = [];
+  for (let at = isWide ? node.parent : node; at; at = at.parent) trail.push(at);
+  return trail.reverse();
 }
 
 /** @param {Model} model */
@@ -124,8 +121,6 @@ export function flameSection(model) {
   if (!root.children.some((child) => child.spanNs > 0)) return null;
   /** From the root to the frame on top. */
   let trail = firstTrail(root);
-  /** @type {ReturnType<typeof highlighter> | null} */
-  let highlight = null;
   /** @type {Map<Frame, HTMLElement>} */
   let elements = new Map();
 
@@ -144,6 +139,19 @@ export function flameSection(model) {
     trail = nodes;
     draw();
     graph.querySelector('button')?.focus({ preventScroll: true });
+    // A zoom makes the graph shorter, and what is left of it may lie above the screen.
+    reveal(crumbs);
+    reveal(graph.firstElementChild);
+  }
+
+  /** @param {TreeNode} node */
+  function showMatch(node) {
+    trail = trailShowing(node);
+    draw();
+    read(node);
+    const element = [...elements].find(([frame]) => frame.node === node)?.[1];
+    element?.classList.add('current');
+    reveal(element);
   }
 
   function zoomOut() {
@@ -159,11 +167,11 @@ export function flameSection(model) {
   function frameElement(frame) {
     const { node, depth, left, width } = frame;
     const element = button({
-      class: `frame kind-${node.kind} ${highlight?.(node) ?? ''}`,
+      class: `frame kind-${node.kind} ${search.styleOf(node)}`,
       tabindex: depth ? -1 : 0,
       'aria-label': `${node.name.brief}: ${describeFrame(node, model)}`,
     }, () => (depth ? zoomTo(trailTo(frame)) : zoomOut()),
-    html('span', {}, node.name.brief,
+    html('span', {}, depth ? labelText(node.title ?? node.name.brief) : node.name.brief,
       html('small', {}, marked(formatNs(node.totalNs), node.estimate))));
     element.style.top = `${depth * FRAME_REM}rem`;
     element.addEventListener('pointermove', () => read(node));
@@ -191,15 +199,27 @@ export function flameSection(model) {
     read(top);
   }
 
-  draw();
-  const search = searchBox('Highlight frames', (matches) => {
-    highlight = matches && highlighter(model.tree, matches);
+  /** @param {TreeNode[]} tree */
+  function showTree(tree) {
+    trail = firstTrail(tree[0]);
+    search.lookIn(tree);
     draw();
+  }
+
+  const { unfoldedTree } = model;
+  const search = frameSearch(model, {
+    redraw: draw, showMatch, unfold: () => folding?.querySelectorAll('button')[1].click(),
   });
+  const folding = unfoldedTree && chooser('Numbered labels', [
+    { title: 'Families', choose: () => showTree(model.tree) },
+    { title: 'Every label', choose: () => showTree(unfoldedTree) },
+  ]);
+  draw();
   const width = model.hasRanks ? 'Width is time, summed over the ranks' : 'Width is time';
   return section('tree', 'Call tree',
     `${width}. Click a frame to zoom, or use the arrow keys, Enter and Escape.`,
-    card('', '', html('div', { class: 'tools' }, crumbs, search), graph, deeper, readout,
+    card('', '', html('div', { class: 'tools' }, folding, ...search.elements), crumbs, graph,
+      deeper, readout,
       legend(['region', 'for', 'reduce', 'scan', 'single', 'copy', 'fence']
         .filter((kind) => model.tree.some((node) => node.kind === kind))
         .map((kind) => [`kind-${kind}`, kind]))));

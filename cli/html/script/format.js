@@ -50,6 +50,17 @@ export function marked(text, estimate) {
   return estimate && text !== NOT_MEASURED ? `≈${text}` : text;
 }
 
+/** A label that would show as nothing gets words, or quotes. @param {string} label */
+export function labelText(label) {
+  if (/[^\p{Zs}\p{Default_Ignorable_Code_Point}]/u.test(label)) return label;
+  return label ? `"${label}"` : '(no label)';
+}
+
+/** Nothing for a figure that does not apply. @param {(figure: number) => string} format */
+export function blankIfNone(format) {
+  return (/** @type {Figure} */ figure) => (figure === null ? '' : format(figure));
+}
+
 /** "3", or "3 and 12 more". @param {{ranks?: Figure, first_rank?: Figure}} row */
 export function whichRanks({ ranks, first_rank: first }) {
   const others = (ranks ?? 1) - 1;

@@ -1,7 +1,12 @@
 // The tables of kernels, regions, sections and fences.
 import { card, chooser, facts, fill, html, section, shareBar } from './dom.js';
-import { formatBytes, formatCount, formatNs, marked } from './format.js';
+import {
+  blankIfNone, formatBytes, formatCount, formatNs, formatShare, marked,
+} from './format.js';
 import { largeHistogram, smallHistogram } from './histogram.js';
+import { hotLinesTable } from './hotspots.js';
+import { searchedName } from './model.js';
+import { sourceElement } from './source.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
 /** @import { Figure, Model, Row, Timed } from './model.js' */
 /** @import { Column } from './table.js' */
@@ -10,6 +15,7 @@ import { dataTable, figureColumn, wordsColumn } from './table.js';
 const METRIC_LABELS = new Map([
   ['mean_ns', 'Mean'], ['stddev_ns', 'Std. deviation'], ['min_ns', 'Shortest'],
   ['p50_ns', 'Median'], ['p99_ns', '99th percentile'], ['max_ns', 'Longest'],
+  ['busy_ns', 'Busy, all threads'],
 ]);
 
 /** @param {Timed} row */
@@ -36,8 +42,27 @@ export function nameColumn() {
   return wordsColumn('Name', (row) => row.name.brief, 'wide', (row) => row.name.full);
 }
 
-/** @param {Row} row */
-export function rowDetail(row) {
+/** @param {Model} model @param {Row} row */
+function hottestLines(model, row) {
+  const lines = model.hotLines.filter((line) => line.kernel === row.name);
+  return lines.length > 0 && row.kind !== 'region' && html('div', { class: 'inset' },
+    html('h4', {}, 'Hottest lines', html('small', {}, 'summed over threads')),
+    hotLinesTable(model, lines, { rowsAtOnce: 5, withContext: false }));
+}
+
+/** @param {Model} model @param {Row} row */
+function familyMembers(model, { members }) {
+  return members.length > 0 && html('div', { class: 'inset' },
+    html('h4', {}, 'Members'), timingTable(model, 'members', members));
+}
+
+/** @param {Timed} row */
+export function kernelShare({ kernelNs, totalNs }) {
+  return typeof kernelNs === 'number' && totalNs ? formatShare(kernelNs, totalNs) : null;
+}
+
+/** @param {Model} model @param {Row} row @returns {HTMLElement} */
+export function rowDetail(model, row) {
   const { spread, estimate } = row;
   const time = (/** @type {Figure} */ ns) => marked(formatNs(ns), estimate);
   const formats = { ns: time, bytes: formatBytes, count: formatCount };
@@ -51,37 +76,52 @@ export function rowDetail(row) {
     html('div', { class: 'beside' }, largeHistogram(row), facts([
       ['Kind', row.kind],
       ['Device', row.device],
+      ['Launched at', row.site && sourceElement(row.site)],
+      ['Threads busy', row.busyShare !== null && `${Math.round(100 * row.busyShare)}% of its time`],
       ['Calls', formatCount(row.calls)],
       ['Not timed', estimate && formatCount(estimate.calls)],
       ['Total', totalWithMargin(row)],
       ['Self', time(row.selfNs)],
+      ['In kernels', kernelShare(row)],
       ...figures.values(),
       ['Ranks', spread && formatCount(spread.present)],
-      ['Fastest rank', spread && `${time(spread.minNs)} on ${spread.minRank}`],
-      ['Slowest rank', spread && `${time(spread.maxNs)} on ${spread.maxRank}`],
-    ])));
+      ['Least on a rank', spread && `${time(spread.minNs)} on rank ${spread.minRank}`],
+      ['Most on a rank', spread && `${time(spread.maxNs)} on rank ${spread.maxRank}`],
+    ])),
+    hottestLines(model, row), familyMembers(model, row));
 }
 
-/** @param {Model} model @param {string} noun @param {Row[]} rows @param {Node} tools */
+/**
+ * @param {Model} model @param {string} noun @param {Row[]} rows @param {Node} [tools]
+ * @returns {HTMLElement}
+ */
 function timingTable(model, noun, rows, tools) {
+  const areRegions = rows[0].kind === 'region';
   const devicesDiffer = rows.some((row) => row.device !== rows[0].device);
   return dataTable({
     noun, rows, tools,
     rowsAtOnce: 12,
-    sortedBy: model.hasRanks ? 'Slowest rank' : 'Total',
-    searchText: (row) => `${row.name.brief} ${row.name.full} ${devicesDiffer ? row.device : ''}`,
-    detail: rowDetail,
+    sortedBy: model.hasRanks ? 'Most on a rank' : 'Total',
+    searchText: (row) => `${searchedName(row.name)} ${devicesDiffer ? row.device : ''}`,
+    membersOf: (row) => row.members,
+    detail: (row) => rowDetail(model, row),
     columns: [
       nameColumn(),
       noun === 'kernels' && wordsColumn('Kind', (row) => row.kind, 'minor quiet'),
-      devicesDiffer && wordsColumn('Device', (row) => row.device ?? '', 'medium quiet'),
-      model.hasRanks && timeColumn('Slowest rank', (row) => row.weightNs, 'strong'),
+      devicesDiffer && wordsColumn('Device', (row) => row.device ?? '', 'quiet below'),
+      model.hasRanks && timeColumn('Most on a rank', (row) => row.weightNs, 'strong'),
       timeColumn('Total', (row) => row.totalNs, model.hasRanks ? 'medium' : 'strong'),
       {
         title: 'Of wall', key: (row) => row.totalNs,
         cell: (row) => shareBar(row.totalNs, model.summedWallNs, row.estimate),
       },
-      noun === 'regions' && timeColumn('Self', (row) => row.selfNs, 'minor'),
+      areRegions && {
+        title: 'In kernels', style: 'medium', cell: kernelShare,
+        key: ({ kernelNs, totalNs }) => (totalNs ? (kernelNs ?? 0) / totalNs : null),
+      },
+      areRegions && timeColumn('Self', (row) => row.selfNs, 'minor'),
+      rows.some((row) => row.busyShare !== null) && figureColumn('Busy', (row) => row.busyShare,
+        blankIfNone((share) => `${Math.round(100 * share)}%`), 'minor'),
       figureColumn('Calls', (row) => row.calls, formatCount, 'medium'),
       timeColumn('Mean', (row) => row.figures.mean_ns, 'medium'),
       !model.hasRanks && timeColumn('p99', (row) => row.figures.p99_ns, 'minor'),
@@ -109,6 +149,7 @@ export function kernelsSection(model) {
     },
   }))));
   const sums = model.hasRanks ? 'Totals and calls are sums over the ranks. ' : '';
+  const lines = model.hotLines.length > 0 ? ', its hottest lines' : '';
   return section('kernels', tables[0][0],
-    `${sums}Open a row for its full name and the spread of its durations.`, holder);
+    `${sums}Open a row for its full name${lines} and the spread of its durations.`, holder);
 }

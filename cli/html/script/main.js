@@ -2,6 +2,7 @@
 import { button, fill, html } from './dom.js';
 import { flameSection } from './flame.js';
 import { visible } from './format.js';
+import { hotspotsSection } from './hotspots.js';
 import { kernelsSection } from './kernels.js';
 import { memorySection } from './memory.js';
 import { unpack } from './model.js';
@@ -10,6 +11,7 @@ import { outsideSection } from './outside.js';
 import { overviewSection, runTitle } from './overview.js';
 import { ranksSection } from './ranks.js';
 import { runSection } from './run.js';
+import { spanDetails } from './table.js';
 
 /** The theme follows the system's, and the button changes it until that does. */
 function themeButton() {
@@ -27,19 +29,33 @@ function themeButton() {
   return element;
 }
 
+/** Stands in for the links where they do not fit. @param {HTMLElement[]} sections */
+function sectionMenu(sections) {
+  const menu = html('select', { 'aria-label': 'Go to a section' },
+    html('option', { hidden: '' }, 'Go to…'),
+    ...sections.map((each) => html('option', {}, each.getAttribute('aria-label'))));
+  menu.addEventListener('change', () => {
+    sections[menu.selectedIndex - 1]?.scrollIntoView();
+    menu.selectedIndex = 0;
+  });
+  return menu;
+}
+
 function showPage() {
   const model = unpack(JSON.parse(document.getElementById('data')?.textContent ?? ''));
-  const sections = [overviewSection, kernelsSection, mpiSection, flameSection, ranksSection,
-    memorySection, outsideSection, runSection]
+  const sections = [overviewSection, hotspotsSection, kernelsSection, mpiSection, flameSection,
+    ranksSection, memorySection, outsideSection, runSection]
     .map((build) => build(model)).filter((each) => each !== null);
   const links = sections.map((each) =>
     html('a', { href: `#${each.id}` }, each.getAttribute('aria-label')));
   document.title = `${visible(runTitle(model))} · kp profile`;
   fill(document.body,
     html('header', { class: 'masthead' }, html('div', {},
-      html('b', {}, 'kp'), html('nav', { 'aria-label': 'Sections' }, ...links), themeButton())),
+      html('b', {}, 'kp'), html('nav', { 'aria-label': 'Sections' }, ...links),
+      sectionMenu(sections), themeButton())),
     html('main', {}, ...sections),
     html('footer', {}, `Made by kp ${model.version}. This file is complete, and works offline.`));
+  addEventListener('resize', () => spanDetails(document.body));
 }
 
 showPage();

@@ -1,14 +1,15 @@
 // Memory over time, who held it at the peak, and what was never freed.
-import { chart, lineShape, roundTicks } from './chart.js';
+import { barsShape, chart, lineShape, roundTicks } from './chart.js';
 import { card, chooser, fill, html, section, shareBar } from './dom.js';
-import { counted, formatBytes, formatCount, formatNs, whichRanks } from './format.js';
+import { counted, formatBytes, formatCount, formatNs, labelText, whichRanks } from './format.js';
 import { greatest, sum } from './model.js';
+import { sourceColumn, sourceText } from './source.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
-/** @import { Figure, Model, MemoryPoint, Site, Space } from './model.js' */
+/** @import { Allocator, Figure, Model, MemoryPoint, Site, Source, Space } from './model.js' */
 
 /** @param {Model} model @param {boolean} withResident */
 function memoryChart({ memory_series: series, run }, withResident) {
-  const endNs = greatest(series, (point) => point.time_ns) || 1;
+  const endNs = Math.max(greatest(series, (point) => point.time_ns), run.window?.run_ns ?? 1);
   const peakBytes = run.peak_bytes ?? 0;
   const topBytes = 1.08 * Math.max(peakBytes, 1, greatest(series, (point) =>
     Math.max(point.tracked_bytes ?? 0, withResident ? point.rss_bytes ?? 0 : 0)));
@@ -19,12 +20,19 @@ function memoryChart({ memory_series: series, run }, withResident) {
   /** @type {[string, string][]} */
   const keys = [['primary', 'Kokkos'], ['ink dashed', `its peak, ${formatBytes(run.peak_bytes)}`]];
   if (withResident) keys.push(['secondary', 'whole process (RSS)']);
+  const startNs = run.window?.start_ns ?? null;
+  const stopNs = run.window?.stop_ns ?? endNs;
+  const measured =
+    startNs === null ? [] : [{ left: startNs / endNs, width: (stopNs - startNs) / endNs, top: 1 }];
+  if (measured.length > 0) keys.push(['window', 'where times were measured']);
   return chart({
     label: 'Memory over time',
     xTicks: roundTicks(endNs, formatNs),
     yTicks: roundTicks(topBytes, formatBytes, true),
     shapes: [
-      lineShape('primary area', [[tracked[0]?.[0], 0], ...tracked, [1, 0]]),
+      barsShape('window', measured),
+      lineShape('primary area',
+        [[tracked[0]?.[0], 0], ...tracked, [tracked.at(-1)?.[0] ?? 0, 0]]),
       lineShape('primary', tracked),
       lineShape('secondary', withResident ? points((point) => point.rss_bytes) : []),
       lineShape('ink dashed', [[0, peakBytes / topBytes], [1, peakBytes / topBytes]]),
@@ -58,20 +66,11 @@ function seriesCard(model) {
   return element;
 }
 
-/** @param {Site} site */
-function siteSource({ function: name, file, line }) {
-  return [file && (line ? `${file}:${line}` : file), name].filter(Boolean).join(' in ');
-}
-
-/**
- * Without the file's folder or a template's types, which would crowd out the line and the name.
- * @param {Model} model @param {Site} site
- */
-function briefSource({ briefFunctions }, site) {
-  return siteSource({
-    ...site, file: site.file && site.file.replace(/.*\//, ''),
-    function: briefFunctions.get(site.function ?? '') ?? null,
-  });
+/** @param {Model} model @param {Allocator} row @returns {Source} */
+function allocatorSource({ briefFunctions }, { function: name, file = null, line = null }) {
+  return {
+    function: name ? { full: name, brief: briefFunctions.get(name) ?? name } : null, file, line,
+  };
 }
 
 /**
@@ -80,17 +79,18 @@ function briefSource({ briefFunctions }, site) {
  */
 function siteTable(model, noun, sites, { withSpace = false, withRanks = false } = {}) {
   const allBytes = sum(sites, (site) => site.bytes);
-  const hasSources = sites.some(siteSource);
-  const region = (/** @type {Site} */ site) => site.path.join(' › ');
+  const source = (/** @type {Site} */ site) => allocatorSource(model, site);
+  const hasSources = sites.some((site) => site.function || site.file);
+  const region = (/** @type {Site} */ site) => site.path.map(labelText).join(' › ');
   return dataTable({
     noun, rows: sites, sortedBy: 'Size',
-    searchText: (site) => `${site.label} ${site.space} ${region(site)} ${siteSource(site)}`,
+    searchText: (site) =>
+      `${labelText(site.label)} ${site.space} ${region(site)} ${sourceText(source(site))}`,
     columns: [
-      wordsColumn('Label', (site) => site.label, hasSources ? 'wide half' : 'wide'),
+      wordsColumn('Label', (site) => labelText(site.label), hasSources ? 'wide half' : 'wide'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
-      sites.some(region) && wordsColumn('Region', region, 'medium quiet'),
-      hasSources &&
-        wordsColumn('Source', (site) => briefSource(model, site), 'quiet wide half', siteSource),
+      sites.some(region) && wordsColumn('Region', region, 'minor quiet'),
+      hasSources && sourceColumn('Source', source),
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
       figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),
@@ -124,12 +124,17 @@ function liveCard(model) {
 }
 
 /** @param {Model} model */
-function churnCard({ churn }) {
+function churnCard(model) {
+  const { churn } = model;
+  const source = (/** @type {Allocator} */ row) => allocatorSource(model, row);
+  const hasSources = churn.some((row) => row.function || row.file);
   return churn.length > 0 && card('Allocated again and again', '', dataTable({
-    noun: 'labels', rows: churn, sortedBy: 'In all', searchText: (row) => row.label,
+    noun: 'labels', rows: churn, sortedBy: 'In all',
+    searchText: (row) => `${labelText(row.label)} ${row.space} ${sourceText(source(row))}`,
     columns: [
-      wordsColumn('Label', (row) => row.label, 'wide'),
+      wordsColumn('Label', (row) => labelText(row.label), hasSources ? 'wide half' : 'wide'),
       wordsColumn('Space', (row) => row.space, 'medium quiet'),
+      hasSources && sourceColumn('Source', source),
       figureColumn('Times', (row) => row.count, formatCount),
       figureColumn('Mean size', (row) => row.bytes / row.count, formatBytes, 'medium'),
       figureColumn('In all', (row) => row.bytes, formatBytes, 'strong'),

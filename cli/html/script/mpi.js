@@ -1,7 +1,8 @@
 // The time in MPI's calls.
 import { card, section, shareBar } from './dom.js';
-import { formatBytes, formatCount, formatNs } from './format.js';
+import { blankIfNone, formatBytes, formatCount, formatNs } from './format.js';
 import { rowDetail } from './kernels.js';
+import { searchedName } from './model.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
 /** @import { Model, MpiCall } from './model.js' */
 /** @import { Column } from './table.js' */
@@ -30,12 +31,12 @@ export function mpiSection(model) {
   const times = model.hasRanks ? ' Times are per rank; calls and sizes are sums.' : '';
   return section('mpi', 'MPI', `By call and region, waiting included.${times}`,
     card('', '', dataTable({
-      noun: 'MPI calls', rows: model.mpi, detail: rowDetail,
+      noun: 'MPI calls', rows: model.mpi, detail: (call) => rowDetail(model, call),
       sortedBy: model.hasRanks ? 'Most' : 'Total',
-      searchText: (call) => `${call.name.full} ${regionsOf(call, 'full')}`,
+      searchText: (call) => `${call.name.full} ${call.path.map(searchedName).join(' ')}`,
       columns: [
         wordsColumn('Call', (call) => call.name.full, hasRegions ? 'wide half' : 'wide'),
-        hasRegions && wordsColumn('Region', (call) => regionsOf(call, 'brief'), 'wide half',
+        hasRegions && wordsColumn('Region', (call) => regionsOf(call, 'brief'), 'wide half below',
           (call) => regionsOf(call, 'full')),
         ...timeColumns(model),
         {
@@ -43,8 +44,7 @@ export function mpiSection(model) {
           cell: (call) => shareBar(call.totalNs, model.summedWallNs),
         },
         figureColumn('Calls', (call) => call.calls, formatCount, 'minor'),
-        figureColumn('Size', (call) => call.bytes,
-          (bytes) => (bytes === null ? '' : formatBytes(bytes)), 'minor'),
+        figureColumn('Size', (call) => call.bytes, blankIfNone(formatBytes), 'minor'),
       ],
     })));
 }

@@ -1,14 +1,15 @@
 // Time between kernels, and deep copies.
 import { card, section, shareBar } from './dom.js';
-import { formatBytes, formatCount, formatNs } from './format.js';
+import { blankIfNone, formatBytes, formatCount, formatNs, labelText } from './format.js';
+import { searchedName } from './model.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
-/** @import { Model } from './model.js' */
+/** @import { Copy, Model } from './model.js' */
 
 /** @param {Model} model */
 function gapsCard({ gaps, summedWallNs }) {
   return gaps.length > 0 && card('Gaps', 'By the kernels on either side.', dataTable({
     noun: 'gaps', rows: gaps, sortedBy: 'Total', rowsAtOnce: 5,
-    searchText: (gap) => `${gap.after.full} ${gap.before.full}`,
+    searchText: (gap) => [gap.after, gap.before].map(searchedName).join(' '),
     columns: [
       wordsColumn('After', (gap) => gap.after.brief, 'wide half', (gap) => gap.after.full),
       wordsColumn('Before', (gap) => gap.before.brief, 'wide half', (gap) => gap.before.full),
@@ -22,20 +23,26 @@ function gapsCard({ gaps, summedWallNs }) {
   }));
 }
 
+/** A copy by element may have moved less than its size. @param {Copy} copy */
+function bytesPerSecond({ bytes, total_ns: ns, by_element: byElement }) {
+  return ns && !byElement ? 1e9 * bytes / ns : null;
+}
+
 /** @param {Model} model */
 function copiesCard({ copies }) {
-  return copies.length > 0 && card('Deep copies', 'A copy from Scalar is a fill.', dataTable({
+  const caption = 'A copy from Scalar or (none) is a fill.';
+  return copies.length > 0 && card('Deep copies', caption, dataTable({
     noun: 'copies', rows: copies, sortedBy: 'Total', rowsAtOnce: 5,
-    searchText: (copy) => `${copy.destination} ${copy.source} ${copy.to} ${copy.from}`,
+    searchText: (copy) =>
+      `${labelText(copy.destination)} ${labelText(copy.source)} ${copy.to} ${copy.from}`,
     columns: [
-      wordsColumn('To', (copy) => copy.destination, 'wide half'),
-      wordsColumn('From', (copy) => copy.source, 'wide half'),
+      wordsColumn('To', (copy) => labelText(copy.destination), 'wide half'),
+      wordsColumn('From', (copy) => labelText(copy.source), 'wide half'),
       wordsColumn('Spaces', (copy) => `${copy.to} ← ${copy.from}`, 'minor quiet'),
       figureColumn('Calls', (copy) => copy.calls, formatCount, 'medium'),
       figureColumn('Size', (copy) => copy.bytes, formatBytes, 'medium'),
       figureColumn('Total', (copy) => copy.total_ns, formatNs, 'strong'),
-      figureColumn('Per second',
-        (copy) => (copy.total_ns ? 1e9 * copy.bytes / copy.total_ns : null), formatBytes, 'minor'),
+      figureColumn('Per second', bytesPerSecond, blankIfNone(formatBytes), 'minor'),
     ],
   }));
 }

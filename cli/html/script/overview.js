@@ -1,14 +1,16 @@
 // The first screen: what ran, how far to trust the figures, and what to act on.
-import { html, place } from './dom.js';
+import { html } from './dom.js';
 import { counted, formatBytes, formatCount, formatNs, formatShare, marked } from './format.js';
 import { sum } from './model.js';
+import { rankingCard } from './ranking.js';
 /** @import { Child } from './dom.js' */
 /** @import { Model } from './model.js' */
 
-const MOST_SLICES = 5;
-const THINNEST_SLICE = 0.01;
 const MOST_DEVICE_CHIPS = 4;
 const ASIDES = ['efficiency', 'overhead', 'fences'];
+/** By Linux's numbers: SIGINT, SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. */
+const SIGNAL_TITLES = new Map([[2, 'Interrupted'], [4, 'Crashed'], [6, 'Aborted'], [7, 'Crashed'],
+  [8, 'Crashed'], [11, 'Crashed']]);
 
 /** @param {Model} model */
 export function runTitle({ run }) {
@@ -48,7 +50,8 @@ function withOwnMarks(text) {
 
 /** What changes how the figures should be read, in the summary's words. @param {Model} model */
 function caveats({ run, ranks, hasRanks, caveats: all }) {
-  const fatalTitle = { signal: 'Killed', mpi_abort: 'Aborted' }[run.status];
+  const fatalTitle =
+    { signal: SIGNAL_TITLES.get(run.signal ?? 0) ?? 'Killed', mpi_abort: 'Aborted' }[run.status];
   const endingTitle =
     fatalTitle ?? { running: 'Unfinished', exited: 'Early exit' }[run.status] ?? 'Ending';
   return [
@@ -70,7 +73,8 @@ function asides(model) {
 function findings(model) {
   const warnings = sum(model.warnings, (warning) => warning.count);
   return [
-    ...model.findings.map(({ rule, text }) => notice('finding', rule, withOwnMarks(text))),
+    ...model.findings.map(({ rule, text }) =>
+      notice('finding', rule === 'mpi' ? 'MPI' : rule, withOwnMarks(text))),
     warnings > 0 && notice('caveat', 'Warnings',
       html('a', { href: '#run' }, `The tool gave ${counted(warnings, 'warning')}.`)),
   ];
@@ -82,55 +86,32 @@ function tile(title, figure, caption) {
 }
 
 /** @param {Model} model */
-function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, summedWallNs }) {
+function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, hasMpi, summedWallNs }) {
   const rankCount = Math.max(ranks.length, 1);
   const threads = run.kernel_threads ?? 1;
   const share = marked(formatShare(run.kernel_ns, summedWallNs), hasEstimates);
   const cpu = run.cpu_ns === null ? '' : `${formatNs(run.cpu_ns)} of CPU time`;
   const resident = run.peak_rss_bytes === null ? '' : `RSS ${formatBytes(run.peak_rss_bytes)}`;
+  const wall = run.window ? 'Measured time' : 'Wall time';
   return html('dl', { class: 'tiles' },
-    tile(hasRanks ? 'Mean wall time' : 'Wall time', formatNs(summedWallNs / rankCount),
-      hasRanks ? `${formatNs(run.wall_ns)} on the slowest rank` : cpu),
+    tile(hasRanks ? `Mean ${wall.toLowerCase()}` : wall, formatNs(summedWallNs / rankCount),
+      hasRanks ? `the longest is ${formatNs(run.wall_ns)}` : cpu),
     tile(hasRanks ? 'Mean in kernels' : 'In kernels',
       marked(formatNs(run.kernel_ns === null ? null : run.kernel_ns / rankCount), hasEstimates),
       `${share} of wall${threads > 1 ? `, summed over ${threads} threads` : ''}`),
+    hasMpi && tile(hasRanks ? 'Mean in MPI' : 'In MPI', formatNs((run.mpi_ns ?? 0) / rankCount),
+      `${formatShare(run.mpi_ns, summedWallNs)} of wall`),
     tile('Launches', formatCount(sum(kernels, (row) => row.calls)),
       `of ${counted(kernels.length, 'kernel')}${hasRanks ? ', on all ranks' : ''}`),
     tile('Peak Kokkos memory', formatBytes(run.peak_bytes),
       hasRanks && spaces.length > 0 ? `on rank ${run.peak_rank}` : resident));
 }
 
-/** The wall time as one bar, cut into the heaviest kernels and the rest. @param {Model} model */
-function timeBar({ run, kernels, summedWallNs, hasEstimates, hasMpi }) {
-  if (kernels.length === 0 && !hasMpi) {
-    return html('p', { class: 'empty' }, 'No kernel was launched.');
-  }
-  // Self times, so that a kernel inside another counts once.
-  const slices = kernels.slice(0, MOST_SLICES)
-    .filter((row) => (row.selfNs ?? 0) >= THINNEST_SLICE * summedWallNs)
-    .map(({ name, selfNs, estimate }, index) =>
-      ({ style: `slice-${index}`, text: name.brief, ns: selfNs ?? 0, rough: Boolean(estimate) }));
-  const kernelNs = run.kernel_ns ?? 0;
-  const otherNs = kernelNs - sum(slices, (slice) => slice.ns);
-  const others = counted(kernels.length - slices.length, slices.length ? 'other kernel' : 'kernel');
-  if (kernels.length > slices.length && otherNs > 0) {
-    slices.push({ style: 'slice-other', text: others, ns: otherNs, rough: hasEstimates });
-  }
-  const mpiNs = hasMpi ? run.mpi_ns ?? 0 : 0;
-  if (hasMpi) slices.push({ style: 'slice-mpi', text: 'MPI', ns: mpiNs, rough: false });
-  if (summedWallNs > kernelNs + mpiNs && (run.kernel_threads ?? 1) <= 1) {
-    slices.push({
-      style: 'slice-outside', text: hasMpi ? 'host' : 'outside kernels',
-      ns: summedWallNs - kernelNs - mpiNs, rough: hasEstimates,
-    });
-  }
-  const wholeNs = Math.max(summedWallNs, sum(slices, (slice) => slice.ns));
-  return html('div', { class: 'time-bar' },
-    html('div', { 'aria-hidden': 'true' }, ...slices.map(({ style, text, ns }) =>
-      place(html('i', { class: style, title: text }), { width: ns / wholeNs }))),
-    html('ul', { class: 'legend', 'aria-label': 'Shares of wall time' },
-      ...slices.map(({ style, text, ns, rough }) => html('li', {}, html('i', { class: style }),
-        html('span', {}, text), html('b', {}, marked(formatShare(ns, summedWallNs), rough))))));
+/** @param {Model} model */
+function withoutKernels({ run, kernels }) {
+  const text = run.filtered_launches ? 'No kernel matched KP_FILTER.'
+    : `No kernel was launched${run.window ? ' while times were measured' : ''}.`;
+  return kernels.length === 0 && html('p', { class: 'empty' }, text);
 }
 
 /** @param {Model} model */
@@ -142,7 +123,8 @@ export function overviewSection(model) {
     html('div', { class: 'title' }, html('h1', {}, title), runChips(model)),
     command !== title && command && html('code', { class: 'command', title: command }, command),
     html('ul', { class: 'notices', 'aria-label': 'Caveats' }, ...caveats(model)),
-    html('div', { class: 'card' }, tiles(model), timeBar(model)),
-    html('ul', { class: 'notices', 'aria-label': 'Findings' },
-      ...findings(model), ...asides(model)));
+    html('div', { class: 'card' }, tiles(model), withoutKernels(model)),
+    html('ul', { class: 'notices', 'aria-label': 'Findings' }, ...findings(model)),
+    rankingCard(model),
+    html('ul', { class: 'notices', 'aria-label': 'Notes' }, ...asides(model)));
 }

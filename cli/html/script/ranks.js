@@ -2,8 +2,9 @@
 import { barsShape, chart, lineShape, roundTicks } from './chart.js';
 import { card, chooser, fill, html, place, section, shareBar } from './dom.js';
 import { formatBytes, formatCount, formatNs, marked } from './format.js';
+import { heatCard } from './heat.js';
 import { nameColumn, rowDetail, timeColumn } from './kernels.js';
-import { greatest, sum } from './model.js';
+import { greatest, searchedName, sum } from './model.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
 /** @import { Figure, Model, Rank, Row } from './model.js' */
 
@@ -12,7 +13,7 @@ const MOST_RANK_TICKS = 8;
 
 /**
  * With many ranks a bar stands for several, and shows their least and their most: a mean would
- * hide the one slow rank.
+ * hide the one busy rank.
  * @param {Rank[]} ranks @param {(rank: Rank) => Figure} figureOf
  * @param {(figure: Figure) => string} format @param {boolean} [binary]
  */
@@ -106,22 +107,23 @@ function spreadRange({ spread }) {
 }
 
 /** @param {Model} model */
-function unevenCard({ kernels, ranks }) {
+function unevenCard(model) {
+  const { kernels, ranks } = model;
   const rows = kernels.filter((row) => row.spread);
   const whole = (/** @type {Row} */ row) => overAllRanks(row, ranks.length);
   const excessNs = (/** @type {Row} */ row) =>
     Math.max((row.weightNs ?? 0) - (row.totalNs ?? 0) / ranks.length, 0);
   return rows.length > 0 && card('Uneven kernels',
-    'Excess is the slowest rank’s time above an even share.', dataTable({
-      noun: 'kernels', rows, sortedBy: 'Excess', detail: rowDetail,
-      searchText: (row) => `${row.name.brief} ${row.name.full}`,
+    'Excess is the most that a rank has above an even share.', dataTable({
+      noun: 'kernels', rows, sortedBy: 'Excess', detail: (row) => rowDetail(model, row),
+      searchText: (row) => searchedName(row.name), membersOf: (row) => row.members,
       columns: [
         nameColumn(),
         timeColumn('Excess', excessNs, 'strong'),
         figureColumn('Ranks', (row) => row.spread?.present ?? null, formatCount, 'minor'),
-        timeColumn('Fastest', (row) => whole(row).spread?.minNs ?? null, 'medium'),
+        timeColumn('Least', (row) => whole(row).spread?.minNs ?? null, 'medium'),
         timeColumn('Mean', (row) => whole(row).spread?.meanNs ?? null, 'medium'),
-        timeColumn('Slowest', (row) => row.weightNs),
+        timeColumn('Most', (row) => row.weightNs),
         figureColumn('On rank', (row) => row.spread?.maxRank ?? null, String, 'medium'),
         { title: 'Spread', style: 'words minor', cell: (row) => spreadRange(whole(row)) },
       ],
@@ -142,7 +144,8 @@ function rankListCard(model) {
       figureColumn('Wall', (rank) => rank.wall_ns, formatNs, 'medium'),
       figureColumn('In kernels', (rank) => rank.kernel_ns, kernelTimeFormat(model), 'strong'),
       {
-        title: 'Of its wall', style: 'medium', key: (rank) => (rank.kernel_ns ?? 0) / rank.wall_ns,
+        title: 'Of its wall', style: 'medium',
+        key: (rank) => (rank.wall_ns ? (rank.kernel_ns ?? 0) / rank.wall_ns : null),
         cell: (rank) => shareBar(rank.kernel_ns, rank.wall_ns, model.hasEstimates),
       },
       model.hasMpi && figureColumn('In MPI', (rank) => rank.mpi_ns, formatNs, 'medium'),
@@ -156,5 +159,5 @@ export function ranksSection(model) {
   if (!model.hasRanks) return null;
   return section('ranks', 'Ranks',
     `How evenly the work is spread over ${formatCount(model.ranks.length)} ranks.`,
-    balanceCard(model), unevenCard(model), rankListCard(model));
+    balanceCard(model), heatCard(model), unevenCard(model), rankListCard(model));
 }

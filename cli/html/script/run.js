@@ -1,6 +1,6 @@
 // What it takes to repeat the run, and the tool's warnings.
 import { card, facts, html, section } from './dom.js';
-import { formatCount, whichRanks } from './format.js';
+import { formatCount, labelText, whichRanks } from './format.js';
 import { dataTable, figureColumn, wordsColumn } from './table.js';
 /** @import { Model } from './model.js' */
 
@@ -23,7 +23,7 @@ function settingsList(title, settings) {
   const pairs = Object.entries(settings);
   return pairs.length > 0 && html('details', {},
     html('summary', {}, title, html('small', {}, formatCount(pairs.length))),
-    facts(pairs.map(([name, value]) => [name, html('code', {}, value)])));
+    facts(pairs.map(([name, value]) => [labelText(name), html('code', {}, value)])));
 }
 
 /** @param {Model} model */

@@ -1,5 +1,5 @@
 // A sortable, searchable table. Only a few rows are ever in the document, whatever its size.
-import { button, fill, html, searchBox } from './dom.js';
+import { button, fill, html, reveal, searchBox } from './dom.js';
 import { formatCount } from './format.js';
 /** @import { Child } from './dom.js' */
 
@@ -10,7 +10,8 @@ import { formatCount } from './format.js';
  * @property {(row: T) => Child} cell
  * @property {(row: T) => number | string | null} [key] What it sorts by.
  * @property {string} [style] Classes: `words` for text, `wide` to take the spare room, `minor` and
- *   `medium` to give way on a narrow and a very narrow screen.
+ *   `medium` to give way on a narrow and a very narrow screen unless the rows are sorted by it,
+ *   `below` to move under the first cell on a narrow one, and `below always` on any.
  */
 
 /**
@@ -22,6 +23,7 @@ import { formatCount } from './format.js';
  * @property {string} sortedBy The title of the column that orders the rows at first.
  * @property {number} [rowsAtOnce]
  * @property {(row: T) => string} [searchText] With it, the table has a search box.
+ * @property {(row: T) => T[]} [membersOf] A search looks among these, where their row is no match.
  * @property {(row: T) => Node} [detail] With it, the first cell opens the row.
  * @property {Child} [tools] Shown beside the search box.
  */
@@ -46,21 +48,39 @@ function sortRows(rows, keyOf, rising) {
     .map(({ row }) => row);
 }
 
+/**
+ * Spanning the columns that a narrow screen hides would make room for them again.
+ * @param {Element | null} body
+ */
+export function spanDetails(body) {
+  for (const cell of body?.querySelectorAll('.detail > td') ?? []) {
+    const above = [...cell.parentElement?.previousElementSibling?.children ?? []];
+    cell.setAttribute('colspan', `${above.filter((each) => each.getClientRects().length).length}`);
+  }
+}
+
 /** @template T @param {T} row @param {Column<T>[]} columns @param {(row: T) => Node} [detail] */
 function tableRow(row, columns, detail) {
   const cells = columns.map(({ cell, style = '' }) => html('td', { class: style }, cell(row)));
   const line = html('tr', { class: detail ? 'row opens' : 'row' }, ...cells);
-  if (!detail) return line;
   const opener = html('button', { type: 'button', 'aria-expanded': 'false' });
-  opener.append(...cells[0].childNodes);
-  cells[0].append(opener);
+  if (detail) {
+    opener.append(...cells[0].childNodes);
+    cells[0].append(opener);
+  }
+  const moved = cells.filter((cell) => cell.classList.contains('below') && cell.textContent);
+  if (moved.length > 0) {
+    cells[0].append(html('div', { class: 'moved' }, ...moved.map((cell) =>
+      html('div', { class: cell.classList.contains('always') ? 'always' : '' },
+        cell.firstChild?.cloneNode(true)))));
+  }
+  if (!detail) return line;
   line.addEventListener('click', () => {
     const opening = opener.getAttribute('aria-expanded') === 'false';
     opener.setAttribute('aria-expanded', String(opening));
     if (opening) {
-      // Spanning the columns that a narrow screen hides would make room for them again.
-      const colspan = cells.filter((cell) => cell.offsetParent).length;
-      line.after(html('tr', { class: 'detail' }, html('td', { colspan }, detail(row))));
+      line.after(html('tr', { class: 'detail' }, html('td', {}, detail(row))));
+      spanDetails(line.parentElement);
     } else {
       line.nextElementSibling?.remove();
     }
@@ -70,9 +90,12 @@ function tableRow(row, columns, detail) {
 
 /** @template T @param {TableOptions<T>} options */
 export function dataTable(
-  { noun, rows, sortedBy, rowsAtOnce = 8, searchText, detail, ...options }) {
+  { noun, rows, sortedBy, rowsAtOnce = 8, searchText, membersOf, detail, ...options }) {
   const columns = options.columns.filter((column) => column !== false);
+  /** @type {(some: T[]) => T[]} */
+  let order = (some) => some;
   let sorted = rows;
+  let sortedColumn = 0;
   let shown = rows;
   let firstShown = 0;
   /** @type {((text: string) => boolean) | null} */
@@ -80,12 +103,25 @@ export function dataTable(
 
   const body = html('tbody');
   const status = html('span', { role: 'status' });
-  const previous = button({}, () => turnTo(firstShown - rowsAtOnce), 'Previous');
-  const next = button({}, () => turnTo(firstShown + rowsAtOnce), 'Next');
+  const previous = button({}, () => turnBy(-rowsAtOnce), 'Previous');
+  const next = button({}, () => turnBy(rowsAtOnce), 'Next');
   const footer = html('footer', {}, status, previous, next);
   const headings = columns.map(({ title, key, style = '' }, index) =>
     html('th', { scope: 'col', class: style },
       key ? button({}, () => sortBy(index), title) : title));
+
+  // The headings of hidden columns cannot be pressed.
+  const sorter = html('select', { class: 'sorter', 'aria-label': `Sort ${noun} by` },
+    ...columns.map(({ title, key, style = '' }, index) =>
+      key && !style.includes('below') && html('option', { value: index }, `Sort: ${title}`)));
+  sorter.addEventListener('change', () => sortBy(Number(sorter.value)));
+
+  /** Open rows close, which may take the table off the screen. @param {number} step */
+  function turnBy(step) {
+    turnTo(firstShown + step);
+    reveal(footer);
+    reveal(headings[0]);
+  }
 
   /** @param {number} first */
   function turnTo(first) {
@@ -93,6 +129,7 @@ export function dataTable(
     firstShown = first;
     const slice = shown.slice(first, first + rowsAtOnce);
     fill(body, ...slice.map((row) => tableRow(row, columns, detail)));
+    for (const line of body.children) line.children[sortedColumn].classList.add('sorted');
     const range = `${formatCount(first + 1)}–${formatCount(first + slice.length)}`;
     fill(status, slice.length === 0 ? `No ${noun} match`
       : `${range} of ${formatCount(shown.length)} ${matches ? 'matching ' : ''}${noun}`);
@@ -105,7 +142,13 @@ export function dataTable(
 
   function refilter() {
     const test = matches;
-    shown = test && searchText ? sorted.filter((row) => test(searchText(row))) : sorted;
+    shown = sorted;
+    if (test && searchText) {
+      const isMatch = (/** @type {T} */ row) => test(searchText(row));
+      shown = sorted.flatMap((row) =>
+        (isMatch(row) ? [row] : membersOf?.(row).filter(isMatch) ?? []));
+      if (membersOf) shown = order(shown);
+    }
     turnTo(0);
   }
 
@@ -116,7 +159,10 @@ export function dataTable(
     const rising = before ? before === 'descending' : style.includes('words');
     headings.forEach((heading) => heading.removeAttribute('aria-sort'));
     headings[index].setAttribute('aria-sort', rising ? 'ascending' : 'descending');
-    sorted = key ? sortRows(rows, key, rising) : rows;
+    sortedColumn = index;
+    sorter.value = String(index);
+    order = (some) => (key ? sortRows(some, key, rising) : some);
+    sorted = order(rows);
     refilter();
   }
 
@@ -126,8 +172,11 @@ export function dataTable(
       matches = test;
       refilter();
     });
+  const hidesKeys = rows.length > 2 &&
+    columns.some(({ key, style = '' }) => key && /minor|medium/.test(style));
   return html('div', { class: 'table' },
-    search && html('div', { class: 'tools' }, options.tools, search),
+    (search || hidesKeys) && html('div', { class: search ? 'tools' : 'tools narrow' },
+      options.tools, hidesKeys && sorter, search),
     html('div', { class: 'scroller' },
       html('table', { 'aria-label': noun }, html('thead', {}, html('tr', {}, ...headings)), body)),
     footer);

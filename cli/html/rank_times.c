@@ -1,0 +1,177 @@
+#include "cli/html/rank_times.h"
+
+#include "common/naming/fold.h"
+
+#define LEAST_SHARE 0.01 // Of the wall time, on some rank.
+
+enum {
+  MOST_KEPT = 128, // For each rank.
+  MOST_SHOWN = 20,
+};
+
+typedef struct {
+  const kp_name *name;
+  float ns;
+  bool is_mpi;
+} kept_time;
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    double rank;
+    const kp_name *host;
+    double pid, wall_ns;
+  } key;
+  kept_time *kept;
+  size_t count;
+  bool has_all; // So what is not among them took no time.
+} rank_record;
+
+// The rows of one name, whatever their device or their regions.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name;
+    size_t is_mpi;
+  } key;
+  double ns;
+  double rank_ns; // While one rank's times are being added up.
+  float *by_rank;
+} named_time;
+
+void kp_rank_times_init(kp_rank_times *times) {
+  *times = (kp_rank_times){0};
+  kp_scratch_init(&times->memory);
+}
+
+void kp_rank_times_release(kp_rank_times *times) {
+  kp_scratch_release(&times->memory);
+}
+
+static rank_record *record_of(kp_rank_times *times, const kp_rank *rank) {
+  kp_arena *arena = &times->memory.arena;
+  const kp_name *host = kp_names_copy(&times->names, arena, kp_name_text(rank->key.host));
+  return KP_LIST_ROW(rank_record, &times->ranks, arena, rank->key.rank, host, rank->key.pid,
+                     rank->key.wall_ns);
+}
+
+static double ns_of(const void *time) {
+  return ((const named_time *)time)->ns;
+}
+
+static kp_list longest_first(const kp_profile *profile) {
+  kp_list sums = {0};
+  const kp_sequence tables[] = {profile->rows.kernels, profile->rows.mpi};
+  for (size_t is_mpi = 0; is_mpi < KP_COUNT(tables); is_mpi++) {
+    KP_EACH (const kp_row, row, tables[is_mpi]) {
+      named_time *sum = KP_LIST_ROW(named_time, &sums, profile->arena, row->name, is_mpi);
+      if (sum) {
+        sum->ns += fmax(row->metrics[KP_TOTAL_NS], 0);
+      }
+    }
+  }
+  kp_sequence_sort(&sums.rows, ns_of);
+  return sums;
+}
+
+void kp_rank_times_add(const kp_profile *profile, void *times) {
+  kp_rank_times *all = times;
+  kp_arena *arena = &all->memory.arena;
+  if (kp_profile_rank_count(profile) != 1) {
+    return;
+  }
+  kp_list sums = longest_first(profile);
+  if (kp_list_count(&sums) > MOST_KEPT) {
+    // A family may be long though each of its members is short. Folding leaves the original alone.
+    sums = longest_first(kp_profile_folded((kp_profile *)profile));
+  }
+  size_t count = KP_MIN(kp_list_count(&sums), MOST_KEPT);
+  rank_record *record = record_of(all, (const kp_rank *)profile->ranks.rows.first);
+  kept_time *kept = kp_arena_alloc(arena, count * sizeof *kept);
+  if (!record || (count && !kept) || profile->arena->failed) {
+    return;
+  }
+  record->kept = kept;
+  record->count = 0;
+  record->has_all = count == kp_list_count(&sums);
+  KP_EACH (const named_time, sum, sums.rows) {
+    if (record->count < count) {
+      kept[record->count++] = (kept_time){kp_names_copy(&all->names, arena, sum->key.name->text),
+                                          (float)sum->ns, sum->key.is_mpi};
+    }
+  }
+}
+
+static named_time *row_for(kp_list *rows, const kp_profile *profile, kept_time time) {
+  const kp_name *name = kp_names_find(&profile->names, time.name->text);
+  return name ? KP_LIST_ROW(named_time, rows, profile->arena, name, time.is_mpi) : NULL;
+}
+
+// Gives each row its most on any rank, and the figure of the rank at `place` if it has room for it.
+static void add_rank(kp_list *rows, const kp_profile *profile, const rank_record *record,
+                     size_t place) {
+  for (size_t i = 0; i < record->count; i++) {
+    named_time *row = row_for(rows, profile, record->kept[i]);
+    if (row) {
+      row->rank_ns += record->kept[i].ns;
+    }
+  }
+  for (size_t i = 0; i < record->count; i++) {
+    named_time *row = row_for(rows, profile, record->kept[i]);
+    if (row && row->rank_ns > 0) {
+      row->ns = fmax(row->ns, row->rank_ns);
+      if (row->by_rank) {
+        row->by_rank[place] = (float)row->rank_ns;
+      }
+      row->rank_ns = 0;
+    }
+  }
+}
+
+static void add_ranks(kp_list *rows, const kp_profile *profile, kp_rank_times *times) {
+  size_t place = 0;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    const rank_record *record = record_of(times, rank);
+    for (const named_time *row = (const named_time *)rows->rows.first; row && row->by_rank;
+         row = (const named_time *)row->entry.next) {
+      row->by_rank[place] = record && record->has_all ? 0 : NAN;
+    }
+    if (record) {
+      add_rank(rows, profile, record, place);
+    }
+    place++;
+  }
+}
+
+void kp_page_put_rank_times(kp_page *page, kp_rank_times *times) {
+  const kp_profile *profile = page->profile;
+  size_t ranks = kp_profile_rank_count(profile);
+  kp_list rows = {0};
+  // The first pass picks the rows, and the second fills them.
+  if (ranks > 1) {
+    add_ranks(&rows, profile, times);
+  }
+  kp_sequence_sort(&rows.rows, ns_of);
+  size_t shown = 0;
+  KP_EACH (named_time, row, rows.rows) {
+    if (shown++ < MOST_SHOWN && row->ns >= LEAST_SHARE * profile->run.wall_ns) {
+      row->by_rank = kp_arena_alloc(profile->arena, ranks * sizeof *row->by_rank);
+    }
+  }
+  if (shown) {
+    add_ranks(&rows, profile, times);
+  }
+  kp_json_open(&page->json, "rank_times", '[');
+  KP_EACH (const named_time, row, rows.rows) {
+    if (row->by_rank) {
+      kp_json_open(&page->json, NULL, '[');
+      kp_page_put_name(page, row->key.name);
+      kp_json_bool(&page->json, NULL, row->key.is_mpi);
+      for (size_t i = 0; i < ranks; i++) {
+        kp_page_put_whole(page, row->by_rank[i]);
+      }
+      kp_json_close(&page->json, ']');
+    }
+  }
+  kp_json_close(&page->json, ']');
+}

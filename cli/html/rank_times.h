@@ -1,0 +1,21 @@
+// Each rank's time in its longest kernels and MPI calls. A merge keeps only a row's spread, so
+// these are gathered from the ranks' own files. They take at most 2 KiB for a rank.
+#pragma once
+
+#include "cli/html/writer.h"
+#include "common/base/scratch.h"
+
+// Must not move once in use.
+typedef struct {
+  kp_scratch memory;
+  kp_list names, ranks;
+} kp_rank_times;
+
+void kp_rank_times_init(kp_rank_times *times);
+void kp_rank_times_release(kp_rank_times *times);
+
+// For kp_load_options. Passes over a profile that has several ranks.
+void kp_rank_times_add(const kp_profile *profile, void *times);
+
+// The rows of the heat map, each with a figure for every rank of the page's profile.
+void kp_page_put_rank_times(kp_page *page, kp_rank_times *times);

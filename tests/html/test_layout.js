@@ -1,0 +1,139 @@
+// What depends on the browser, the width and the theme.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import {
+  assertText, cardNamed, column, edited, isFirefox, job, onPage, press, record,
+} from './harness.js';
+import { addPlaces } from './places.js';
+/** @import { Locator, Page } from 'playwright-core' */
+
+const WIDTHS = [390, 768, 1400];
+
+/** Runs in the page, and lists what does not fit or cannot be read. */
+function layoutFaults() {
+  const all = (/** @type {string} */ selector) =>
+    [...document.querySelectorAll(selector)].filter((each) => each.getClientRects().length > 0);
+  /** @param {Element} element */
+  function isCut(element) {
+    const { left, right } = element.getBoundingClientRect();
+    for (let around = element.parentElement; around; around = around.parentElement) {
+      const box = around.getBoundingClientRect();
+      if (left < box.left - 1 || right > box.right + 1) return true;
+    }
+    return element.scrollWidth > element.clientWidth + 1;
+  }
+  /** @param {string} colour */
+  function luminance(colour) {
+    const [red, green, blue] = (colour.match(/[\d.]+/g) ?? []).map((part) => (+part / 255) ** 2.2);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  }
+  /** @param {Element} element */
+  function isFaint(element) {
+    let ground = element;
+    while (getComputedStyle(ground).backgroundColor.startsWith('rgba') && ground.parentElement) {
+      ground = ground.parentElement;
+    }
+    const ratio = luminance(getComputedStyle(element).color) /
+      luminance(getComputedStyle(ground).backgroundColor);
+    return Math.max(ratio, 1 / ratio) < 4.5;
+  }
+  const places = all('.source .line');
+  const [masthead] = all('.masthead > div');
+  return [
+    ...all('html, .scroller, .masthead nav, .tiles dd')
+      .filter((each) => each.scrollWidth > each.clientWidth + 1)
+      .map((each) => `overflows: ${each.textContent?.slice(0, 60)}`),
+    ...[...places, ...all('.masthead :is(a, select, button), .heat-strip')].filter(isCut)
+      .map((each) => `cut: ${each.textContent}`),
+    ...all('td, th, dd, h1, option, select, .notice > *, .moved, .legend li, .heat-row > span')
+      .filter(isFaint).map((each) => `faint: ${each.textContent}`),
+    ...[':31', ':99', ':1207', ':4321']
+      .filter((line) => !places.some((each) => each.textContent?.endsWith(line)))
+      .map((line) => `missing: ${line}`),
+    ...masthead.scrollHeight > masthead.clientHeight ? ['the top bar is too tall'] : [],
+  ];
+}
+
+/** At every width and in both themes, with a kernel's row open. @param {Page} page */
+async function assertFitsEverywhere(page) {
+  await press(page.locator('#kernels'), 'spmv');
+  for (const theme of ['light', 'dark']) {
+    if (theme === 'dark') await press(page, 'Switch to the dark theme');
+    for (const width of WIDTHS) {
+      await page.setViewportSize({ width, height: 700 });
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+      assert.deepEqual(await page.evaluate(layoutFaults), [], `${width} px, ${theme}`);
+    }
+  }
+}
+
+/** Whether all of it lies between the top bar and the bottom. @param {Locator} element */
+function isOnScreen(element) {
+  return element.evaluate((each) => {
+    const { top, bottom } = each.getBoundingClientRect();
+    return top >= (document.querySelector('.masthead')?.clientHeight ?? NaN) &&
+      bottom <= innerHeight;
+  });
+}
+
+/**
+ * The driver for Firefox has no touch screen.
+ * @param {Locator} element @param {number} x A fraction of its width.
+ */
+async function tapAt(element, x) {
+  const width = await element.evaluate(({ clientWidth }) => clientWidth);
+  await element[isFirefox ? 'click' : 'tap']({ position: { x: x * width, y: 10 } });
+}
+
+export function layoutTests() {
+  const explained = edited(record(['solver']), addPlaces);
+
+  it('fits every screen, and works on a phone', () => onPage([explained], async (page) => {
+    await assertFitsEverywhere(page);
+    await page.setViewportSize({ width: 390, height: 700 });
+
+    const kernels = page.locator('#kernels');
+    await page.getByLabel('Sort kernels by').selectOption('Sort: Calls');
+    assert.deepEqual(await column(kernels, 'Calls'), ['200', '100', '1']);
+    await press(kernels, /^Calls/);
+    await assertText(kernels.locator('.row').last(), /^dot Serial 200 ms 20\.0% 200$/);
+
+    await page.getByLabel('Go to a section').selectOption('Memory');
+    assert.ok(await isOnScreen(page.locator('#memory h2')));
+    await tapAt(page.locator('#memory .plot'), 0.98);
+    await assertText(page.locator('#memory .readout'), /^At 1\.00 s/);
+    await tapAt(page.locator('#memory .plot'), 0.5);
+    await assertText(page.locator('#memory .readout'), /^At [45]\d\d ms/);
+  }));
+
+  it('shows the one busy rank among 1,000 on every screen', () => {
+    const [usual, busy] = ['100', '700'].map((ms) => record(['mpi', ms, 'exchange']));
+    const withMpi = edited(explained, ({ run, ranks }) => {
+      run.mpi_ns = ranks[0].mpi_ns = 0;
+    });
+    return onPage(job(1000, (rank) => ({ 0: withMpi, 637: busy })[rank] ?? usual), async (page) => {
+      await assertFitsEverywhere(page);
+      await page.setViewportSize({ width: 390, height: 700 });
+      const map = cardNamed(page, 'Heat map');
+      const host = map.locator('.heat-row', { hasText: 'Host code' });
+      const cellWidth = await host.locator('.heat-more.level-4')
+        .evaluate((cell) => cell.getBoundingClientRect().width);
+      assert.ok(cellWidth >= 4 && cellWidth < 8, `${cellWidth} px`);
+      await tapAt(host.locator('.heat-strip'), 39.5 / 63);
+      await assertText(map.locator('.readout'),
+        /^Host code: 700 ms on rank 637.* median 100 ms; .* ranks 624–639$/);
+      await press(map, 'Zoom in');
+      await map.locator('.heat').press('ArrowRight');
+      await assertText(map.locator('.readout'), /^Host code: 100 ms on rank 638.* median 100 ms$/);
+    });
+  });
+
+  it('keeps a zoom on the screen', () => onPage([record(['deep'])], async (page) => {
+    for (const width of WIDTHS) {
+      await page.setViewportSize({ width, height: 500 });
+      await page.locator('.frame').last().click();
+      assert.ok(await isOnScreen(page.locator('.frame').first()), `${width} px`);
+      await page.locator('.crumbs button').first().click();
+    }
+  }));
+}

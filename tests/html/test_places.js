@@ -1,0 +1,60 @@
+// Places in the program's code: hotspots, launches and allocations.
+import assert from 'node:assert/strict';
+import { it } from 'node:test';
+import { assertText, cardNamed, column, edited, job, onPage, press, record } from './harness.js';
+import { addPlaces, LONG_FILE } from './places.js';
+
+export function placeTests() {
+  const solver = record(['solver']);
+  const explained = edited(solver, addPlaces);
+
+  it('names the lines behind the time', () => onPage([explained], async (page) => {
+    const hotspots = page.locator('#hotspots');
+    assert.deepEqual(await column(hotspots, 'Line'),
+      ['solver.cpp:31', '<b>.cpp:52', 'solver.cpp:80', `${LONG_FILE}:33`]);
+    assert.deepEqual(await column(hotspots, 'Total'), ['600 ms', '200 ms', '100 ms', '60.0 ms']);
+    assert.deepEqual(await column(hotspots, 'In'), ['spmv', 'dot', '', 'spmv']);
+    assert.deepEqual(await column(hotspots, 'Calling'), ['', '', 'I/O: fwrite', '']);
+    assert.deepEqual(await column(hotspots, 'Blocked'), ['', '', '40.0 ms', '']);
+
+    const kernels = page.locator('#kernels');
+    assert.deepEqual(await column(kernels, 'Busy'), ['55%', '', '']);
+    await press(kernels, 'spmv');
+    await assertText(kernels.locator('.detail'),
+      /Launched at neighbour\S*hpp:1207 in app::multiply Threads busy 55% of its time/);
+    assert.deepEqual(await column(kernels.locator('.inset'), 'Share'), ['90.9%', '9.1%']);
+
+    const ranking = page.locator('.ranking');
+    await assertText(ranking, /Dump::write I\/O solver\.cpp:80 ≈10\.0%/);
+    await press(ranking, 'Dump::write');
+    assert.deepEqual(await column(ranking.locator('.inset'), 'Line'), ['solver.cpp:80']);
+
+    assert.deepEqual(await column(cardNamed(page, 'Allocated again and again'), 'Source'),
+      [`${LONG_FILE}:99 in app::NeighbourList::rebuild(int)`]);
+  }));
+
+  it('merges hotspots over ranks', () => {
+    const longer = edited(explained, ({ hotspots }) => {
+      hotspots[3].total_ns = 3e8;
+    });
+    return onPage(job(2, (rank) => (rank ? longer : explained)), async (page) => {
+      const second = await Promise.all(['Function', 'Total', 'Most', 'On rank'].map(
+        async (title) => (await column(page.locator('#hotspots'), title))[1]));
+      assert.deepEqual(second, ['app::dot', '500 ms', '300 ms', '1']);
+    });
+  });
+
+  it('names a template function without its types, and keeps them for the tooltip', () => {
+    const whole = 'View<int*> app::Pool<double>::grow<int>(int)';
+    const profile = edited(solver, ({ live }) => {
+      Object.assign(live[0], { function: whole, file: '/src/pool.h', line: 7 });
+    });
+    return onPage([profile], async (page) => {
+      const leaks = cardNamed(page, 'Leaks');
+      assert.deepEqual(await column(leaks, 'Source'),
+        ['pool.h:7 in app::Pool::grow(...)']);
+      assert.equal(await leaks.locator('.source:visible').getAttribute('title'),
+        `/src/pool.h:7 in ${whole}`);
+    });
+  });
+}
