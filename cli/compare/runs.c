@@ -1,6 +1,7 @@
 // From files to runs: which ranks belong together, and what each run is called.
 #include "cli/compare/study.h"
 #include "cli/io/message.h"
+#include "cli/read/rank_check.h"
 #include "common/model/devices.h"
 #include "common/model/merge.h"
 
@@ -86,7 +87,8 @@ static bool may_join(gatherer *g, const gathered_run *run, const kp_profile *fil
     return false;
   }
   KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    if (kp_profile_rank_count(&run->merged) == ours->world_size || find_rank(g, run, rank)->path) {
+    if ((double)kp_profile_rank_count(&run->merged) == ours->world_size ||
+        find_rank(g, run, rank)->path) {
       return false;
     }
   }
@@ -121,19 +123,8 @@ static gathered_run *find_run(gatherer *g, const kp_profile *file, const char *s
   return best;
 }
 
-// The ranks are in order.
-static bool has_a_rank_twice(const kp_profile *file) {
-  KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    const kp_rank *next = (const kp_rank *)rank->entry.next;
-    if (next && next->key.rank == rank->key.rank) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static bool add_file(gatherer *g, const kp_profile *file, const char *path) {
-  if (has_a_rank_twice(file)) {
+  if (kp_fewest_runs_in(file) > 1) {
     kp_say_warning("%s is a merge of several runs, and is left out", path);
     return true;
   }

@@ -155,6 +155,7 @@ static kp_file_outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_
   kp_profile_order(merged);
   loaded->mixes_runs = check.examples[1];
   if (loaded->mixes_runs) {
+    merged->mixed_runs = kp_list_count(&check.runs);
     kp_say_warning("the files are from %zu different runs, such as %s and %s. Each is taken as "
                    "further ranks of one job; 'kp report' and 'kp merge' pick one with --job.",
                    kp_list_count(&check.runs), check.examples[0], check.examples[1]);
@@ -180,6 +181,10 @@ bool kp_load(kp_loaded *loaded, char *const *operands, size_t count, kp_load_opt
   kp_file_outcome result = inputs.count == 1 && !options.merge_one
                                ? read_only_file(&loaded->profile, inputs.files[0], options)
                                : merge_files(loaded, inputs, options);
+  if (result == KP_FILE_READ && kp_fewest_runs_in(&loaded->profile) > 1) {
+    loaded->profile.mixed_runs =
+        KP_MAX(loaded->profile.mixed_runs, kp_fewest_runs_in(&loaded->profile));
+  }
   if (result == KP_FILE_READ && options.join_devices) {
     kp_devices_join(&loaded->profile);
   } else if (result == KP_FILE_SKIPPED && options.job) {

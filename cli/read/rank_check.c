@@ -84,6 +84,18 @@ bool kp_rank_check_add(kp_rank_check *check, const kp_run *run, const kp_rank *r
   return true;
 }
 
+// The ranks are in order.
+size_t kp_fewest_runs_in(const kp_profile *profile) {
+  size_t most = 1;
+  size_t same = 1;
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    const kp_rank *next = (const kp_rank *)rank->entry.next;
+    same = next && next->key.rank == rank->key.rank ? same + 1 : 1;
+    most = KP_MAX(most, same);
+  }
+  return most;
+}
+
 void kp_warn_of_missing_ranks(const kp_profile *profile) {
   KP_LOCAL_OUT(text, 1024);
   double count = kp_text_missing_ranks(&text, profile);

@@ -14,4 +14,7 @@ typedef struct {
 bool kp_rank_check_add(kp_rank_check *check, const kp_run *run, const kp_rank *rank,
                        const char *path);
 
+// How many runs a merged profile must have been made of: the most often that it has one rank.
+size_t kp_fewest_runs_in(const kp_profile *profile);
+
 void kp_warn_of_missing_ranks(const kp_profile *profile);

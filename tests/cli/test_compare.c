@@ -1,5 +1,6 @@
 // kp compare, on studies whose speed-ups are known exactly.
 #include "tests/cli/made_profile.h"
+#include "tests/cli/pty.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -286,6 +287,20 @@ TEST(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same) {
   assert_refused(KP("compare", "s", "-o", "s/2.json"), "s/2.json is an input");
 }
 
+TEST(a_terminal_shows_progress_when_reading_is_slow) {
+  record_amdahl();
+  char *profile = strdup(run_file(in_workspace("study/a.json")));
+  assert_int_equal(mkfifo(in_workspace("pipe"), 0600), 0);
+  pty_start(100, WITH("kp", "compare", "pipe", "study/b.json"), NULL);
+  FILE *slow = fopen(in_workspace("pipe"), "we");
+  usleep(350000);
+  assert_true(fputs(profile, slow) >= 0 && fclose(slow) == 0);
+  free(profile);
+  outcome o = pty_finish();
+  assert_exited_with(o, 0);
+  assert_in_order(o.out, "\rkp: reading 1 of 2\r\033[K", "2.50x");
+}
+
 TEST(a_run_s_prefix_stands_for_its_files) {
   workspace_clear();
   record("app", amdahl, 1, NULL);
@@ -327,4 +342,5 @@ RUN_TESTS(T(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up),
           T(rows_are_paired_and_folded_and_a_nested_kernel_counts_once),
           T(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance),
           T(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same),
-          T(a_run_s_prefix_stands_for_its_files), T(a_gzipped_profile_is_called_that))
+          T(a_terminal_shows_progress_when_reading_is_slow), T(a_run_s_prefix_stands_for_its_files),
+          T(a_gzipped_profile_is_called_that))
