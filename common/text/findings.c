@@ -53,7 +53,11 @@ static double find_leak(kp_out *out, const kp_profile *profile) {
 static double find_growth(kp_out *out, const kp_profile *profile) {
   const kp_growth *growth = &profile->growth;
   const kp_fit *fit = growth->tracked.steady ? &growth->tracked : &growth->rss;
-  if (!fit->steady) {
+  // Buffers that follow the data drift by a little, and without a loop that passes for growth.
+  bool is_drift =
+      !growth->loop && growth->tracked.steady && !growth->rss.steady &&
+      fit->bytes_per_step * kp_run_whole_ns(&profile->run) / 1e9 < profile->run.peak_bytes / 50;
+  if (!fit->steady || is_drift) {
     return 0;
   }
   kp_out_format(out, "%s grows by %s per %s", growth->tracked.steady ? "Kokkos memory" : "RSS",

@@ -211,7 +211,8 @@ static void write_durations(kp_out *out, const kp_profile *profile, const char *
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_OTHER_ROWS), 0};
     KP_EACH (const kp_row, row, rows) {
-      if (kp_row_fits(&limit)) {
+      // Outside the window a region gets no calls, but its allocations give it a row.
+      if (row->metrics[KP_CALLS] > 0 && kp_row_fits(&limit)) {
         kp_group group = kp_group_of(row);
         kp_table_row(table, 0, row->name->brief);
         put_times(table, columns, &group);

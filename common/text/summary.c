@@ -48,6 +48,15 @@ static void write_marks(kp_out *out, const kp_profile *profile) {
   }
 }
 
+static void write_lack_of_kernels(kp_out *out, const kp_run *run) {
+  if (run->filtered_launches > 0) {
+    kp_out_text(out, "\nNo kernel matched KP_FILTER.\n");
+  } else {
+    kp_out_format(out, "\nNo kernel was launched%s.\n",
+                  kp_run_has_window(run) ? " while times were measured" : "");
+  }
+}
+
 static void write_footer(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   const struct {
@@ -80,8 +89,7 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
   kp_text_headline(out, profile);
   kp_text_findings(out, profile);
   if (!profile->rows.kernels.first) {
-    kp_out_text(out, profile->run.filtered_launches > 0 ? "\nNo kernel matched KP_FILTER.\n"
-                                                        : "\nNo kernel was launched.\n");
+    write_lack_of_kernels(out, &profile->run);
   }
   kp_text_opening(out, profile);
   kp_text_hotspots(out, profile);

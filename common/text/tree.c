@@ -65,6 +65,9 @@ static void put_children(tree_view *view, const kp_row *parent, size_t level) {
   kp_group rest = {0};
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     const kp_row *row = next.group.first;
+    if (next.group.metrics[KP_CALLS] == 0 && next.group.weight_ns == 0) {
+      continue;
+    }
     if (next.group.weight_ns < view->least_ns || level == MOST_LEVELS) {
       kp_group_merge(&rest, next.group);
       continue;

@@ -172,7 +172,13 @@ TEST(no_timer_survives_exec) {
   assert_string_equal(o.out, "done\n");
 }
 
+static void exit_at_once(void) {
+  _exit(0);
+}
+
+// LeakSanitizer's exit handler fails once the main thread has gone.
 static void main_thread_leaves(void) {
+  require(atexit(exit_at_once) == 0);
   start();
   kernel("k", 0);
   pthread_exit(NULL);
