@@ -84,7 +84,7 @@ function heatScales(/** @type {HeatRow[]} */ rows, /** @type {number} */ wallNs)
     greatest(row.byRank, (ns) => Math.abs((ns ?? row.medianNs) - row.medianNs))));
   return [{
     fractionOf: (row, ns) => (ns - row.medianNs) / furthestNs, lowest: -1,
-    ends: [`${formatNs(furthestNs)} less`, `${formatNs(furthestNs)} more than the row’s median`],
+    ends: [`−${formatNs(furthestNs)}`, `+${formatNs(furthestNs)}`],
   }, { fractionOf: (_, ns) => ns / mostNs, lowest: 0, ends: ['0', formatNs(mostNs)] }];
 }
 

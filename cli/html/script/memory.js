@@ -89,7 +89,7 @@ function siteTable(model, noun, sites, { withSpace = false, withRanks = false } 
     columns: [
       wordsColumn('Label', (site) => labelText(site.label), hasSources ? 'wide half' : 'wide'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
-      sites.some(region) && wordsColumn('Region', region, 'minor quiet'),
+      sites.some(region) && wordsColumn('Region', region, 'quiet below'),
       hasSources && sourceColumn('Source', source),
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),

@@ -95,14 +95,14 @@ function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, hasMpi, su
   const wall = run.window ? 'Measured time' : 'Wall time';
   return html('dl', { class: 'tiles' },
     tile(hasRanks ? `Mean ${wall.toLowerCase()}` : wall, formatNs(summedWallNs / rankCount),
-      hasRanks ? `the longest is ${formatNs(run.wall_ns)}` : cpu),
+      hasRanks ? `longest ${formatNs(run.wall_ns)}` : cpu),
     tile(hasRanks ? 'Mean in kernels' : 'In kernels',
       marked(formatNs(run.kernel_ns === null ? null : run.kernel_ns / rankCount), hasEstimates),
       `${share} of wall${threads > 1 ? `, summed over ${threads} threads` : ''}`),
     hasMpi && tile(hasRanks ? 'Mean in MPI' : 'In MPI', formatNs((run.mpi_ns ?? 0) / rankCount),
       `${formatShare(run.mpi_ns, summedWallNs)} of wall`),
     tile('Launches', formatCount(sum(kernels, (row) => row.calls)),
-      `of ${counted(kernels.length, 'kernel')}${hasRanks ? ', on all ranks' : ''}`),
+      `of ${counted(kernels.length, 'kernel')}${hasRanks ? ', all ranks' : ''}`),
     tile('Peak Kokkos memory', formatBytes(run.peak_bytes),
       hasRanks && spaces.length > 0 ? `on rank ${run.peak_rank}` : resident));
 }

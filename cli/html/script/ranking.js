@@ -24,6 +24,11 @@ function restOfParts({ smallParts: { count, totalNs, isEstimated } }) {
   }];
 }
 
+/** @param {Part} part */
+function wholeTitle(part) {
+  return (part.name ?? part.function)?.full ?? part.title;
+}
+
 /** @param {Part[]} parts @param {number} wallNs */
 function timeBar(parts, wallNs) {
   const others = parts.slice(COLOURED_PARTS);
@@ -48,7 +53,7 @@ function partDetail(model, part) {
     part.function && !kernel && source.function?.full === part.function.full);
   const time = (/** @type {Figure} */ ns) => marked(formatNs(ns), part.isEstimated);
   return html('div', {},
-    html('code', { class: 'full-name' }, (part.name ?? part.function)?.full ?? part.title),
+    html('code', { class: 'full-name' }, wholeTitle(part)),
     lines.length > 0 ? html('div', { class: 'inset' }, html('h4', {}, 'Hottest lines'),
       hotLinesTable(model, lines, { rowsAtOnce: 5, withContext: true }))
       : html('div', { class: 'beside' }, facts([
@@ -78,7 +83,7 @@ export function rankingCard(model) {
   const columns = [
     {
       title: 'Name', style: 'words wide half', key: (part) => part.title,
-      cell: (part) => html('span', { title: (part.name ?? part.function)?.full ?? part.title },
+      cell: (part) => html('span', { class: 'keyed', title: wholeTitle(part) },
         html('i', { class: `key ${sliceStyle(parts.indexOf(part))}` }), part.title),
     },
     wordsColumn('Kind', (part) => part.kind, 'quiet below'),

@@ -172,9 +172,10 @@ export function dataTable(
       matches = test;
       refilter();
     });
-  const hidesKeys = rows.length > 2 &&
-    columns.some(({ key, style = '' }) => key && /minor|medium/.test(style));
-  return html('div', { class: 'table' },
+  const hides = (/** @type {string} */ size) => rows.length > 2 &&
+    columns.some(({ key, style = '' }) => key && style.includes(size));
+  const hidesKeys = hides('minor') || hides('medium');
+  return html('div', { class: hides('minor') ? 'table hides-minor' : 'table' },
     (search || hidesKeys) && html('div', { class: search ? 'tools' : 'tools narrow' },
       options.tools, hidesKeys && sorter, search),
     html('div', { class: 'scroller' },
