@@ -99,6 +99,7 @@ static void put_ranking(kp_page *page) {
 static void put_hot_lines(kp_page *page) {
   kp_sequence lines = kp_hot_lines_of(page->profile);
   kp_sequence_remove(&lines, kp_hot_line_has_nothing_to_do, NULL);
+  kp_json_number(&page->json, "fewest_samples", KP_FEWEST_TELLING_SAMPLES);
   kp_json_open(&page->json, "hot_lines", '[');
   KP_EACH (const kp_hot_line, line, lines) {
     KP_LOCAL_OUT(activity, 512);

@@ -28,8 +28,9 @@ export function addPlaces(profile) {
     hotspot('app::row_sum(int)', 31, 200, { kernel: 'spmv', path: ['solve', 'iteration'] }),
     hotspot('app::row_sum(int)', 33, 60, { kernel: 'spmv', file: `/src/${LONG_FILE}` }),
     hotspot('app::dot(int)', 52, 200, { kernel: 'dot', file: '/src/<b>.cpp' }),
-    hotspot('app::Dump::write(int)', 80, 100,
+    hotspot('app::Dump::write(int)', 80, 92,
       { category: 'io', callee: 'fwrite', blocked_ns: 4e7 }),
+    hotspot('unlucky()', 7, 8, {}),
     hotspot('gomp_barrier_wait', 1, 900, { category: 'idle', during: 'other_thread' })];
   const place = { function: 'app::NeighbourList::rebuild(int)', file: `/src/${LONG_FILE}` };
   Object.assign(live[0], place, { line: 4321, label: 'a long label for a View '.repeat(6) });

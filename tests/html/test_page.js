@@ -201,6 +201,18 @@ export function pageTests() {
     }
   });
 
+  it('sees no leak after an exception, and no bandwidth in a strided copy', () => onPage(
+    [edited(record(['labels', 'plain', 'strided']), ({ run, copies }) => {
+      run.in_exception = true;
+      for (const copy of copies) {
+        Object.assign(copy, { total_ns: 1e9, by_element: copy.source === 'strided' });
+      }
+    })], async (page) => {
+      await assertText(cardNamed(page, 'Still live'), /After an exception, they need not be leaks/);
+      assert.equal(await cardNamed(page, 'Leaks').count(), 0);
+      assert.deepEqual(await column(cardNamed(page, 'Deep copies'), 'Per second'), ['8 B', '']);
+    }));
+
   it('gives words to a blank label', () => onPage([record(['labels', '', ' '])], async (page) => {
     const shown = ['" "', '(no label)'];
     assert.deepEqual((await column(page.locator('#kernels'), 'Name')).sort(), shown);
@@ -238,6 +250,10 @@ export function pageTests() {
       assert.ok(band && plot);
       assert.deepEqual([band.x - plot.x, band.width].map((x) => Math.round(100 * x / plot.width)),
         [10, 30]);
+      await press(page.locator('#kernels'), /^Regions/);
+      assert.deepEqual(await column(page.locator('#kernels'), 'Name'), ['solve', 'iteration']);
+      await page.getByLabel('Search frames').fill('assemble');
+      await assertText(page.locator('#tree .stepper'), /^0 matches$/);
     }));
 
   it('says that a window never opened', () => {

@@ -11,11 +11,15 @@ export function placeTests() {
   it('names the lines behind the time', () => onPage([explained], async (page) => {
     const hotspots = page.locator('#hotspots');
     assert.deepEqual(await column(hotspots, 'Line'),
-      ['solver.cpp:31', '<b>.cpp:52', 'solver.cpp:80', `${LONG_FILE}:33`]);
-    assert.deepEqual(await column(hotspots, 'Total'), ['600 ms', '200 ms', '100 ms', '60.0 ms']);
-    assert.deepEqual(await column(hotspots, 'In'), ['spmv', 'dot', '', 'spmv']);
-    assert.deepEqual(await column(hotspots, 'Calling'), ['', '', 'I/O: fwrite', '']);
-    assert.deepEqual(await column(hotspots, 'Blocked'), ['', '', '40.0 ms', '']);
+      ['solver.cpp:31', '<b>.cpp:52', 'solver.cpp:80', `${LONG_FILE}:33`, '']);
+    assert.equal((await column(hotspots, 'Function'))[4], '1 line with few samples');
+    assert.deepEqual(await column(hotspots, 'Total'),
+      ['600 ms', '200 ms', '92.0 ms', '60.0 ms', '8.00 ms']);
+    assert.deepEqual(await column(hotspots, 'In'), ['spmv', 'dot', '', 'spmv', '']);
+    assert.deepEqual(await column(hotspots, 'Calling'), ['', '', 'I/O: fwrite', '', '']);
+    assert.deepEqual(await column(hotspots, 'Blocked'), ['', '', '40.0 ms', '', '']);
+    await hotspots.getByRole('searchbox').fill('unlucky');
+    assert.deepEqual(await column(hotspots, 'Line'), ['solver.cpp:7']);
 
     const kernels = page.locator('#kernels');
     assert.deepEqual(await column(kernels, 'Busy'), ['55%', '', '']);
@@ -25,7 +29,7 @@ export function placeTests() {
     assert.deepEqual(await column(kernels.locator('.inset'), 'Share'), ['90.9%', '9.1%']);
 
     const ranking = page.locator('.ranking');
-    await assertText(ranking, /Dump::write I\/O solver\.cpp:80 ≈10\.0%/);
+    await assertText(ranking, /Dump::write I\/O solver\.cpp:80 ≈9\.2%/);
     await press(ranking, 'Dump::write');
     assert.deepEqual(await column(ranking.locator('.inset'), 'Line'), ['solver.cpp:80']);
 

@@ -139,4 +139,10 @@ export function rankTests() {
       assert.match(readings.join(), /^step N.* 2\.00 s on rank 0,.*step N.* 200 ms on rank 1,/);
     });
   });
+
+  it('says first that its files are of several runs', () => {
+    const runs = [record(['rank', '20']), record(['rank', '500'])];
+    return onPage(runs, (page) =>
+      assertText(page.locator('.notice').first(), /^Runs .*2 .*runs.*kp compare/));
+  });
 }

@@ -117,9 +117,10 @@ function liveCard(model) {
   const amount = `${formatBytes(sum(sites, (site) => site.bytes))} in ` +
     counted(sum(sites, (site) => site.count), 'allocation');
   const options = { withSpace: true, withRanks: hasRanks };
-  return run.status === 'finalized'
+  const cause = run.in_exception ? 'After an exception' : 'Without a finalize';
+  return run.status === 'finalized' && !run.in_exception
     ? card('Leaks', `${amount}, still live at finalize`, siteTable(model, 'leaks', sites, options))
-    : card('Still live', `${amount}. Without a finalize, they need not be leaks.`,
+    : card('Still live', `${amount}. ${cause}, they need not be leaks.`,
       siteTable(model, 'live allocations', sites, options));
 }
 

@@ -36,7 +36,7 @@ import { labelText } from './format.js';
  * @typedef {{program: string | null, command: string | null, label: string | null,
  *   start_time: string | null, host: string | null, job: string | null, pid: Figure, rank: Figure,
  *   world_size: Figure, status: string, signal: Figure, wall_ns: number, summed_wall_ns?: Figure,
- *   window?: {start_ns: Figure, stop_ns: Figure, run_ns: number}, hotspots_hz?: Figure,
+ *   window?: {start_ns: Figure, stop_ns: Figure, run_ns: number}, in_exception: boolean,
  *   cpu_ns: Figure, overhead_ns: Figure, threads: Figure, kernel_threads: Figure,
  *   openmp_threads: Figure, kernel_ns: Figure, mpi_ns: Figure,
  *   peak_bytes: Figure, peak_rank?: Figure, peak_rss_bytes: Figure, fence: string | null,
@@ -78,7 +78,7 @@ import { labelText } from './format.js';
  *   mpi: PackedRow[], mpi_places: [Figure, ...number[]][], tree: PackedNode[],
  *   unfolded_tree?: PackedNode[], gaps: [Figure, Figure, number, number][],
  *   rank_times: [number, boolean, ...Figure[]][], names: [string, string?][],
- *   functions: [string, string][], profile: Profile}} PackedPage
+ *   functions: [string, string][], fewest_samples: number, profile: Profile}} PackedPage
  * @typedef {ReturnType<typeof unpack>} Model
  */
 
@@ -165,6 +165,11 @@ export function plainName(text) {
   return { full: text, brief: text };
 }
 
+/** A region that only allocated, outside the window, has a row. @param {TreeNode} node */
+function wasMeasured({ calls, totalNs, children }) {
+  return calls > 0 || Boolean(totalNs) || children.length > 0;
+}
+
 /**
  * Every node, parents first, starting with a root for the whole run.
  * @param {PackedNode[]} rows @param {Name[]} names @param {number} wallNs
@@ -186,9 +191,10 @@ function unpackTree(rows, names, wallNs) {
     nodes.push(node);
   }
   for (const node of [...nodes].reverse()) {
+    node.children = node.children.filter(wasMeasured);
     node.spanNs = Math.max(node.totalNs ?? 0, sum(node.children, (child) => child.spanNs));
   }
-  return nodes;
+  return nodes.filter(wasMeasured);
 }
 
 /** @param {PackedPage} page */
@@ -213,8 +219,9 @@ export function unpack(page) {
     parts: page.parts.map((part) => unpackPart(part, names)),
     smallParts: { count: smallCount, totalNs: smallNs, isEstimated: smallIsEstimated },
     hotLines: page.hot_lines.map((line) => unpackHotLine(line, names)),
+    fewestSamples: page.fewest_samples,
     kernels: unpackTable(page.kernels),
-    regions: unpackTable(page.regions),
+    regions: unpackTable(page.regions.filter(([, , calls, totalNs]) => calls > 0 || totalNs)),
     sections: unpackTable(page.sections),
     fences: unpackTable(page.fences),
     hasMpi: profile.run.mpi_ns !== null && profile.ranks.every((rank) => rank.mpi_ns !== null),

@@ -167,7 +167,8 @@ export function dataTable(
   }
 
   sortBy(columns.findIndex(({ title }) => title === sortedBy));
-  const search = searchText && (options.tools || rows.length > rowsAtOnce) &&
+  const hasMembers = rows.some((row) => membersOf?.(row).length);
+  const search = searchText && (options.tools || hasMembers || rows.length > rowsAtOnce) &&
     searchBox(`Search ${noun}`, (test) => {
       matches = test;
       refilter();
