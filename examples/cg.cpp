@@ -1,5 +1,5 @@
 // Solves a 2D Poisson problem by conjugate gradients, and checks the answer.
-// Usage: cg [grid points per side]
+// Usage: cg [grid points per side] [file to save the solution in now and then]
 #include <Kokkos_Core.hpp>
 
 #include <cmath>
@@ -81,8 +81,18 @@ static void axpby(double a, const Vector &x, double b, const Vector &y) {
       "axpby", y.size(), KOKKOS_LAMBDA(int i) { y(i) = a * x(i) + b * y(i); });
 }
 
-// Returns the number of iterations.
-static int solve(const Matrix &a, const Vector &x, const Vector &b) {
+static void save(const Vector &x, const char *path) {
+  const auto on_host = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), x);
+  if (std::FILE *file = std::fopen(path, "w")) {
+    for (size_t i = 0; i < on_host.size(); i++) {
+      (void)std::fprintf(file, "%.17g\n", on_host(i));
+    }
+    (void)std::fclose(file);
+  }
+}
+
+// Returns the number of iterations. `path` may be null.
+static int solve(const Matrix &a, const Vector &x, const Vector &b, const char *path) {
   const Region region("solve");
   const Vector r("r", b.size());
   const Vector p("p", b.size());
@@ -104,11 +114,14 @@ static int solve(const Matrix &a, const Vector &x, const Vector &b) {
     const double previous = rr;
     rr = dot(r, r);
     axpby(1, r, rr / previous, p);
+    if (path != nullptr && iterations % 25 == 0) {
+      save(x, path);
+    }
   }
   return iterations;
 }
 
-static bool run(int side) {
+static bool run(int side, const char *path) {
   const int rows = side * side;
   const Matrix a = assemble(side);
   const Vector exact("exact", rows);
@@ -120,7 +133,7 @@ static bool run(int side) {
         "exact solution", rows, KOKKOS_LAMBDA(int i) { exact(i) = 1 + (i % 17) / 17.0; });
     multiply(b, a, exact);
   }
-  const int iterations = solve(a, x, b);
+  const int iterations = solve(a, x, b, path);
 
   const Region region("check");
   axpby(-1, exact, 1, x);
@@ -135,8 +148,8 @@ int main(int argc, char **argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const long side = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 256;
   if (side < 2 || side > 20000) {
-    (void)std::fputs("usage: cg [grid points per side, 2 to 20000]\n", stderr);
+    (void)std::fputs("usage: cg [grid points per side, 2 to 20000] [file]\n", stderr);
     return 2;
   }
-  return run(static_cast<int>(side)) ? 0 : 1;
+  return run(static_cast<int>(side), argc > 2 ? argv[2] : nullptr) ? 0 : 1;
 }
