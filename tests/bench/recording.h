@@ -1,4 +1,6 @@
-// A recorded run. docs/development.md describes the file.
+// A recorded run. Its file has one event on each line, with tabs between the fields:
+// "begin KIND SLOT NAME", "end KIND SLOT", "allocate SPACE LABEL ADDRESS BYTES", "deallocate ...",
+// "copy TO_SPACE LABEL FROM_SPACE LABEL BYTES" and "copied". SLOT pairs an end with its begin.
 #pragma once
 
 #include "tests/support/tool.h"

@@ -1,4 +1,4 @@
-"""Replays what kp 0.1.0 printed for the fixtures, and fails unless today's kp says the same.
+"""Replays a transcript of kp on the fixtures, and fails unless today's kp says the same.
 
 JSON may have gained keys, and CSV columns after the last. Usage: check_transcript.py KP TRANSCRIPT
 """
