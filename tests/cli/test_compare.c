@@ -287,6 +287,21 @@ TEST(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same) {
   assert_refused(KP("compare", "s", "-o", "s/2.json"), "s/2.json is an input");
 }
 
+TEST(a_report_on_several_runs_says_so_at_the_top) {
+  record_amdahl();
+  assert_exited_with(KP("merge", "study", "-o", "merged.json"), 0);
+  for (const char *const *input = WITH("study", "merged.json"); *input; input++) {
+    outcome o = run_kp(WITH("report", *input), WITH("COLUMNS=400"));
+    assert_exited_with(o, 0);
+    assert_contains(line_with(o.out, "These are 2 different runs"), "'kp compare'");
+    assert_true(strstr(o.out, "different runs") < strstr(o.out, "\n\n"));
+    o = KP("html", *input, "-o", "-");
+    assert_exited_with(o, 0);
+    assert_contains(o.out, "These are 2 different runs");
+  }
+  assert_lacks(KP("report", "study/a").out, "different runs");
+}
+
 TEST(a_terminal_shows_progress_when_reading_is_slow) {
   record_amdahl();
   char *profile = strdup(run_file(in_workspace("study/a.json")));
@@ -342,5 +357,6 @@ RUN_TESTS(T(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up),
           T(rows_are_paired_and_folded_and_a_nested_kernel_counts_once),
           T(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance),
           T(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same),
+          T(a_report_on_several_runs_says_so_at_the_top),
           T(a_terminal_shows_progress_when_reading_is_slow), T(a_run_s_prefix_stands_for_its_files),
           T(a_gzipped_profile_is_called_that))
