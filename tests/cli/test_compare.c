@@ -302,6 +302,21 @@ TEST(a_report_on_several_runs_says_so_at_the_top) {
   assert_lacks(KP("report", "study/a").out, "different runs");
 }
 
+static void templated_kernel(void) {
+  allocate("Host", "field", 0x1000, 8);
+  kernel("LAMMPS_NS::PairComputeFunctor<LAMMPS_NS::PairLJCutKokkos<Kokkos::OpenMP>, 4, true>", MS);
+}
+
+TEST(an_export_ends_with_the_short_name_and_the_run_s_label) {
+  workspace_clear();
+  record("run", templated_kernel, 1, "KP_LABEL==a,b");
+  const char *csv = output_of(WITH("export", "run", "-f", "csv"));
+  assert_contains(csv, ",short_name,label\n\"LAMMPS_NS::PairComputeFunctor<LAMMPS_NS::");
+  assert_contains(csv, ",\"PairComputeFunctor<PairLJCutKokkos,4,true>\",\"'=a,b\"\n");
+  csv = output_of(WITH("export", "run", "-f", "csv", "--table", "live"));
+  assert_in_order(csv, ",run_label\nHost,field,", ",\"'=a,b\"\n");
+}
+
 TEST(a_terminal_shows_progress_when_reading_is_slow) {
   record_amdahl();
   char *profile = strdup(run_file(in_workspace("study/a.json")));
@@ -358,5 +373,6 @@ RUN_TESTS(T(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up),
           T(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance),
           T(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same),
           T(a_report_on_several_runs_says_so_at_the_top),
+          T(an_export_ends_with_the_short_name_and_the_run_s_label),
           T(a_terminal_shows_progress_when_reading_is_slow), T(a_run_s_prefix_stands_for_its_files),
           T(a_gzipped_profile_is_called_that))

@@ -40,7 +40,7 @@ TEST(a_released_profile_gets_it_too_in_the_last_column) {
   assert_field(named(run_json(in_workspace("new.json")), "regions", "solve"), "kernel_ns",
                3032774 + 2597080 + 2592119);
   assert_contains(KP("export", file, "--format", "csv", "--table", "regions").out,
-                  ",ranks_max_rank,kernel_ns\n");
+                  ",ranks_max_rank,kernel_ns,short_name,label\n");
   assert_lacks(KP("export", file, "--format", "csv").out, "kernel_ns");
 }
 
