@@ -70,6 +70,21 @@ TEST(host_work_on_one_rank_is_an_imbalance) {
   assert_contains(o.summary, "MPI_Barrier under \"solve\"");
 }
 
+static const json_t *mostly_on_rank(const json_t *hotspot, double rank) {
+  assert_non_null(hotspot);
+  assert_field(member(hotspot, "ranks"), "max_rank", rank);
+  return hotspot;
+}
+
+TEST(a_wait_in_mpi_is_a_hotspot_of_its_caller_and_the_job_has_those_of_all_ranks) {
+  outcome o = run_two("%s/calls_lazy_%s uneven", "KP_HOTSPOTS=on");
+  const json_t *wait = mostly_on_rank(find_row(o.profile, "hotspots", "callee", "MPI_Barrier"), 0);
+  assert_string_equal(string(wait, "category"), "mpi");
+  assert_string_equal(string(wait, "function"), "run_calls");
+  const json_t *work = mostly_on_rank(find_row(o.profile, "hotspots", "callee", "usleep"), 1);
+  assert_string_equal(string(work, "function"), "caller_refine");
+}
+
 TEST(full_relro) {
   assert_all_kinds(run_two("%s/calls_relro_%s", NULL));
 }
@@ -168,6 +183,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       T(lazy_binding),
       T(host_work_on_one_rank_is_an_imbalance),
+      T(a_wait_in_mpi_is_a_hotspot_of_its_caller_and_the_job_has_those_of_all_ranks),
       T(full_relro),
       T(without_a_plt),
       T(an_executable_at_a_fixed_address),
