@@ -9,6 +9,7 @@
 enum {
   TEXT_BYTES = 4096,
   USUAL_ROWS = 10,
+  FEWEST_ROWS = 3,
   MOST_MARKED_RUNS = 8,
   MOST_SETUPS_SHOWN = 12, // In the tables of rows.
   WIDEST_TITLE = 24,
@@ -142,10 +143,22 @@ static void put_cell(kp_table *table, const kp_study *study, const column *c,
                 kp_study_row_matters(row) ? emphasis_of(scaling) : KP_PLAIN, text);
 }
 
+// The ratios of very short rows are noise, so only --top or a short table shows them.
+static size_t rows_to_show(const kp_out *out, kp_sequence rows) {
+  size_t count = 0;
+  size_t notable = 0;
+  KP_EACH (const kp_study_row, row, rows) {
+    count++;
+    notable += kp_study_row_matters(row);
+  }
+  size_t usual = count <= USUAL_ROWS / 2 ? count : KP_MAX(notable, FEWEST_ROWS);
+  return kp_display_most_rows(out, KP_MIN(usual, USUAL_ROWS));
+}
+
 static void write_block(kp_out *out, const kp_study *study, const kp_study_table *which,
                         const column *columns, size_t count) {
   for (kp_table *table = KP_TABLE(out, which->heading); kp_table_next_pass(table);) {
-    kp_row_limit limit = kp_table_limit(table, USUAL_ROWS);
+    kp_row_limit limit = {.room = rows_to_show(out, *kp_study_rows(study, which))};
     KP_EACH (const kp_study_row, row, *kp_study_rows(study, which)) {
       if (kp_row_fits(&limit)) {
         kp_table_row(table, 0, row->title);
@@ -154,7 +167,7 @@ static void write_block(kp_out *out, const kp_study *study, const kp_study_table
         }
       }
     }
-    kp_table_rest_row(table, 0, limit.left_out, "more");
+    kp_table_rest_row(table, 0, limit.left_out, "more; see --top");
   }
 }
 
@@ -162,7 +175,7 @@ static void write_block(kp_out *out, const kp_study *study, const kp_study_table
 static void write_rows(kp_out *out, const kp_study *study, const kp_study_table *which,
                        const column *columns, size_t count) {
   size_t names = strlen(which->heading);
-  size_t left = kp_display_most_rows(out, USUAL_ROWS);
+  size_t left = rows_to_show(out, *kp_study_rows(study, which));
   for (const kp_entry *at = kp_study_rows(study, which)->first; at && left--; at = at->next) {
     const char *title = ((const kp_study_row *)at)->title;
     names = KP_MAX(names, kp_escape_columns(title, strlen(title)) + 2);

@@ -189,6 +189,25 @@ TEST(rows_are_paired_and_folded_and_a_nested_kernel_counts_once) {
   assert_lacks(text, "\"inner\"");
 }
 
+static void many_short_kernels(void) {
+  amdahl();
+  uint64_t ms = 9;
+  for (const char *const *label = WITH("setup", "fill", "scale", "norm"); *label; label++) {
+    kernel(*label, ms-- * MS / 10);
+  }
+}
+
+TEST(the_table_leaves_out_short_rows_unless_it_is_asked) {
+  workspace_clear();
+  record("one", many_short_kernels, 1, NULL);
+  record("two", many_short_kernels, 2, NULL);
+  const char *text = COMPARE("one", "two");
+  assert_in_order(text, "  setup", "  3 more; see --top\n");
+  assert_lacks(text, "  fill");
+  assert_contains(COMPARE("one", "two", "--top", "6"), "  norm");
+  assert_contains(COMPARE("one", "two", "-f", "csv"), ",norm,");
+}
+
 static uint64_t late_host_ms;
 
 static void one_rank(void) {
@@ -369,6 +388,7 @@ TEST(a_gzipped_profile_is_called_that) {
 RUN_TESTS(T(strong_scaling_has_the_known_speed_ups_and_its_losses_add_up),
           T(repeats_give_a_median_and_a_spread_without_the_run_that_died),
           T(marked_runs_are_named_and_one_that_died_is_no_baseline), T(it_finds_what_varies),
+          T(the_table_leaves_out_short_rows_unless_it_is_asked),
           T(rows_are_paired_and_folded_and_a_nested_kernel_counts_once),
           T(ranks_are_sorted_into_runs_and_the_loss_into_mpi_and_imbalance),
           T(labels_stay_text_and_a_profile_saved_on_windows_reads_the_same),
