@@ -140,6 +140,15 @@ export function rankTests() {
     });
   });
 
+  it('does not take a row that it has not kept for one of no time', () => {
+    const labels = Array.from({ length: 130 }, (_, index) => 'k'.repeat(index + 1));
+    const ranks = [record(['labels', ...labels]), record(['rank', '500'])];
+    return onPage(job(2, (rank) => ranks[rank]), async (page) => {
+      await page.locator('.heat-strip').first().click({ position: { x: 5, y: 5 } });
+      await assertText(page.locator('.heat + .readout'), /^uneven: not kept for rank 0$/);
+    });
+  });
+
   it('says first that its files are of several runs', () => {
     const runs = [record(['rank', '20']), record(['rank', '500'])];
     return onPage(runs, (page) =>
