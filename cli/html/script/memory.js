@@ -87,15 +87,15 @@ function siteTable(model, noun, sites, { withSpace = false, withRanks = false } 
     searchText: (site) =>
       `${labelText(site.label)} ${site.space} ${region(site)} ${sourceText(source(site))}`,
     columns: [
-      wordsColumn('Label', (site) => labelText(site.label), hasSources ? 'wide half' : 'wide'),
+      wordsColumn('Label', (site) => labelText(site.label), 'wide half'),
       withSpace && wordsColumn('Space', (site) => site.space, 'medium quiet'),
-      sites.some(region) && wordsColumn('Region', region, 'quiet below'),
+      sites.some(region) && wordsColumn('Region', region, 'quiet below wide half'),
       hasSources && sourceColumn('Source', source),
       withRanks && wordsColumn('Rank', whichRanks, 'medium quiet'),
       figureColumn('Count', (site) => site.count, formatCount, 'medium'),
       figureColumn('Size', (site) => site.bytes, formatBytes, 'strong'),
       {
-        title: 'Share', style: withSpace || hasSources ? '' : 'long',
+        title: 'Share', style: withSpace || hasSources || sites.some(region) ? '' : 'long',
         key: (site) => site.bytes, cell: (site) => shareBar(site.bytes, allBytes),
       },
     ],
