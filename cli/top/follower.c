@@ -3,7 +3,6 @@
 #include "cli/io/message.h"
 #include "common/base/hash.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -29,23 +28,22 @@ static void count_file(survey *found, const struct stat *status) {
   found->newest_s = fmax(found->newest_s, seconds_of(status->st_mtim));
 }
 
-static survey look_at(const char *path) {
+static survey look_at(char *path) {
   survey found = {0};
-  struct stat status;
-  DIR *folder = opendir(path);
-  if (!folder) {
-    if (stat(path, &status) == 0) {
+  kp_scratch memory;
+  kp_scratch_init(&memory);
+  KP_LOCAL_OUT(unheard, 256);
+  kp_say_divert(&unheard);
+  kp_inputs inputs;
+  bool are_there = kp_inputs_find(&inputs, &memory.arena, &path, 1, ".json");
+  kp_say_divert(NULL);
+  for (size_t i = 0; are_there && i < inputs.count; i++) {
+    struct stat status;
+    if (stat(inputs.files[i].path, &status) == 0) {
       count_file(&found, &status);
     }
-    return found;
   }
-  for (const struct dirent *entry; (entry = readdir(folder));) {
-    if (*entry->d_name != '.' && kp_ends_with(entry->d_name, ".json") &&
-        fstatat(dirfd(folder), entry->d_name, &status, 0) == 0) {
-      count_file(&found, &status);
-    }
-  }
-  closedir(folder);
+  kp_scratch_release(&memory);
   return found;
 }
 
