@@ -36,7 +36,8 @@ static bool abbreviate(kp_out *brief, const char *signature) {
     if (kp_starts_with(at, ANONYMOUS)) {
       kp_out_text(brief, ANONYMOUS);
       next = at + strlen(ANONYMOUS);
-    } else if (!past_name && kp_starts_with(at, "decltype (")) {
+    } else if (!past_name &&
+               (kp_starts_with(at, "decltype (") || kp_starts_with(at, "decltype("))) {
       next = past_brackets(strchr(at, '('));
     } else if (*at == '<' || *at == '(') {
       next = past_brackets(at);

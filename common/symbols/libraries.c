@@ -40,8 +40,9 @@ kp_module_kind kp_module_kind_of(const char *name) {
       [KP_MODULE_IO] = "libhdf5 libnetcdf libpnetcdf libadios libcgns libsilo libz.so libzstd ",
       [KP_MODULE_ALLOCATOR] = "libtcmalloc libjemalloc libmimalloc libtbbmalloc libmemkind ",
       [KP_MODULE_OTHER_LIBRARY] =
-          "libm.so libm-2 libmvec libimf libsvml libblas libcblas liblapack libopenblas libblis "
-          "libmkl libsci libarmpl libfftw libcuda libcublas libcusparse libcusolver libcufft "
+          "libm.so libm-2 libmvec libimf. libsvml libblas. libblas6 libblaspp libcblas liblapack "
+          "libopenblas libblis. libblis- libmkl libsci_ libarmpl libfftw libcuda. libcudart "
+          "libcudnn libcublas libcusparse libcusolver libcufft "
           "libnvidia libnccl libamdhip libhsa librocblas librocsparse librocfft libsycl libze_ ",
   };
   for (kp_module_kind kind = KP_MODULE_SYSTEM; kind < KP_COUNT(prefixes); kind++) {

@@ -5,8 +5,6 @@
 #include "common/symbols/libraries.h"
 #include "common/text/parts.h"
 
-#define ANONYMOUS "(anonymous namespace)::"
-
 enum {
   FUNCTION_COLUMNS = 44
 };
@@ -20,12 +18,34 @@ static const char *last_parts(const char *name, size_t bytes, size_t parts) {
   return at;
 }
 
+// Takes out each stretch from `start` to the next `end`.
+static void remove_all(char *name, const char *start, const char *end) {
+  for (char *from, *to; (from = strstr(name, start)) && (to = strstr(from, end));) {
+    to += strlen(end);
+    memmove(from, to, strlen(to) + 1);
+  }
+}
+
+// A brief signature keeps what follows an operator.
+static size_t bytes_before_arguments(const char *name) {
+  size_t bytes = *name == '(' ? strlen(name) : strcspn(name, "(");
+  const char *at = memmem(name, bytes, "operator", strlen("operator"));
+  if (!at) {
+    return bytes;
+  }
+  at += strlen("operator");
+  at += strspn(at, "<");
+  at += strcspn(at, "<(");
+  return (size_t)(at - name) - (at[-1] == ' ');
+}
+
 void kp_text_function(kp_out *out, const kp_name *function) {
   KP_LOCAL_OUT(brief, 512);
   kp_signature_write_brief(&brief, function ? function->text : KP_OTHER);
   const char *name = kp_out_string(&brief);
-  name += kp_starts_with(name, ANONYMOUS) ? strlen(ANONYMOUS) : 0;
-  size_t bytes = *name == '(' ? strlen(name) : strcspn(name, "(");
+  remove_all(brief.data, "(anonymous namespace)", "::");
+  remove_all(brief.data, "[abi:", "]");
+  size_t bytes = bytes_before_arguments(name);
   bool is_lambda = strstr(name, "{lambda") || strstr(name, "$_");
   // A functor is known by its class, and a lambda by the function around it.
   static const char *const endings[] = {"::{lambda", "::$_", "::operator("};

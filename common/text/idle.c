@@ -3,6 +3,10 @@
 
 #define MOST_BUSY_SHARE 0.75
 #define LEAST_SHARE_OF_RUN 0.05
+// However uneven the work is, it keeps one thread busy. This leaves room for the samples' error.
+#define FEWEST_BUSY_THREADS 0.6
+// What waking the threads and waiting for the last can take.
+#define LAUNCH_NS 50e3
 
 enum {
   FEWEST_SAMPLES = 25 // That would fall in the kernel on one thread. Fewer say too little.
@@ -19,13 +23,22 @@ double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel) {
   return share > 1 ? 1 : share;
 }
 
+// Threads also idle in a kernel that is too brief to share, is blocked, or is serial by design.
+static bool is_uneven(const kp_profile *profile, const kp_row *kernel, double share) {
+  if (kernel->kind == KP_SINGLE || kp_ends_with(kernel->name->text, "] via memset")) {
+    return false;
+  }
+  return share <= MOST_BUSY_SHARE && share * profile->run.openmp_threads >= FEWEST_BUSY_THREADS &&
+         (1 - share) * kernel->metrics[KP_TOTAL_NS] > LAUNCH_NS * kernel->metrics[KP_CALLS];
+}
+
 double kp_text_idle(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   const kp_row *worst = NULL;
   double saving_ns = fmax(LEAST_SHARE_OF_RUN * run->summed_wall_ns, KP_NOTICEABLE_NS);
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     double share = kp_text_busy_share(profile, row);
-    if (share <= MOST_BUSY_SHARE && (1 - share) * row->metrics[KP_TOTAL_NS] >= saving_ns) {
+    if (is_uneven(profile, row, share) && (1 - share) * row->metrics[KP_TOTAL_NS] >= saving_ns) {
       worst = row;
       saving_ns = (1 - share) * row->metrics[KP_TOTAL_NS];
     }
