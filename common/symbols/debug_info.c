@@ -175,6 +175,14 @@ static void list_functions(kp_arena *arena, span_table *table, kp_die *scope, un
   }
 }
 
+// With -gsplit-dwarf the program has only the lines, and the functions are in a .dwo file.
+static kp_die whole_unit(kp_die die) {
+  uint8_t type = 0;
+  kp_die split = {0};
+  kp_dw.dwarf_cu_info(die.opaque[1], NULL, &type, NULL, &split, NULL, NULL, NULL);
+  return type == KP_UNIT_SKELETON && split.opaque[0] ? split : die;
+}
+
 static unit *unit_at(kp_debug_file *file, uint64_t address) {
   if (!file->units.sorted) {
     uint64_t bias;
@@ -185,7 +193,8 @@ static unit *unit_at(kp_debug_file *file, uint64_t address) {
   }
   unit *found = find_in(&file->units, address);
   if (found && !found->functions.sorted) {
-    list_functions(file->arena, &found->functions, &found->die, 0);
+    kp_die whole = whole_unit(found->die);
+    list_functions(file->arena, &found->functions, &whole, 0);
     finish_table(file->arena, &found->functions);
   }
   return found;

@@ -9,7 +9,7 @@ enum {
   KP_MOST_INLINED = 48
 };
 
-// libdw's Dwarf_Die, which is opaque to us. A Dwarf_Attribute fits in it too.
+// libdw's Dwarf_Die, which starts with its address and its unit. A Dwarf_Attribute fits in it too.
 typedef struct {
   void *opaque[4];
 } kp_debug_entry;

@@ -28,6 +28,7 @@ typedef struct {
   X(const char *, dwfl_module_getsym_info,                                                         \
     (void *, int, Elf64_Sym *, uint64_t *, void *, void *, void *))                                \
   X(kp_die *, dwfl_module_nextcu, (void *, kp_die *, uint64_t *))                                  \
+  X(int, dwarf_cu_info, (void *, void *, uint8_t *, kp_die *, kp_die *, void *, void *, void *))   \
   X(ptrdiff_t, dwarf_ranges, (kp_die *, ptrdiff_t, uint64_t *, uint64_t *, uint64_t *))            \
   X(int, dwarf_haspc, (kp_die *, uint64_t))                                                        \
   X(int, dwarf_child, (kp_die *, kp_die *))                                                        \
@@ -66,6 +67,7 @@ enum {
   KP_AT_CALL_FILE = 0x58,
   KP_AT_CALL_LINE = 0x59,
   KP_AT_LINKAGE_NAME = 0x6e,
+  KP_UNIT_SKELETON = 0x04,
 };
 
 // NULL if the entry, and those that it completes, lack it.
