@@ -1,9 +1,12 @@
 // The sampler as a guest, on every platform. tests/kokkos has the names and lines.
+#include "common/symbols/libraries.h"
+#include "common/text/hotspots.h"
 #include "tests/support/scenario.h"
 #include "tests/support/workspace.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +92,53 @@ TEST(samples_go_to_the_open_kernel_and_reach_later_threads) {
   assert_true(ms_in(o, "spin_on_thread", "other_thread", "total_ns") > 150);
   const json_t *longest = json_array_get(member(o.profile, "hotspots"), 0);
   assert_string_equal(json_string_value(json_array_get(member(longest, "path"), 0)), "step");
+}
+
+static bool is_over;
+
+static void *compete(void *unused) {
+  while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED)) {
+  }
+  return unused;
+}
+
+static void give_way(void) {
+  for (int i = 0; i < 3; i++) {
+    sched_yield();
+  }
+}
+
+// As ranks do that share a core.
+static void waits_in_mpi_beside_a_rival(void) {
+  void *module = dlopen(KP_MPI_SCENE, RTLD_LAZY | RTLD_LOCAL);
+  require(module);
+  void (*poll_mpi)(void);
+  memcpy(&poll_mpi, &(void *){dlsym(module, "poll_mpi")}, sizeof poll_mpi);
+  *(void (**)(void))dlsym(module, "inside_mpi") = give_way;
+  start();
+  cpu_set_t core = {0};
+  CPU_SET((size_t)sched_getcpu(), &core);
+  pthread_t rival;
+  require(!sched_setaffinity(0, sizeof core, &core) &&
+          !pthread_create(&rival, NULL, compete, NULL));
+  for (int step = 0; step < 80; step++) {
+    poll_mpi();
+    uint64_t id = begin("k");
+    spin(0.5);
+    end(id);
+  }
+  __atomic_store_n(&is_over, true, __ATOMIC_RELAXED);
+  pthread_join(rival, NULL);
+  tool.finalize();
+}
+
+TEST(a_wait_for_a_core_in_mpi_is_not_charged_to_kernels) {
+  skip_under_qemu();
+  outcome o = run_function(waits_in_mpi_beside_a_rival, WITH(ON, "KP_LOG=off"));
+  const json_t *k = named(o.profile, "kernels", "k");
+  assert_field(named(o.profile, "mpi", "MPI_Test"), "calls", 80);
+  double outside_mpi_ns = number(o.run, "wall_ns") - number(o.run, "mpi_ns");
+  assert_between(number(k, "busy_ns"), 0, 1.2 * outside_mpi_ns);
 }
 
 static void sleeping(void) {
@@ -229,28 +279,67 @@ TEST(hotspots_merge_over_ranks) {
                   "\n'=Dump::write(int),/src/dump.cpp,7,,io,,,,,10,800000000,");
 }
 
-static const char *report_with(double busy_ms, double runqueue_ms) {
+TEST(a_function_keeps_its_name_in_tables) {
+  static const char *const names[][2] = {
+      {"ns::(anonymous namespace)::helper(int)", "ns::helper"},
+      {"(anonymous namespace)::Mesh::name[abi:cxx11]() const", "Mesh::name"},
+      {"decltype(auto) ns::visit<int>(int)", "ns::visit"},
+      {"bool ns::operator==<std::vector<int> >(int, int)", "ns::operator=="},
+      {"Log& Log::operator<< <std::string>(std::string)", "Log::operator<<"},
+      {"apply_operator(std::vector<int>&)", "apply_operator"},
+      {"ns::Flux<3>::operator()(int) const", "ns::Flux"},
+      {"step(int)::{lambda(int)#1}::operator()(int) const", "step (lambda)"},
+  };
+  for (size_t i = 0; i < KP_COUNT(names); i++) {
+    KP_LOCAL_OUT(brief, 128);
+    kp_text_function(&brief, &(kp_name){.text = names[i][0]});
+    assert_string_equal(kp_out_string(&brief), names[i][1]);
+  }
+}
+
+TEST(a_library_of_the_programs_may_start_like_a_known_one) {
+  assert_int_equal(kp_module_kind_of("libscience.so"), KP_MODULE_PROGRAM);
+  assert_int_equal(kp_module_kind_of("libblast.so.2"), KP_MODULE_PROGRAM);
+  assert_int_equal(kp_module_kind_of("libcuda_solver.so"), KP_MODULE_PROGRAM);
+  assert_int_equal(kp_module_kind_of("libsci_gnu_mp.so.5"), KP_MODULE_OTHER_LIBRARY);
+  assert_int_equal(kp_module_kind_of("libblas.so.3"), KP_MODULE_OTHER_LIBRARY);
+  assert_int_equal(kp_module_kind_of("libcudart.so.12"), KP_MODULE_OTHER_LIBRARY);
+}
+
+static const char *report_with(const char *name, int calls, double busy_ms, double runqueue_ms) {
   char text[1024];
   (void)snprintf(text, sizeof text,
                  "{\"format\": \"kp-profile\", \"version\": 1, \"tree\": [],"
                  " \"run\": {\"status\": \"finalized\", \"wall_ns\": 1e9, \"hotspots_hz\": 250,"
                  " \"openmp_threads\": 4, \"runqueue_ns\": %f},"
-                 " \"kernels\": [{\"name\": \"k\", \"kind\": \"for\", \"device\": \"OpenMP\","
-                 " \"calls\": 1, \"total_ns\": 8e8, \"busy_ns\": %f}]}",
-                 runqueue_ms * 1e6, busy_ms * 1e6);
+                 " \"kernels\": [{\"name\": \"%s\", \"kind\": \"for\", \"device\": \"OpenMP\","
+                 " \"calls\": %d, \"total_ns\": 8e8, \"busy_ns\": %f}]}",
+                 runqueue_ms * 1e6, name, calls, busy_ms * 1e6);
   workspace_clear();
   workspace_write("busy.json", text);
   return KP("report", "busy.json").out;
 }
 
 TEST(idle_threads_are_a_finding_unless_they_wait_for_cores) {
-  assert_contains(report_with(800, 0), "The 4 threads are busy for 25% of \"k\". Even work would "
-                                       "save up to 600 ms (60.0%).");
-  assert_lacks(report_with(3000, 0), "Even work");
-  assert_lacks(report_with(800, 500), "Even work");
+  assert_contains(report_with("k", 1, 800, 0),
+                  "The 4 threads are busy for 25% of \"k\". Even work would "
+                  "save up to 600 ms (60.0%).");
+  assert_lacks(report_with("k", 1, 3000, 0), "Even work");
+  assert_lacks(report_with("k", 1, 800, 500), "Even work");
 }
 
-RUN_TESTS(T(idle_threads_are_a_finding_unless_they_wait_for_cores),
+TEST(threads_that_idle_for_other_reasons_are_not_called_uneven) {
+  assert_contains(report_with("k", 1000, 800, 0), "Even work");
+  assert_lacks(report_with("k", 40000, 800, 0), "Even work");
+  assert_lacks(report_with("k", 1, 100, 0), "Even work");
+  assert_lacks(report_with("Kokkos::View::initialization [a] via memset", 1, 800, 0), "Even work");
+}
+
+RUN_TESTS(T(a_function_keeps_its_name_in_tables),
+          T(a_library_of_the_programs_may_start_like_a_known_one),
+          T(threads_that_idle_for_other_reasons_are_not_called_uneven),
+          T(a_wait_for_a_core_in_mpi_is_not_charged_to_kernels),
+          T(idle_threads_are_a_finding_unless_they_wait_for_cores),
           T(samples_go_to_the_open_kernel_and_reach_later_threads),
           T(a_sleep_is_not_cut_short_and_shows_as_blocked), T(an_allocation_has_its_caller),
           T(the_programs_own_timer_goes_on), T(a_program_that_wants_the_signal_has_it),

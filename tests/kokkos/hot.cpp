@@ -2,6 +2,8 @@
 // Usage: hot CASE
 #include <Kokkos_Core.hpp>
 
+#include <alloca.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -28,6 +30,17 @@ template <class Body> void each_cell(int count, const Body &body) {
 
 template <class View> __attribute__((noinline)) void resize_buffer(View &view, size_t size) {
   Kokkos::realloc(view, size);
+}
+
+// Sleeps far below its caller, in a frame that holds what looks like the start of another.
+// NOLINTNEXTLINE(misc-no-recursion)
+template <class Body> __attribute__((noinline)) void for_each_level(int levels, const Body &body) {
+  auto *decoy = static_cast<volatile uintptr_t *>(alloca(16 + 16 * static_cast<size_t>(levels)));
+  decoy[0] = reinterpret_cast<uintptr_t>(decoy + 2);
+  decoy[1] = reinterpret_cast<uintptr_t>(&for_each_level<Body>);
+  const timespec nap = {0, 300000000};
+  levels ? for_each_level(levels - 1, body) : (void)syscall(SYS_nanosleep, &nap, nullptr);
+  body(decoy[0]);
 }
 
 // Prints the seconds that it took.
@@ -106,6 +119,8 @@ int main(int argc, char **argv) {
     balance(a);
   } else if (which == "block") {
     block();
+  } else if (which == "deep") {
+    for_each_level(40, [&](uintptr_t value) { a(0) += static_cast<double>(value); }); // deep
   } else if (which == "resize") {
     for (size_t step = 0; step < 20; step++) {
       resize_buffer(a, length + step % 2); // resize

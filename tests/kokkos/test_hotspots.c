@@ -112,6 +112,13 @@ TEST(a_wait_for_a_file_is_blocked_input) {
   assert_contains(o.err, ", blocked in read.");
 }
 
+TEST(a_blocked_stack_is_followed_past_a_recursion_and_a_function_pointer) {
+  double ns;
+  assert_field(hotspot_in(explain(FOLDER "hot", "deep", NULL), "main", &ns), "line",
+               line_of("deep"));
+  assert_true(ns > 200e6);
+}
+
 TEST(churn_is_charged_to_the_caller_of_a_resize_helper) {
   outcome o = explain(FOLDER "hot", "resize", NULL);
   assert_field(find_row(o.profile, "churn", "label", "a"), "line", line_of("resize"));
@@ -185,6 +192,7 @@ RUN_TESTS(T(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory),
           T(serial_code_is_named_with_its_line_and_time),
           T(a_kernel_whose_work_falls_to_one_thread_is_half_busy),
           T(a_wait_for_a_file_is_blocked_input),
+          T(a_blocked_stack_is_followed_past_a_recursion_and_a_function_pointer),
           T(churn_is_charged_to_the_caller_of_a_resize_helper),
           T(without_lines_or_symbols_it_gives_what_there_is),
           T(after_a_crash_kp_names_the_samples_if_the_program_is_unchanged),

@@ -100,7 +100,8 @@ static void describe(kp_profile *profile, kp_hotspot *hotspot, kp_sample_place p
   hotspot->key.source.stack = kp_code_path(profile, frames, place.count);
 }
 
-// Copies the frames. A worker's stack ends in the runtime, and goes on in that of the launch.
+// Copies the frames. A worker's stack ends in the runtime, and goes on in that of the launch. So
+// does a launcher's that has run out of room, as in unoptimised code.
 static kp_sample_place whole_stack(const kp_sample_sum *sum, kp_code *frames) {
   kp_sample_place place = sum->place;
   memcpy(frames, sum->frames, place.count * sizeof *frames);
@@ -108,8 +109,9 @@ static kp_sample_place whole_stack(const kp_sample_sum *sum, kp_code *frames) {
       kp_code_module(frames[place.count - 1])->kind == KP_MODULE_SYSTEM) {
     place.count = --place.library_count; // libc has only started the thread.
   }
-  const kp_stack *launch =
-      place.role == KP_WORKER && place.count ? kp_launches_stack(place.node) : NULL;
+  bool is_cut = place.role == KP_WORKER ||
+                (place.role == KP_LAUNCHER && place.node && place.count == KP_SAMPLE_FRAMES);
+  const kp_stack *launch = is_cut && place.count ? kp_launches_stack(place.node) : NULL;
   for (size_t i = 0; launch && i < KP_MIN(launch->count, LAUNCH_FRAMES); i++) {
     frames[place.count++] = launch->frames[i];
   }

@@ -71,6 +71,10 @@ static bool works_for(const kp_sampled_thread *thread, const kp_node *kernel) {
   return kp_device_runs_on_host(device) && device >> 24;
 }
 
+static bool is_in_mpi(const kp_recorder *recorder) {
+  return KP_PEEK(recorder->leaf.canary) && kp_leaf_is_latest_event(recorder);
+}
+
 void kp_sampler_charge(kp_sampled_thread *thread, const kp_walk *walk, bool is_blocked,
                        uint64_t ns) {
   kp_sample_place place = {.is_blocked = is_blocked,
@@ -82,8 +86,7 @@ void kp_sampler_charge(kp_sampled_thread *thread, const kp_walk *walk, bool is_b
   const kp_recorder *own = launcher_with_id(KP_PEEK(thread->id));
   if (own) {
     place.node = open_node(own);
-    place.role = KP_PEEK(own->leaf.canary) && kp_leaf_is_latest_event(own) ? KP_LAUNCHER_IN_MPI
-                                                                           : KP_LAUNCHER;
+    place.role = is_in_mpi(own) ? KP_LAUNCHER_IN_MPI : KP_LAUNCHER;
   } else {
     const kp_node *kernel = kp_threads_open_host_kernel(NULL);
     place.role = kernel && works_for(thread, kernel) ? KP_WORKER : KP_BYSTANDER;
@@ -106,6 +109,24 @@ bool kp_sampler_read_cpu(int thread_id, uint64_t *ns) {
   return is_there;
 }
 
+// The most of the time since its last sample that the thread can have spent at its present work.
+// MPI and LLVM's OpenMP give the core away while they wait, so they hold most of the wait for one.
+static uint64_t time_at_this_work(kp_sampled_thread *thread, uint64_t passed_ns) {
+  const kp_recorder *own = launcher_with_id(KP_PEEK(thread->id));
+  uint64_t counted = own ? KP_PEEK(own->leaf_ticks) : KP_PEEK(kp_first_recorder.kernel_ticks);
+  uint64_t ticks = kp_ticks_between(KP_PEEK(thread->sampled_ticks), counted);
+  KP_POKE(thread->sampled_ticks, counted);
+  if (own) {
+    return kp_ticks_between(is_in_mpi(own) ? 0 : (uint64_t)kp_clock_rough_ns(ticks), passed_ns);
+  }
+  const kp_frame *top = KP_PEEK(kp_first_recorder.top);
+  if (!KP_PEEK(thread->is_openmp_worker) || !kp_kind_is_kernel(kp_node_kind(KP_PEEK(top->node)))) {
+    return passed_ns;
+  }
+  ticks += kp_ticks_between(KP_PEEK(top->clock_ticks), kp_clock_ticks());
+  return KP_MIN(passed_ns, (uint64_t)kp_clock_rough_ns(ticks));
+}
+
 // A sample stands for all CPU time since the last, however late the kernel's tick has made it. A
 // thread that has not blocked meanwhile was also at this work while it waited for a core.
 static uint64_t take_time(kp_sampled_thread *thread) {
@@ -115,8 +136,9 @@ static uint64_t take_time(kp_sampled_thread *thread) {
   kp_sampler_read_cpu(0, &cpu_ns);
   uint64_t now = kp_clock_monotonic_ns();
   uint64_t ns = kp_ticks_between(KP_PEEK(thread->sampled_cpu_ns), cpu_ns);
+  uint64_t wall_ns = time_at_this_work(thread, kp_ticks_between(KP_PEEK(thread->sampled_ns), now));
   if (usage.ru_nvcsw == KP_PEEK(thread->blocks)) {
-    ns = KP_MAX(ns, kp_ticks_between(KP_PEEK(thread->sampled_ns), now));
+    ns = KP_MAX(ns, wall_ns);
   }
   KP_POKE(thread->sampled_ns, now);
   KP_POKE(thread->sampled_cpu_ns, cpu_ns);

@@ -10,7 +10,8 @@ typedef struct {
   bool is_openmp_worker;
   // The handler's, as of the last sample.
   uint64_t sampled_ns, sampled_cpu_ns;
-  long blocks; // How often the thread had blocked; -1 before the first.
+  uint64_t sampled_ticks; // A launcher's time in MPI; for others, the first thread's in kernels.
+  long blocks;            // How often the thread had blocked; -1 before the first.
   // The watcher's.
   uint64_t seen_ns, seen_cpu_ns;
   uint64_t unexplained_ns; // Off the CPU, and not yet charged to a place.

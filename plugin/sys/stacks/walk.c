@@ -56,20 +56,33 @@ static void add_frame(kp_walk *walk, origin from, const kp_module *module, uintp
   if (is_library && walk->count && kp_code_module(walk->frames[walk->count - 1]) == module) {
     walk->count = --walk->library_count;
   }
-  if (walk->count < walk->room) {
-    walk->frames[walk->count++] = (kp_code)module->number << KP_CODE_ADDRESS_BITS | address;
+  // A recursion, as in std::sort or std::map, would leave no room for its caller.
+  kp_code code = (kp_code)module->number << KP_CODE_ADDRESS_BITS | address;
+  if (walk->count < walk->room && !(walk->count && walk->frames[walk->count - 1] == code)) {
+    walk->frames[walk->count++] = code;
     walk->library_count += is_library;
   }
 }
 
+// A function's pointer is an address of code too, but no frame has been made there yet.
+static bool may_follow_a_call(walker *w, uintptr_t address) {
+  const kp_module *module = kp_known_module_at(&w->tables, address);
+  if (!module) {
+    return false;
+  }
+  kp_unwind_rule rule = kp_unwind_rule_at(&w->tables, module, address - KP_PEEK(module->bias));
+  return rule.cfa_base == KP_FROM_FP ||
+         (rule.cfa_base == KP_FROM_SP && rule.cfa_offset != kp_unwind_rule_on_entry.cfa_offset);
+}
+
 // Linux does not tell a blocked thread's frame pointer. A frame that has one starts with a pointer
-// a little up the stack, followed by an address of code.
+// a little up the stack, followed by a return address.
 static uintptr_t find_frame_pointer(walker *w) {
   uintptr_t pair[2];
   for (uintptr_t at = w->now.sp;
        at < w->now.sp + FRAME_SEARCH_BYTES && kp_peek(&w->stack, pair, at, sizeof pair);
        at += sizeof *pair) {
-    if (pair[0] - at - 1 < LARGEST_FRAME_BYTES && kp_known_module_at(&w->tables, pair[1])) {
+    if (pair[0] - at - 1 < LARGEST_FRAME_BYTES && may_follow_a_call(w, pair[1])) {
       return at;
     }
   }
