@@ -115,12 +115,18 @@ static double total_of(const void *row) {
   return ((const kp_row *)row)->metrics[KP_TOTAL_NS];
 }
 
-static void settle_self_time(const kp_rows *rows, kp_row *row) {
-  double *metrics = row->metrics;
-  double covered = -metrics[KP_SELF_NS];
+// While KP_SELF_NS is still a correction.
+static double covered_ns(const kp_row *row) {
+  double covered = -row->metrics[KP_SELF_NS];
   KP_EACH (const kp_row, child, row->children) {
     covered += total_of(child);
   }
+  return covered;
+}
+
+static void settle_self_time(const kp_rows *rows, kp_row *row) {
+  double *metrics = row->metrics;
+  double covered = covered_ns(row);
   // A call that was not timed lasted at least as long as its children.
   if (rows->still_changing || metrics[KP_CALLS] > metrics[KP_TIMED_CALLS]) {
     metrics[KP_TOTAL_NS] = fmax(metrics[KP_TOTAL_NS], covered);
@@ -150,6 +156,63 @@ static void walk_tree(kp_rows *rows, void (*enter)(kp_rows *, kp_row *),
     }
     row = (kp_row *)row->entry.next;
   }
+}
+
+static void pass_by(kp_rows *rows, kp_row *row) {
+  (void)rows, (void)row;
+}
+
+// One estimate is no reason to lower another.
+static void raise_to_children(kp_rows *rows, kp_row *row) {
+  (void)rows;
+  if (row->metrics[KP_CALLS] > row->metrics[KP_TIMED_CALLS]) {
+    row->metrics[KP_TOTAL_NS] = fmax(total_of(row), covered_ns(row));
+  }
+}
+
+static double estimated_part_ns(const kp_row *row) {
+  const double *metrics = row->metrics;
+  return kp_metrics_are_estimated(metrics) ? fmax(total_of(row) - metrics[KP_SUM_NS], 0) : 0;
+}
+
+// Until the flat tables are summed, a flat row's margin holds what its estimates have lost.
+static void cut_estimate(kp_rows *rows, kp_row *row, double cut_ns) {
+  row->metrics[KP_TOTAL_NS] -= cut_ns;
+  kp_row *flat = cut_ns > 0 && row->kind != KP_COPY
+                     ? kp_rows_find(rows, NULL, row->kind, row->name, row->device)
+                     : NULL;
+  if (flat) {
+    flat->metrics[KP_MARGIN_SQUARED] += cut_ns;
+  }
+}
+
+// Lowering the estimates that chance made too high, and not raising the others, makes a sum over
+// many paths too low, by at most what it has lost.
+static void widen_margins(kp_sequence flat_rows) {
+  KP_EACH (kp_row, row, flat_rows) {
+    row->metrics[KP_MARGIN_SQUARED] *= 2 * row->metrics[KP_MARGIN_SQUARED];
+  }
+}
+
+bool kp_rows_fit_estimates(kp_rows *rows) {
+  bool has_cut = false;
+  walk_tree(rows, pass_by, raise_to_children);
+  for (kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
+    double estimated_ns = 0;
+    KP_EACH (const kp_row, child, row->children) {
+      estimated_ns += estimated_part_ns(child);
+    }
+    double excess_ns = fmin(covered_ns(row) - total_of(row), estimated_ns);
+    if (excess_ns > 0) {
+      has_cut = true;
+      KP_EACH (kp_row, child, row->children) {
+        cut_estimate(rows, child, ceil(estimated_part_ns(child) * excess_ns / estimated_ns));
+      }
+    }
+  }
+  widen_margins(rows->kernels);
+  widen_margins(rows->regions);
+  return has_cut;
 }
 
 // Sorting first has the flat rows made in about their final order, so that a table too large for

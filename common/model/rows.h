@@ -62,6 +62,11 @@ static inline void kp_row_note_site(kp_row *row, kp_source site) {
 // Adds allocations made directly in a tree row. kp_rows_complete carries them up the tree.
 void kp_row_add_allocations(kp_row *row, double count, double bytes, double peak_bytes);
 
+// Before kp_rows_complete. A launch between two fences takes longer than one in a queue, so
+// estimates can exceed a call that was measured around them. This scales them down, and returns
+// whether it had to.
+bool kp_rows_fit_estimates(kp_rows *rows);
+
 // Once all calls are in: self times and the flat tables.
 void kp_rows_complete(kp_rows *rows);
 

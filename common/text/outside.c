@@ -140,7 +140,7 @@ double kp_text_outside(kp_out *out, const kp_profile *profile) {
     return longest->total_ns;
   }
   double unknown_wait_ns = kp_profile_has_mpi(profile) ? 0 : kp_text_waiting_ns(profile);
-  if (longest && longest->kind == KP_PART_REGION &&
+  if (longest && longest->kind == KP_PART_REGION && !longest->is_estimated &&
       is_much(profile, longest->total_ns - unknown_wait_ns, LEAST_OF_REGION)) {
     put_region(out, profile, longest);
     return longest->total_ns;

@@ -166,9 +166,21 @@ static void collect_node(kp_collection *c, const kp_node *node, bool is_open, do
   }
 }
 
+static void collect(kp_collection *c) {
+  if (!kp_rows_fit_estimates(&c->profile->rows) || !c->gaps_are_unknown) {
+    return;
+  }
+  double kernel_ns = 0;
+  for (const kp_row *row = kp_tree_next(&c->profile->rows.root); row; row = kp_tree_next(row)) {
+    kernel_ns += is_outermost_kernel(row) ? row->metrics[KP_TOTAL_NS] : 0;
+  }
+  c->profile->run.kernel_ns = fmin(c->profile->run.kernel_ns, kernel_ns);
+}
+
 const kp_probe kp_sampling_probe = {.start = start,
                                     .wants = wants,
                                     .times = times,
                                     .end = end,
                                     .begin_collection = begin_collection,
-                                    .collect_node = collect_node};
+                                    .collect_node = collect_node,
+                                    .collect = collect};
