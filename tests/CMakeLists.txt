@@ -114,6 +114,9 @@ target_compile_definitions(test_plugin_handlers PRIVATE
   "KP_PYTHON_STAND_IN=\"$<TARGET_FILE:python_stand_in>\"")
 add_dependencies(test_plugin_handlers python_stand_in)
 
+kp_add_test(gpu activity LIBRARIES kp_gpu_scenario kp_scenario kp_workspace LABELS threads)
+kp_add_test(gpu outputs LIBRARIES kp_gpu_scenario kp_scenario kp_workspace)
+
 add_library(kp_recorder MODULE chain/recording_tool.c)
 target_link_libraries(kp_recorder PRIVATE kp_options ${CMAKE_DL_LIBS})
 target_compile_definitions(kp_checks PUBLIC "KP_RECORDER=\"$<TARGET_FILE:kp_recorder>\"")
@@ -124,7 +127,7 @@ file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/cli"
 foreach(file IN LISTS cli_tests)
   string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" name "${file}")
   set(labels "")
-  if(name STREQUAL timeline)
+  if(name MATCHES "^(timeline|hotspots)$")
     set(labels threads)
   endif()
   kp_add_test(cli ${name} LIBRARIES kp_scenario kp_cli kp_workspace kp_network LABELS ${labels})
@@ -151,6 +154,7 @@ endforeach()
 set_tests_properties(plugin.random plugin.limits plugin.interval plugin.sampling PROPERTIES COST 10)
 
 add_subdirectory(formats)
+add_subdirectory(gpu)
 add_subdirectory(html)
 add_subdirectory(kokkos)
 add_subdirectory(mpi)

@@ -3,6 +3,7 @@
 #include "cli/diff/tables.h"
 #include "cli/io/message.h"
 #include "cli/io/terminal.h"
+#include "common/model/activity.h"
 #include "common/model/devices.h"
 #include "common/naming/fold.h"
 #include "common/naming/shorten.h"
@@ -139,6 +140,8 @@ static int run(int argc, char **argv) {
   if (load(&older, paths, &wanted)) {
     if (load(&newer, paths + 1, &wanted)) {
       kp_devices_join_alike(&older.profile, &newer.profile);
+      kp_profile_use_device_times(&older.profile);
+      kp_profile_use_device_times(&newer.profile);
       kp_profile *both[] = {&older.profile, &newer.profile};
       fold_families(both, wanted.rules.least_share);
       status = compare(both[0], both[1], paths, &wanted);

@@ -45,12 +45,12 @@ static void write_profile(kp_output *output, kp_profile *profile, const void *co
 }
 
 static int convert(const kp_export_format *format, char *const *operands, size_t count,
-                   const char *path) {
+                   const char *path, bool is_brief) {
   kp_output output;
   if (kp_output_would_replace(path, operands, count) || !kp_output_open(&output, path)) {
     return KP_EXIT_TROUBLE;
   }
-  if (format->convert(&output.out, operands, count)) {
+  if (format->convert(&output.out, operands, count, is_brief)) {
     return kp_output_commit(&output) ? KP_EXIT_DONE : KP_EXIT_TROUBLE;
   }
   kp_output_discard(&output);
@@ -58,18 +58,20 @@ static int convert(const kp_export_format *format, char *const *operands, size_t
 }
 
 static int run(int argc, char **argv) {
-  static const struct option options[] = {{"format", required_argument, NULL, 'f'},
-                                          {"table", required_argument, NULL, 't'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"job", required_argument, NULL, 'j'},
-                                          {0}};
+  static const struct option options[] = {
+      {"format", required_argument, NULL, 'f'}, {"table", required_argument, NULL, 't'},
+      {"output", required_argument, NULL, 'o'}, {"job", required_argument, NULL, 'j'},
+      {"brief", no_argument, NULL, 'b'},        {0}};
   const char *format_name = NULL;
   const char *table = NULL;
+  bool is_brief = false;
   kp_load_options load = {0};
   for (int option;
        (option = kp_next_option(&kp_export_command, argc, argv, "f:o:", options)) != -1;) {
     if (option == 'f') {
       format_name = optarg;
+    } else if (option == 'b') {
+      is_brief = true;
     } else if (option == 't') {
       table = table_named(optarg);
     } else {
@@ -80,6 +82,9 @@ static int run(int argc, char **argv) {
   if (table && format->write != kp_export_csv) {
     return kp_bad_usage(&kp_export_command, "--table goes with --format csv only");
   }
+  if (is_brief && !format->convert) {
+    return kp_bad_usage(&kp_export_command, "--brief goes with --format perfetto only");
+  }
   if (load.job && format->convert) {
     return kp_bad_usage(&kp_export_command, "--job picks among profiles, not timelines");
   }
@@ -87,7 +92,7 @@ static int run(int argc, char **argv) {
     return kp_bad_usage(&kp_export_command, "name the files to export, or a folder of them");
   }
   if (format->convert) {
-    return convert(format, argv + optind, (size_t)(argc - optind), load.output_path);
+    return convert(format, argv + optind, (size_t)(argc - optind), load.output_path, is_brief);
   }
   return kp_load_and_write(
       argc, argv, load,
@@ -106,7 +111,9 @@ const kp_command kp_export_command = {
     "\n"
     "  -f, --format FORMAT  csv, kokkos-json, kp-reader, hatchet, folded or perfetto\n"
     "  --table TABLE        For csv: kernels (the default), regions, sections, fences, tree,\n"
-    "                       gaps, copies, spaces, live, ranks, mpi or hotspots\n"
+    "                       gaps, copies, spaces, live, ranks, mpi, hotspots, devices,\n"
+    "                       device_work, device_copies or device_idle\n"
+    "  --brief              For perfetto: short names, and no fences inside kernels and copies\n"
     "  --job ID             Take only the profiles of this job, or of this launch within it\n"
     "  -o, --output FILE    Write here instead of to stdout\n"
     "\n"

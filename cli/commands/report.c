@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 static const kp_view *const views[] = {
-    &kp_kernels_view,  &kp_tree_view,    &kp_bottom_up_view, &kp_gaps_view,
-    &kp_memory_view,   &kp_copies_view,  &kp_ranks_view,     &kp_mpi_view,
-    &kp_hotspots_view, &kp_regions_view, &kp_usage_view,     &kp_names_view,
+    &kp_kernels_view, &kp_tree_view,  &kp_bottom_up_view, &kp_gaps_view,     &kp_memory_view,
+    &kp_copies_view,  &kp_ranks_view, &kp_mpi_view,       &kp_hotspots_view, &kp_regions_view,
+    &kp_usage_view,   &kp_names_view, &kp_gpu_view,
 };
 
 typedef struct {
@@ -148,7 +148,7 @@ const kp_command kp_report_command = {
     "terminal, or COLUMNS. NO_COLOR turns colour off.\n"
     "\n"
     "  -v, --view VIEW     kernels, regions, tree, bottom-up, hotspots, gaps, memory, copies,\n"
-    "                      ranks, mpi, usage or names\n"
+    "                      ranks, mpi, gpu, usage or names\n"
     "  -s, --sort COLUMN   Such as total, calls, mean, p99 or name. A wrong one lists the view's\n"
     "  -n, --top N         Show N rows of each table, or under each row of a tree\n"
     "  -f, --filter REGEX  Show only the names that match this POSIX extended expression\n"

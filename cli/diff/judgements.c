@@ -1,6 +1,7 @@
 // The gate's decisions, in words.
 #include "cli/diff/gate.h"
 #include "cli/diff/tables.h"
+#include "common/model/activity.h"
 
 enum {
   MOST_EXCUSES = 20,
@@ -79,7 +80,7 @@ static void write_kernel(kp_out *out, const kp_comparison *both, const kp_pair *
     kp_out_format(&text, ", calls %s -> %s", kp_figure_count(older[KP_CALLS]).text,
                   kp_figure_count(newer[KP_CALLS]).text);
   }
-  if (newer[KP_TIMED_CALLS] > 1) {
+  if (newer[KP_TIMED_CALLS] > 1 && !isnan(older[KP_P50_NS] + newer[KP_P50_NS])) {
     kp_out_format(&text, ", median call %s -> %s", kp_figure_ns(older[KP_P50_NS]).text,
                   kp_figure_ns(newer[KP_P50_NS]).text);
   }
@@ -129,8 +130,13 @@ static void write_warnings(kp_out *out, const kp_comparison *both) {
   write_warning(out, kp_gate_was_busy(both->older) || kp_gate_was_busy(both->newer),
                 "A run spent over 5% of its time waiting for a core, so a regression that "
                 "touches only some calls may have passed.");
-  write_warning(out, older->launch_times || newer->launch_times,
-                "Launch times were compared, which do not show a slower asynchronous kernel.");
+  bool old_has_records = kp_activity_totals_of(both->older).gpus > 0;
+  bool new_has_records = kp_activity_totals_of(both->newer).gpus > 0;
+  write_warning(out, old_has_records != new_has_records,
+                "Only one run has times from the GPU's records. The other's include each launch.");
+  write_warning(
+      out, (older->launch_times && !old_has_records) || (newer->launch_times && !new_has_records),
+      "Launch times were compared, which do not show a slower asynchronous kernel.");
   write_warning(out, older->partial || newer->partial,
                 "A profile is partial, so some kernels were compared only as " KP_OTHER ".");
   write_warning(

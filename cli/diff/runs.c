@@ -1,6 +1,7 @@
 // What two runs were, and how they were set up differently.
 #include "cli/diff/gate.h"
 #include "cli/diff/tables.h"
+#include "common/text/device.h"
 #include "common/text/summary.h"
 
 static void write_run(kp_out *out, const char *lead, const kp_profile *profile, const char *path) {
@@ -31,7 +32,13 @@ static void write_run(kp_out *out, const char *lead, const kp_profile *profile, 
     kp_sentence(out, 5, "It spent %s (%s%%) waiting for a core, which inflates its times.",
                 kp_figure_ns(waited_ns).text, kp_figure_percent(waited_ns, run->wall_ns).text);
   }
-  if (run->launch_times) {
+  KP_LOCAL_OUT(lost, KP_RULE_TEXT_BYTES);
+  kp_text_lost_records(&lost, profile);
+  if (kp_activity_totals_of(profile).gpus > 0) {
+    kp_sentence(out, 5, "Kernels on a GPU have their time on it%s. Regions have the host's.%s%s",
+                kp_text_has_ranks(profile) ? ", as a mean over ranks" : "", lost.used ? " " : "",
+                kp_out_string(&lost));
+  } else if (run->launch_times) {
     kp_sentence(out, 5, "Asynchronous kernels ran without fences: their times are launch times.");
   }
   if (kp_text_has_estimates(profile->rows.kernels)) {

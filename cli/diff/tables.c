@@ -1,6 +1,7 @@
 #include "cli/diff/tables.h"
 
 #include "cli/diff/gate.h"
+#include "common/model/activity.h"
 
 enum {
   OLD,
@@ -132,16 +133,42 @@ static double most_mpi_ns(const kp_profile *profile) {
   return most_ns;
 }
 
+static double most_busy_ns(const kp_profile *profile) {
+  double most_ns = NAN;
+  KP_EACH (const kp_device, device, profile->devices.rows) {
+    most_ns = fmax(most_ns, device->busy_ns);
+  }
+  return most_ns;
+}
+
+static double most_used_bytes(const kp_profile *profile) {
+  double most_bytes = NAN;
+  KP_EACH (const kp_device, device, profile->devices.rows) {
+    most_bytes = fmax(most_bytes, device->used_bytes);
+  }
+  return most_bytes;
+}
+
+static void put_if_known(kp_table *table, const char *title, kp_figure (*figure)(double),
+                         double older, double newer) {
+  if (!isnan(older) || !isnan(newer)) {
+    put_exact(table, title, figure, older, newer);
+  }
+}
+
 static void put_totals(kp_table *table, const kp_profile *was, const kp_profile *is) {
   put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
   put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
   if (!isnan(was->run.mpi_ns) || !isnan(is->run.mpi_ns)) {
     put_exact(table, "time in MPI", kp_figure_ns, most_mpi_ns(was), most_mpi_ns(is));
   }
+  put_if_known(table, "GPU busy", kp_figure_ns, most_busy_ns(was), most_busy_ns(is));
   put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
   put_exact(table, "fences", kp_figure_count, fences_of(was), fences_of(is));
   put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
   put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
+  put_if_known(table, "GPU memory in use", kp_figure_bytes, most_used_bytes(was),
+               most_used_bytes(is));
   put_exact(table, "allocations", kp_figure_count, allocations_of(was), allocations_of(is));
   put_exact(table, "deep copies", kp_figure_count, copies_of(was), copies_of(is));
   put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
@@ -180,11 +207,13 @@ typedef struct {
   kp_figure of[KP_SPREAD][2];
 } metric_titles;
 
-static metric_titles titles_for(const kp_comparison *both) {
+// A kernel's time on the GPU is its total by now.
+static metric_titles titles_for(const kp_comparison *both, bool of_regions) {
   metric_titles titles = {0};
   for (kp_metric i = 0; i < KP_SPREAD; i++) {
-    if (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
-        kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF)) {
+    if ((i != KP_DEVICE_NS || of_regions) &&
+        (kp_rows_show_metric(&both->older->rows, i, KP_TO_DIFF) ||
+         kp_rows_show_metric(&both->newer->rows, i, KP_TO_DIFF))) {
       titles.of[i][OLD] = kp_figure_joined("old ", kp_metrics[i].title, "");
       titles.of[i][NEW] = kp_figure_joined("new ", kp_metrics[i].title, "");
     }
@@ -222,7 +251,7 @@ static void write_pairs(kp_out *out, const kp_comparison *both, const char *titl
   KP_EACH (const kp_pair, pair, pairs) {
     pair->name->seen = false;
   }
-  metric_titles titles = titles_for(both);
+  metric_titles titles = titles_for(both, pairs.first == both->regions.first);
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
     KP_EACH (const kp_pair, pair, pairs) {
@@ -324,11 +353,27 @@ static void write_volumes(kp_out *out, const kp_comparison *both) {
   write_changed_counts(out, "Number of fences", &fences);
 }
 
+static void write_device_work(kp_out *out, const kp_comparison *both) {
+  if (!kp_profile_has_activity(both->older) || !kp_profile_has_activity(both->newer)) {
+    return;
+  }
+  kp_list work = {0};
+  for (size_t side = OLD; side <= NEW; side++) {
+    KP_EACH (const kp_device_work, row,
+             (side == OLD ? both->older : both->newer)->device_work.rows) {
+      add_to_tally(&work, both->newer, row->key.name, NULL, side, row->ns);
+    }
+  }
+  kp_sequence_sort(&work.rows, tally_change);
+  write_tallies(out, "Other work on the GPU", kp_figure_ns, work.rows);
+}
+
 void kp_diff_write_tables(kp_out *out, const kp_comparison *both) {
   for (kp_table *table = KP_TABLE(out, "Totals"); kp_table_next_pass(table);) {
     put_totals(table, both->older, both->newer);
   }
   write_pairs(out, both, "Kernels", both->kernels);
+  write_device_work(out, both);
   write_pairs(out, both, "MPI", both->mpi);
   write_pairs(out, both, "Regions", both->regions);
   for (kp_table *table = KP_TABLE(out, "Renamed"); kp_table_next_pass(table);) {

@@ -5,9 +5,10 @@
 #include "common/naming/shorten.h"
 #include "common/text/parts.h"
 
-const char *const kp_csv_tables[] = {"kernels", "regions",  "sections", "fences", "tree",
-                                     "gaps",    "copies",   "spaces",   "live",   "ranks",
-                                     "mpi",     "hotspots", NULL};
+const char *const kp_csv_tables[] = {
+    "kernels", "regions",     "sections",      "fences",      "tree", "gaps",
+    "copies",  "spaces",      "live",          "ranks",       "mpi",  "hotspots",
+    "devices", "device_work", "device_copies", "device_idle", NULL};
 
 // From this one on, columns go last, so that the released ones keep their places.
 #define FIRST_ADDED_METRIC KP_BUSY_NS

@@ -20,7 +20,7 @@ typedef struct {
   void (*write)(kp_out *out, kp_profile *profile, kp_export_options options);
   // For a format that is not made from a profile: takes the command's operands as they are, and
   // says why if it fails.
-  bool (*convert)(kp_out *out, char *const *operands, size_t count);
+  bool (*convert)(kp_out *out, char *const *operands, size_t count, bool is_brief);
   bool marks_estimates;
 } kp_export_format;
 
@@ -31,7 +31,7 @@ void kp_export_kokkos_json(kp_out *out, kp_profile *profile, kp_export_options o
 void kp_export_kp_reader(kp_out *out, kp_profile *profile, kp_export_options options);
 void kp_export_hatchet(kp_out *out, kp_profile *profile, kp_export_options options);
 void kp_export_folded(kp_out *out, kp_profile *profile, kp_export_options options);
-bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count);
+bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count, bool is_brief);
 
 // NULL ends the list.
 extern const char *const kp_csv_tables[];

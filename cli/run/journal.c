@@ -40,7 +40,8 @@ FILE *kp_journal_take(void) {
 
 static bool belongs_to_head(const char *paragraph) {
   return kp_starts_with(paragraph, "Findings") || kp_starts_with(paragraph, "No kernel") ||
-         kp_starts_with(paragraph, "Where") || kp_starts_with(paragraph, "Hotspots");
+         kp_starts_with(paragraph, "Where") || kp_starts_with(paragraph, "GPU") ||
+         kp_starts_with(paragraph, "Hotspots");
 }
 
 static void print_head_of(const char *summary) {

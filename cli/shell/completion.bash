@@ -3,13 +3,14 @@
 
 _kp_values() {
   case $1 in
-    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi hotspots regions usage names ;;
+    report:--view | report:-v) echo kernels tree bottom-up gaps memory copies ranks mpi hotspots regions usage names gpu ;;
     export:--format | export:-f) echo csv kokkos-json kp-reader hatchet folded perfetto ;;
-    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi hotspots ;;
+    export:--table) echo kernels regions sections fences tree gaps copies spaces live ranks mpi hotspots devices device_work device_copies device_idle ;;
     compare:--by) echo threads ranks label command device run ;;
     compare:--format | compare:-f) echo table csv html ;;
     compare:--table) echo kernels regions mpi runs ;;
     run:--fence) echo auto always never ;;
+    run:--device-time) echo fence activity ;;
     run:--log) echo stderr off ;;
     run:--log-format) echo classic timed stable ;;
     run:--log-events) echo kernels regions sections copies memory fences dualviews marks all ;;

@@ -6,20 +6,26 @@
 #include "cli/timeline/perfetto.h"
 #include "common/base/figure.h"
 #include "common/base/scratch.h"
+#include "common/naming/shorten.h"
 
 #include <errno.h>
 
+enum {
+  BRIEF_COLUMNS = 60
+};
+
 // Takes the survey without a trace, and with one converts.
-static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto *trace) {
+static bool read_file(const char *path, kp_timeline_survey *survey, kp_perfetto *trace,
+                      kp_list *names, kp_arena *arena) {
   FILE *file = fopen(path, "re");
   if (!file) {
     kp_say("%s: %s", path, strerror(errno));
     return false;
   }
   kp_timeline_reader reader;
-  bool done =
-      kp_timeline_begin(&reader, file) &&
-      (trace ? kp_perfetto_add(trace, &reader, survey) : kp_timeline_take_survey(&reader, survey));
+  bool done = kp_timeline_begin(&reader, file) &&
+              (trace ? kp_perfetto_add(trace, &reader, survey)
+                     : kp_timeline_take_survey(&reader, survey, names, arena));
   if (!done) {
     kp_say("%s: %s", path, reader.problem);
   } else if (!trace && !survey->is_whole) {
@@ -39,12 +45,15 @@ static bool add_rank(kp_rank_check *check, const kp_timeline_header *header, con
   return kp_rank_check_add(check, &run, &rank, path);
 }
 
-static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, kp_arena *arena) {
-  kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX};
+static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, kp_arena *arena,
+                    bool is_brief) {
+  kp_list *names = is_brief ? &(kp_list){0} : NULL;
+  kp_perfetto trace = {.out = out, .origin_ns = UINT64_MAX, .briefs = names};
   kp_rank_check check = {.arena = arena};
   for (size_t i = 0; i < inputs.count; i++) {
     const char *path = inputs.files[i].path;
-    if (!read_file(path, &surveys[i], NULL) || !add_rank(&check, &surveys[i].header, path)) {
+    if (!read_file(path, &surveys[i], NULL, names, arena) ||
+        !add_rank(&check, &surveys[i].header, path)) {
       return false;
     }
     trace.origin_ns = KP_MIN(trace.origin_ns, surveys[i].header.origin_ns);
@@ -58,10 +67,13 @@ static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, 
   } else if (wants_all && inputs.count < world_size) {
     kp_say_warning("the trace has %zu of the run's %u ranks", inputs.count, world_size);
   }
+  if (names) {
+    kp_shorten_names(names, arena, BRIEF_COLUMNS);
+  }
   kp_perfetto_open(&trace);
   for (size_t i = 0; i < inputs.count; i++) {
     kp_show_progress("converting", i, inputs.count);
-    if (!read_file(inputs.files[i].path, &surveys[i], &trace)) {
+    if (!read_file(inputs.files[i].path, &surveys[i], &trace, NULL, NULL)) {
       return false;
     }
   }
@@ -70,7 +82,7 @@ static bool convert(kp_out *out, kp_inputs inputs, kp_timeline_survey *surveys, 
   return true;
 }
 
-bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count) {
+bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count, bool is_brief) {
   kp_scratch memory;
   kp_scratch_init(&memory);
   kp_inputs inputs;
@@ -80,7 +92,7 @@ bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count) {
   if (done && !surveys) {
     kp_say("out of memory");
   }
-  done = surveys && convert(out, inputs, surveys, &memory.arena);
+  done = surveys && convert(out, inputs, surveys, &memory.arena, is_brief);
   kp_scratch_release(&memory);
   return done;
 }

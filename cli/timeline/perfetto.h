@@ -3,6 +3,7 @@
 
 #include "cli/timeline/records.h"
 #include "common/base/out.h"
+#include "common/model/names.h"
 
 // What must be known of a timeline before its first event is written.
 typedef struct {
@@ -13,12 +14,15 @@ typedef struct {
 } kp_timeline_survey;
 
 // Each takes a reader that has just begun, and returns false if that meets a problem.
-bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey);
+// The survey also adds the slices' names to `names`, unless that is NULL.
+bool kp_timeline_take_survey(kp_timeline_reader *reader, kp_timeline_survey *survey, kp_list *names,
+                             kp_arena *arena);
 
 typedef struct {
   kp_out *out;
   uint64_t origin_ns;                  // The earliest of all timelines.
   size_t processes, threads, overlaps; // So far. They number the next ones.
+  const kp_list *briefs; // For a brief trace, the shortened names of all timelines; else NULL.
 } kp_perfetto;
 
 void kp_perfetto_open(kp_perfetto *trace);

@@ -16,18 +16,22 @@ bool kp_timeline_reject(kp_timeline_reader *reader, const char *cause) {
   return false;
 }
 
+static bool is_known(uint32_t version) {
+  return version && version <= KP_TIMELINE_VERSION;
+}
+
 static bool check_version(kp_timeline_reader *reader) {
   uint32_t version = reader->header.version;
-  if (__builtin_bswap32(version) == KP_TIMELINE_VERSION) {
+  if (is_known(__builtin_bswap32(version))) {
     return fail(reader, "it is from a machine with another byte order; convert it there");
   }
-  if (version != KP_TIMELINE_VERSION) {
+  if (!is_known(version)) {
     (void)snprintf(
         reader->problem, sizeof reader->problem, "its version is %" PRIu32 ", %s", version,
         version ? "which is newer than the one that kp " KP_VERSION " reads. Use a newer kp"
                 : "which no kp has written");
   }
-  return version == KP_TIMELINE_VERSION;
+  return is_known(version);
 }
 
 bool kp_timeline_begin(kp_timeline_reader *reader, FILE *file) {
@@ -62,7 +66,8 @@ static bool read_bytes(kp_timeline_reader *reader, void *data, size_t bytes) {
 static bool read_long_record(kp_timeline_reader *reader, kp_long_record *head,
                              kp_timeline_record *record) {
   static char text[KP_LONGEST_RECORD_TEXT + 8];
-  if (head->type - KP_FIRST_RECORD_TYPE > KP_RECORD_END) {
+  if (head->type - KP_FIRST_RECORD_TYPE >
+      (reader->header.version > 1 ? KP_RECORD_WORK : KP_RECORD_END)) {
     return kp_timeline_reject(reader, "is of no known type");
   }
   if (head->text_bytes > KP_LONGEST_RECORD_TEXT) {

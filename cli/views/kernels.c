@@ -1,5 +1,6 @@
 // Every kernel on a line of its own, with all that the display has room for.
 #include "cli/views/view.h"
+#include "common/model/activity.h"
 
 static const kp_sort_key keys[] = {
     {"total", kp_by_weight, 0},
@@ -22,6 +23,7 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
                  single ? kp_kind_name(group.first->kind) : "");
   kp_table_words(table, "device", kp_shown_if(view->devices),
                  single ? kp_name_text(group.first->device) : "");
+  kp_text_put_device_time(table, view->profile, metrics);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
   kp_text_put_margin(table, view->margins, metrics);
   kp_text_put_share(table, view->profile, metrics);
@@ -29,7 +31,8 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_MEAN_NS);
   kp_metric key = view->sorted_by;
-  bool key_is_shown = key == KP_TOTAL_NS || key == KP_CALLS || key == KP_MEAN_NS;
+  bool key_is_shown =
+      key == KP_TOTAL_NS || key == KP_CALLS || key == KP_MEAN_NS || key == KP_DEVICE_NS;
   for (size_t i = 0; single && i < KP_COUNT(per_call); i++) {
     kp_text_put_metric(table, KP_SPARE, metrics, per_call[i]);
     key_is_shown |= key == per_call[i];
@@ -39,15 +42,18 @@ static void put_figures(kp_table *table, const kernels_view *view, kp_group grou
   }
 }
 
-static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *selection) {
+static bool write_kernels(kp_out *out, kp_profile *profile, const kp_selection *given) {
+  kp_selection chosen = *given;
+  chosen.sort = !chosen.sort && kp_profile_has_activity(profile) ? kp_metrics[KP_DEVICE_NS].title
+                                                                 : chosen.sort;
+  const kp_selection *selection = &chosen;
   kp_sort_key key = kp_sort_key_named(keys, selection->sort, NULL);
   kp_metric sorted_by = key.value == kp_by_metric ? (kp_metric)key.detail : KP_TOTAL_NS;
   bool devices = kp_text_has_devices(profile); // Of all kernels, whatever the filter leaves.
   kp_select_rows(&profile->rows.kernels, selection, keys);
   kernels_view view = {profile, devices, kp_text_has_estimates(profile->rows.kernels),
                        kp_rows_have_namesakes(profile->rows.kernels, SIZE_MAX), sorted_by};
-  kp_table *table =
-      KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
+  kp_table *table = KP_TABLE(out, kp_text_kernels_heading(profile));
   while (kp_table_next_pass(table)) {
     kp_row_limit limit = kp_table_limit(table, SIZE_MAX);
     kp_group rest = {0};

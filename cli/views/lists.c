@@ -1,8 +1,7 @@
 // The views that are the summary's own tables in full: gaps, memory, copies, ranks and MPI.
 #include "cli/views/view.h"
 #include "common/model/balance.h"
-
-#define NAMES_AT(...) ((const size_t[]){__VA_ARGS__, 0})
+#include "common/text/device.h"
 
 static const kp_sort_key gap_keys[] = {
     {"total", kp_by_figure_at, offsetof(kp_gap, total_ns)},
@@ -85,8 +84,12 @@ static bool write_copies(kp_out *out, kp_profile *profile, const kp_selection *s
             copy_keys);
   kp_select(&profile->dual_views.rows, selection, NAMES_AT(offsetof(kp_dual_view, key.label)),
             (const kp_sort_key[]){{"name", kp_by_name_at, offsetof(kp_dual_view, key.label)}, {0}});
+  kp_select(&profile->device_copies.rows, selection, NAMES_AT(offsetof(kp_device_work, key.name)),
+            (const kp_sort_key[]){{"time", kp_by_figure_at, offsetof(kp_device_work, ns)}, {0}});
+  kp_text_device_copies(out, profile);
   kp_text_transfers(out, profile);
-  return profile->copies.rows.first || profile->dual_views.rows.first;
+  return profile->device_copies.rows.first || profile->copies.rows.first ||
+         profile->dual_views.rows.first;
 }
 
 const kp_view kp_copies_view = {"copies", "Nothing was copied.", {copy_keys}, write_copies};

@@ -46,5 +46,6 @@ bool kp_selection_matches_path(const kp_selection *selection, const kp_path *pat
 // them if the selection's column is among `keys`.
 void kp_select(kp_sequence *rows, const kp_selection *selection, const size_t *name_offsets,
                const kp_sort_key *keys);
+#define NAMES_AT(...) ((const size_t[]){__VA_ARGS__, 0})
 // The same for a flat table of kp_row.
 void kp_select_rows(kp_sequence *rows, const kp_selection *selection, const kp_sort_key *keys);

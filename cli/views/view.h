@@ -19,4 +19,4 @@ typedef struct {
 
 extern const kp_view kp_kernels_view, kp_tree_view, kp_bottom_up_view, kp_gaps_view, kp_memory_view,
     kp_copies_view, kp_ranks_view, kp_mpi_view, kp_hotspots_view, kp_regions_view, kp_usage_view,
-    kp_names_view;
+    kp_names_view, kp_gpu_view;

@@ -76,6 +76,11 @@ static const kp_field run_fields[] = {
     NUMBER(tool_fences, ADD),
     NUMBER(tool_fence_ns, ADD),
     NUMBER(skipped_fences, ADD),
+    TEXT(device_time),
+    FIELD("dropped_records", dropped_records, NUMBER, ADD, IF_PRESENT),
+    FIELD("untimed_records", untimed_records, NUMBER, ADD, IF_PRESENT),
+    FIELD("unmatched_records", unmatched_records, NUMBER, ADD, IF_PRESENT),
+    FIELD("late_records", late_records, NUMBER, ADD, IF_PRESENT),
     NUMBER(sample, GREATEST),
     NUMBER(filtered_launches, ADD),
     FIELD("hotspots_hz", hotspots_hz, NUMBER, GREATEST, IF_PRESENT),
@@ -249,6 +254,37 @@ static const kp_field hotspot_fields[] = {
 const kp_layout kp_hotspot_layout = KEYED(hotspot_fields);
 #undef RECORD
 
+#define RECORD kp_device
+static const kp_field device_fields[] = {
+    NAME("name", key.name),        FIELD("rank", key.rank, NUMBER, KEEP, REQUIRED),
+    NUMBER(busy_ns, ADD),          NUMBER(span_ns, ADD),
+    NUMBER(used_bytes, GREATEST),  NUMBER(view_bytes, GREATEST),
+    NUMBER(total_bytes, GREATEST), {0},
+};
+static const kp_layout device_layout = KEYED(device_fields);
+#undef RECORD
+
+#define RECORD kp_device_work
+static const kp_field device_work_fields[] = {
+    NAME("name", key.name),
+    NAME("kind", key.kind),
+    FIELD("path", key.path, PATH, KEEP, OPTIONAL),
+    SUM("calls", calls),
+    SUM("device_ns", ns),
+    NUMBER(bytes, ADD),
+    {0},
+};
+static const kp_layout device_work_layout = KEYED(device_work_fields);
+static const kp_field device_idle_fields[] = {
+    FIELD("name", key.name, NAME, KEEP, OPTIONAL),
+    NAME("kind", key.kind),
+    FIELD("path", key.path, PATH, KEEP, OPTIONAL),
+    SUM("total_ns", ns),
+    {0},
+};
+static const kp_layout device_idle_layout = KEYED(device_idle_fields);
+#undef RECORD
+
 #define RECORD kp_module_file
 static const kp_field module_fields[] = {
     NAME("name", key.name),
@@ -333,6 +369,10 @@ const kp_profile_list kp_profile_lists[] = {
     {"modules", offsetof(kp_profile, modules), &module_layout},
     {"first_calls", offsetof(kp_profile, first_calls), &first_call_layout},
     {"trends", offsetof(kp_profile, trends), &trend_layout},
+    {"devices", offsetof(kp_profile, devices), &device_layout},
+    {"device_work", offsetof(kp_profile, device_work), &device_work_layout},
+    {"device_copies", offsetof(kp_profile, device_copies), &device_work_layout},
+    {"device_idle", offsetof(kp_profile, device_idle), &device_idle_layout},
     {0},
 };
 const kp_profile_list *const kp_plain_lists = &kp_profile_lists[FIRST_PLAIN_LIST];

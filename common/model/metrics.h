@@ -45,6 +45,7 @@ typedef enum {
   KP_BUSY_NS,        // Of a host kernel: what its threads together spent working, and not waiting.
   KP_KERNEL_NS,      // Of a region: in the outermost kernels inside it.
   KP_DEVICE_WAIT_NS, // Of a region: the part of its self time that it spent in the tool's fences.
+  KP_DEVICE_NS,      // By a GPU's own records: of all the work that was launched inside the row.
   // A new metric goes here.
   KP_USAGE,                              // The first of the kp_usage_field columns.
   KP_SPREAD = KP_USAGE + KP_USAGE_COUNT, // The first column of the total's spread over ranks.

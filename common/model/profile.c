@@ -205,7 +205,27 @@ void kp_profile_set_rank(kp_profile *profile) {
   }
 }
 
+static bool device_precedes(const void *a, const void *b, const void *unused) {
+  (void)unused;
+  const kp_device *one = a;
+  const kp_device *other = b;
+  return one->key.rank != other->key.rank ? one->key.rank < other->key.rank
+                                          : strcmp(one->key.name->text, other->key.name->text) < 0;
+}
+
+static void order_devices(kp_profile *profile) {
+  kp_sequence_sort_by(&profile->devices.rows, device_precedes, NULL);
+  sort_by_figure(&profile->device_work, offsetof(kp_device_work, ns));
+  sort_by_figure(&profile->device_copies, offsetof(kp_device_work, ns));
+  sort_by_figure(&profile->device_idle, offsetof(kp_device_work, ns));
+  // A library's kernels need short names as much as Kokkos's do.
+  KP_EACH (const kp_device_work, work, profile->device_work.rows) {
+    kp_profile_name(profile, work->key.name->text)->of_row = true;
+  }
+}
+
 void kp_profile_order(kp_profile *profile) {
+  order_devices(profile);
   kp_rows_order(&profile->rows);
   kp_sequence_sort(&profile->ranks.rows, rank_weight);
   sort_by_figure(&profile->spaces, offsetof(kp_space, peak_bytes));

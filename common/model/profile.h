@@ -57,6 +57,9 @@ typedef struct {
   double filtered_launches; // That KP_FILTER left out.
   double tool_fences, tool_fence_ns; // That the tool caused, and the time spent in them.
   double skipped_fences;             // That it did not dare, because a host kernel was running.
+  const char *device_time;           // How a device's work was timed: see activity.h.
+  // A GPU's records: lost, without times, of a launch that was not seen, or too late for busy_ns.
+  double dropped_records, untimed_records, unmatched_records, late_records;
   double involuntary_switches, tool_bytes;
   double runqueue_ns;     // That the main thread spent waiting for a core.
   double peak_bytes;      // Of all spaces together.
@@ -204,6 +207,29 @@ static inline bool kp_hotspot_is(const kp_hotspot *hotspot, const char *category
   return strcmp(hotspot->key.category->text, category) == 0;
 }
 
+// One GPU, as one rank saw it.
+typedef struct {
+  kp_entry entry;
+  struct {
+    double rank;
+    const kp_name *name;
+  } key;
+  double busy_ns, span_ns; // With any work, and the time that the records cover.
+  double used_bytes;       // The most that was seen in use, by anybody.
+  double view_bytes;       // In the rank's Views at that moment.
+  double total_bytes;
+} kp_device;
+
+// A GPU's time: on work of a kp_work_kind, or idle while the host was in a call of some kind.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name, *kind;
+    const kp_path *path;
+  } key;
+  double calls, ns, bytes;
+} kp_device_work;
+
 // The file of a module that a stack refers to.
 typedef struct {
   kp_entry entry;
@@ -292,8 +318,10 @@ typedef struct {
   kp_list live, holders; // Of kp_site.
   kp_list ranks, spaces, churn, gaps, phases, copies, dual_views, marks, warnings;
   kp_list hotspots, modules, first_calls, trends;
-  kp_series memory_series; // In time.
-  kp_buffer series_room;   // For a merge.
+  kp_list devices;
+  kp_list device_work, device_copies, device_idle; // Of kp_device_work.
+  kp_series memory_series;                         // In time.
+  kp_buffer series_room;                           // For a merge.
   kp_growth growth;
   kp_buffer blank_record;     // For kp_record_blank.
   bool should_have_all_ranks; // Though it is not merged: it was asked for as a job.

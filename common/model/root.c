@@ -93,9 +93,10 @@ static void take_list(const narrowing *n, kp_list *to, const kp_list *from,
 }
 
 static void take_lists(const narrowing *n) {
-  static const char *const kept[] = {"environment", "metadata",    "spaces",   "at_peak",
-                                     "live",        "copies",      "warnings", "hotspots",
-                                     "modules",     "first_calls", "trends"};
+  static const char *const kept[] = {"environment",   "metadata",    "spaces",   "at_peak",
+                                     "live",          "copies",      "warnings", "hotspots",
+                                     "modules",       "first_calls", "trends",   "device_work",
+                                     "device_copies", "device_idle"};
   for (const kp_profile_list *list = kp_profile_lists; list->key; list++) {
     for (size_t i = 0; i < KP_COUNT(kept); i++) {
       if (strcmp(list->key, kept[i]) == 0) {

@@ -29,6 +29,8 @@ const kp_option kp_option_table[KP_MOST_OPTIONS] = {
     {"fence", AT(fence), KP_TAKES_KEYWORD, "auto|always|never", "auto",
      "auto fences only once an asynchronous device is in use. With never, its times are launch "
      "times."},
+    {"device-time", AT(device_time), KP_TAKES_KEYWORD, "fence|activity", "fence",
+     "activity takes a CUDA device's times from CUPTI, and makes no fence during the run."},
     {"sample", AT(sample), KP_TAKES_COUNT, "N", "1",
      "Fence and time one launch in N of each kernel. Calls stay exact, and totals are estimates."},
     {"sample-seed", AT(sample_seed), KP_TAKES_COUNT, "N", "1",

@@ -45,6 +45,11 @@ enum {
 };
 
 enum {
+  KP_DEVICE_TIME_FENCE,
+  KP_DEVICE_TIME_ACTIVITY,
+};
+
+enum {
   KP_SIGNALS_OFF,
   KP_SIGNALS_ON,
   KP_SIGNALS_CRASHES,
@@ -77,7 +82,7 @@ typedef struct {
   unsigned snapshot; // Either one of AUTO and OFF, or a set of the others.
   unsigned stacks;
   unsigned hotspots_hz; // 0 for off.
-  unsigned fence;
+  unsigned fence, device_time;
   uint64_t sample, sample_seed;
   const char *filter; // NULL without one.
   kp_edge_setting start, stop;

@@ -116,6 +116,7 @@ static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
     kp_part part = part_of(kind, kp_ranked_title(&next), metrics[KP_TOTAL_NS]);
     part.calls = metrics[KP_CALLS];
     part.is_estimated = kp_metrics_are_estimated(metrics);
+    part.is_launch = metrics[KP_DEVICE_NS] >= 0 && b->profile->run.launch_times;
     part.row = next.group.members == 1 ? next.group.first : NULL;
     set_most(&part, metrics + KP_SPREAD, 1);
     add_part(b, part);
@@ -169,6 +170,12 @@ static void add_mpi(builder *b) {
 
 // What the tool's fences waited for, other than at the end of a kernel or a copy.
 static void add_device_work(builder *b) {
+  if (kp_text_fences_only_at_end(b->profile)) {
+    double ns = fmin(fmax(b->profile->run.tool_fence_ns, 0), fmax(b->outside_regions_ns, 0));
+    add_part(b, part_of(KP_PART_FENCE, "Waiting for the GPU at the end", ns));
+    b->outside_regions_ns -= ns;
+    return;
+  }
   if (!kp_text_fences_wait_for_device(b->profile)) {
     return;
   }

@@ -26,6 +26,7 @@ typedef struct {
   double total_ns, calls;
   double most_ns, most_rank;
   bool is_estimated;
+  bool is_launch;            // Of a kernel whose work ran beside it, on a GPU.
   const kp_row *row;         // The one that it stands for, if any.
   const kp_hotspot *hotspot; // Of a function: its hottest line. Of an MPI call: its caller.
   const kp_gap *gap;

@@ -1,6 +1,7 @@
 // What the figures say that a reader should act on.
 #include "common/base/escape.h"
 #include "common/model/balance.h"
+#include "common/text/device.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
 #include "common/text/trends.h"
@@ -143,6 +144,9 @@ static double find_tiny_kernels(kp_out *out, const kp_profile *profile) {
 }
 
 static double find_copies(kp_out *out, const kp_profile *profile) {
+  if (kp_profile_has_activity(profile)) {
+    return kp_text_gpu_copies(out, profile);
+  }
   const kp_copy *longest = NULL;
   double total_ns = 0;
   KP_EACH (const kp_copy, copy, profile->copies.rows) {
@@ -194,6 +198,8 @@ static const struct {
     {"tiny", find_tiny_kernels},
     {"gap", kp_text_outside},
     {"idle", kp_text_idle},
+    {"GPU idle", kp_text_gpu_idle},
+    {"launches", kp_text_launch_bound},
     {"copies", find_copies},
     {"contended", find_contention},
     {"first call", kp_text_first_call},

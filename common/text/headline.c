@@ -3,6 +3,7 @@
 #include "common/model/balance.h"
 #include "common/model/graph.h"
 #include "common/symbols/launch_line.h"
+#include "common/text/device.h"
 #include "common/text/hotspots.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
@@ -125,7 +126,9 @@ static void put_counts(kp_out *out, const kp_profile *profile) {
 static void write_time(kp_out *out, const kp_profile *profile) {
   KP_LOCAL_OUT(times, 256);
   KP_LOCAL_OUT(counts, 128);
-  put_times(&times, profile);
+  if (!kp_text_device_times(&times, profile)) {
+    put_times(&times, profile);
+  }
   put_counts(&counts, profile);
   if (times.used + 4 + counts.used > kp_display_columns(out)) {
     kp_paragraph(out, "", 0, kp_out_string(&times));
@@ -219,7 +222,7 @@ static void caveat_on_overhead(kp_out *out, const kp_profile *profile) {
 }
 
 static void caveat_on_launch_times(kp_out *out, const kp_profile *profile) {
-  if (profile->run.launch_times) {
+  if (profile->run.launch_times && !kp_profile_has_activity(profile)) {
     kp_out_text(out, "Asynchronous kernels ran without fences: their times are launch times.");
   }
 }
@@ -264,7 +267,7 @@ static void caveat_on_filter(kp_out *out, const kp_profile *profile) {
 
 static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
-  if (!(run->tool_fences > 0 || run->skipped_fences > 0)) {
+  if (!(run->tool_fences > 0 || run->skipped_fences > 0) || kp_text_fences_only_at_end(profile)) {
     return;
   }
   double fences = fmax(run->tool_fences, 0);
@@ -285,7 +288,7 @@ static void caveat_on_fences(kp_out *out, const kp_profile *profile) {
 
 static void caveat_on_graphs(kp_out *out, const kp_profile *profile) {
   double count = kp_profile_graph_submissions(profile);
-  if (count > 0) {
+  if (count > 0 && !kp_profile_has_activity(profile)) {
     kp_out_format(out,
                   "A graph was submitted %s time%s. Graph nodes send no events, so their time "
                   "counts as outside kernels.",
@@ -318,6 +321,7 @@ const kp_rule kp_caveat_rules[] = {
     {"efficiency", kp_text_efficiency}, {"ending", caveat_on_ending},
     {"ranks", kp_text_whereabouts},     {"MPI", caveat_on_mpi},
     {"overhead", caveat_on_overhead},   {"launch times", caveat_on_launch_times},
+    {"activity", kp_text_records},      {"records", kp_text_lost_records},
     {"partial", caveat_on_limit},       {"sampled", caveat_on_sampling},
     {"filtered", caveat_on_filter},     {"fences", caveat_on_fences},
     {"graphs", caveat_on_graphs},       {"lambdas", caveat_on_lambdas},
@@ -326,7 +330,7 @@ const kp_rule kp_caveat_rules[] = {
 
 void kp_text_headline(kp_out *out, const kp_profile *profile) {
   write_title(out, profile);
-  if (kp_text_has_ranks(profile)) {
+  if (kp_text_has_ranks(profile) && !kp_text_device_shares(out, profile)) {
     kp_text_rank_shares(out, profile);
   }
   write_time(out, profile);

@@ -1,4 +1,5 @@
 // Whether the ranks' work is even, and what they lose to one another.
+#include "common/model/activity.h"
 #include "common/model/balance.h"
 #include "common/text/parts.h"
 
@@ -34,8 +35,28 @@ static bool matters(const kp_profile *profile, double ns, double share) {
   return ns >= fmax(share * profile->run.wall_ns, KP_NOTICEABLE_NS);
 }
 
+// It takes one GPU for each rank to say which has most work.
+static kp_balance balance_of_gpus(const kp_profile *profile) {
+  kp_activity_totals totals = kp_activity_totals_of(profile);
+  kp_balance balance = {.mean_useful_ns = totals.busy_ns / fmax(totals.gpus, 1)};
+  double busiest = NAN;
+  KP_EACH (const kp_device, device, profile->devices.rows) {
+    busiest = device->busy_ns > balance.most_useful_ns ? device->key.rank : busiest;
+    balance.most_useful_ns = fmax(balance.most_useful_ns, device->busy_ns);
+  }
+  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
+    balance.busiest = rank->key.rank == busiest ? rank : balance.busiest;
+  }
+  bool has_one_each =
+      totals.gpus == totals.ranks && totals.ranks == (double)kp_profile_rank_count(profile);
+  return has_one_each && balance.busiest ? balance : (kp_balance){0};
+}
+
 // Without the time in MPI, only kernels are known to be work.
 static kp_balance balance_of_kernels(const kp_profile *profile) {
+  if (kp_profile_has_activity(profile) && profile->run.launch_times) {
+    return balance_of_gpus(profile);
+  }
   kp_balance balance = {.mean_useful_ns =
                             profile->run.kernel_ns / (double)kp_profile_rank_count(profile)};
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
@@ -118,7 +139,8 @@ double kp_text_imbalance(kp_out *out, const kp_profile *profile) {
                                 estimated)
                     .text);
   const kp_row *work = kp_balance_find_work(profile, rank, has_mpi ? excess_ns : 0);
-  if (work) {
+  // The kernel in which a host waits for its GPU need not be the one with the work.
+  if (work && (work->kind == KP_REGION || !kp_profile_has_activity(profile))) {
     kp_out_text(out, work->kind == KP_REGION ? ", above all in region " : ", above all in ");
     kp_text_quote(out, work->name->brief);
   }

@@ -1,5 +1,6 @@
 // The flat timing tables of the summary.
 #include "common/base/escape.h"
+#include "common/model/activity.h"
 #include "common/naming/lambda.h"
 #include "common/text/parts.h"
 #include "common/text/ranking.h"
@@ -43,6 +44,11 @@ bool kp_text_fences_wait_for_device(const kp_profile *profile) {
   return has_gpu || (profile->run.fence && strcmp(profile->run.fence, "auto") == 0);
 }
 
+bool kp_text_fences_only_at_end(const kp_profile *profile) {
+  return kp_profile_has_activity(profile) &&
+         !(profile->run.tool_fences > (double)kp_profile_rank_count(profile));
+}
+
 bool kp_text_has_estimates(kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     if (kp_metrics_are_estimated(row->metrics)) {
@@ -74,6 +80,14 @@ kp_figure kp_text_metric(const double *metrics, kp_metric metric) {
 void kp_text_put_metric(kp_table *table, kp_showing showing, const double *metrics,
                         kp_metric metric) {
   kp_table_figure(table, kp_metrics[metric].title, showing, kp_text_metric(metrics, metric));
+}
+
+void kp_text_put_device_time(kp_table *table, const kp_profile *profile, const double *metrics) {
+  if (kp_profile_has_activity(profile)) {
+    double ns = metrics[KP_DEVICE_NS];
+    kp_table_figure(table, kp_metrics[KP_DEVICE_NS].title, KP_SHOWN,
+                    kp_figure_if(!isnan(ns), kp_figure_ns(ns)));
+  }
 }
 
 void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics) {
@@ -133,6 +147,9 @@ typedef struct {
 static void put_times(kp_table *table, row_columns columns, const kp_group *group) {
   static const kp_metric durations[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
   const double *metrics = group->metrics;
+  if (group->first->kind <= KP_REGION) {
+    kp_text_put_device_time(table, columns.profile, metrics);
+  }
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
   kp_text_put_margin(table, columns.margins, metrics);
   kp_text_put_share(table, columns.profile, metrics);
@@ -155,6 +172,14 @@ static bool matters_as_kernel(const kp_profile *profile, double ns) {
   return kp_text_matters(profile, ns) || ns >= profile->run.kernel_ns / 50;
 }
 
+const char *kp_text_kernels_heading(const kp_profile *profile) {
+  static const char *const headings[2][2] = {
+      {"Kernels", "Kernels, summed over ranks"},
+      {"Kernel launches", "Kernel launches, summed over ranks"}};
+  return headings[kp_profile_has_activity(profile) && profile->run.launch_times]
+                 [kp_text_has_ranks(profile)];
+}
+
 static void write_longest(kp_out *out, const kp_profile *profile) {
   kp_showing devices = kp_shown_if(kp_text_has_devices(profile));
   kp_showing kinds = kp_rows_have_namesakes(profile->rows.kernels, TOP_ROWS) ? KP_SHOWN : KP_SPARE;
@@ -164,8 +189,7 @@ static void write_longest(kp_out *out, const kp_profile *profile) {
     columns.busy |= !isnan(kp_text_busy_share(profile, row));
     count++;
   }
-  kp_table *table =
-      KP_TABLE(out, kp_text_has_ranks(profile) ? "Kernels, summed over ranks" : "Kernels");
+  kp_table *table = KP_TABLE(out, kp_text_kernels_heading(profile));
   while (kp_table_next_pass(table)) {
     kp_ranking ranking = kp_ranking_of(profile->rows.kernels);
     kp_group rest = {0};
@@ -196,8 +220,10 @@ static void write_longest(kp_out *out, const kp_profile *profile) {
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
   const kp_rows *rows = &profile->rows;
   if (kp_text_has_ranks(profile)) {
-    kp_text_row_spreads(out, profile, "Kernels, time per rank", rows->kernels,
-                        kp_text_rows_to_show(out, profile, rows->kernels, TOP_ROWS));
+    kp_text_row_spreads(out, profile,
+                        kp_profile_has_activity(profile) ? "Kernel launches, time per rank"
+                                                         : "Kernels, time per rank",
+                        rows->kernels, kp_text_rows_to_show(out, profile, rows->kernels, TOP_ROWS));
     kp_text_row_spreads(out, profile, "Regions, time per rank", rows->regions,
                         kp_text_rows_to_show(out, profile, rows->regions, TOP_ROWS));
   }
@@ -207,7 +233,8 @@ void kp_text_top_kernels(kp_out *out, const kp_profile *profile) {
 static void write_durations(kp_out *out, const kp_profile *profile, const char *title,
                             kp_sequence rows) {
   row_columns columns = {profile, kp_text_has_estimates(rows), false,
-                         rows.first && rows.first == profile->rows.regions.first};
+                         rows.first && rows.first == profile->rows.regions.first &&
+                             !kp_profile_has_activity(profile)};
   for (kp_table *table = KP_TABLE(out, title); kp_table_next_pass(table);) {
     kp_row_limit limit = {kp_text_rows_to_show(out, profile, rows, TOP_OTHER_ROWS), 0};
     KP_EACH (const kp_row, row, rows) {

@@ -1,5 +1,6 @@
 // The memory tables of the summary.
 #include "common/naming/shorten.h"
+#include "common/text/device.h"
 #include "common/text/parts.h"
 #include "common/text/titles.h"
 
@@ -50,6 +51,7 @@ static void write_spaces(kp_out *out, const kp_profile *profile) {
               "Peak of the host-side spaces together: %s. Peak RSS of the whole process: %s.",
               kp_figure_bytes(profile->run.host_peak_bytes).text,
               kp_figure_bytes(profile->run.peak_rss_bytes).text);
+  kp_text_device_memory(out, profile);
   if (kp_text_has_ranks(profile)) {
     kp_sentence(out, 2, "Peaks are those of the highest rank, and the rest are sums over ranks.");
     kp_text_peak_spreads(out, profile);

@@ -1,4 +1,5 @@
 // "Where the time goes": the summary's first table.
+#include "common/model/activity.h"
 #include "common/model/graph.h"
 #include "common/symbols/launch_line.h"
 #include "common/text/breakdown.h"
@@ -40,8 +41,13 @@ static void write_difference(kp_out *out, const kp_row *kernel, const kp_profile
 }
 
 void kp_text_part_kind(kp_out *out, const kp_profile *profile, const kp_part *part) {
-  kp_out_text(out, kind_of(part));
-  if (part->kind >= KP_PART_REGION && kp_profile_graph_submissions(profile) > 0) {
+  kp_out_text(out, part->is_launch ? "launch" : kind_of(part));
+  if (part->is_launch && part->row &&
+      part->row->metrics[KP_SELF_NS] < part->row->metrics[KP_TOTAL_NS] / 2) {
+    kp_out_text(out, " and wait");
+  }
+  if (part->kind >= KP_PART_REGION && !kp_profile_has_activity(profile) &&
+      kp_profile_graph_submissions(profile) > 0) {
     kp_out_text(out, " or graph");
   }
   if (part->kind == KP_PART_KERNEL && part->row) {
@@ -112,7 +118,9 @@ void kp_text_opening(kp_out *out, const kp_profile *profile) {
       shown++;
     }
   }
-  for (kp_table *table = KP_TABLE(out, "Where the time goes"); kp_table_next_pass(table);) {
+  const char *heading =
+      kp_profile_has_activity(profile) ? "Where the host's time goes" : "Where the time goes";
+  for (kp_table *table = KP_TABLE(out, heading); kp_table_next_pass(table);) {
     kp_row_limit limit = {shown, 0};
     kp_part rest = {.calls = NAN, .most_ns = NAN};
     KP_EACH (const kp_part, part, parts) {

@@ -16,6 +16,8 @@ size_t kp_text_fair_name_columns(const kp_out *out);
 bool kp_text_has_devices(const kp_profile *profile);
 // Whether the tool's fences had a device to wait for, rather than being forced on host kernels.
 bool kp_text_fences_wait_for_device(const kp_profile *profile);
+// Whether they were only each rank's wait for its last records.
+bool kp_text_fences_only_at_end(const kp_profile *profile);
 // Whether sampling has made the total of any of these rows an estimate.
 bool kp_text_has_estimates(kp_sequence rows);
 
@@ -33,6 +35,8 @@ kp_figure kp_text_metric(const double *metrics, kp_metric metric);
 // Under the metric's title.
 void kp_text_put_metric(kp_table *table, kp_showing showing, const double *metrics,
                         kp_metric metric);
+// Its time on a GPU, in a column that only a profile with records has.
+void kp_text_put_device_time(kp_table *table, const kp_profile *profile, const double *metrics);
 // The total as a percentage of the wall time.
 void kp_text_put_share(kp_table *table, const kp_profile *profile, const double *metrics);
 // Half the total's 95% interval, if it is an estimate.
@@ -51,6 +55,7 @@ size_t kp_text_rows_to_show(const kp_out *out, const kp_profile *profile, kp_seq
                             size_t most);
 
 void kp_text_opening(kp_out *out, const kp_profile *profile);
+const char *kp_text_kernels_heading(const kp_profile *profile);
 // The longest kernels, with the spread of their durations, and of their totals over ranks.
 void kp_text_top_kernels(kp_out *out, const kp_profile *profile);
 // Regions, sections and fences, with the spread of their durations.

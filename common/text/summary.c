@@ -2,6 +2,7 @@
 
 #include "common/naming/fold.h"
 #include "common/naming/shorten.h"
+#include "common/text/device.h"
 #include "common/text/hotspots.h"
 #include "common/text/parts.h"
 
@@ -66,6 +67,7 @@ static void write_footer(kp_out *out, const kp_profile *profile) {
                {"regions", rows->regions.first || rows->sections.first || rows->fences.first},
                {"tree", rows->regions.first},
                {"hotspots", profile->hotspots.rows.first},
+               {"gpu", profile->devices.rows.first},
                {"mpi", rows->mpi.first},
                {"ranks", kp_text_has_ranks(profile)},
                {"gaps", rows->kernels.first},
@@ -92,6 +94,7 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
     write_lack_of_kernels(out, &profile->run);
   }
   kp_text_opening(out, profile);
+  kp_text_device(out, profile);
   kp_text_hotspots(out, profile);
   kp_text_top_kernels(out, profile);
   kp_text_mpi(out, profile, kp_text_rows_to_show(out, profile, profile->rows.mpi, MOST_MPI_ROWS));
@@ -105,6 +108,7 @@ void kp_summary_write(kp_out *out, kp_profile *profile) {
     kp_text_gaps(out, profile);
   }
   kp_text_usage(out, profile);
+  kp_text_device_copies(out, profile);
   kp_text_transfers(out, profile);
   kp_text_memory_details(out, profile);
   kp_text_regions(out, profile);

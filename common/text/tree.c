@@ -1,4 +1,5 @@
 // The region tree of the summary. A large tree shows only its heaviest rows.
+#include "common/model/activity.h"
 #include "common/text/parts.h"
 #include "common/text/ranking.h"
 #include "common/text/titles.h"
@@ -33,12 +34,15 @@ void kp_text_put_tree_row(kp_table *table, const kp_profile *profile, const char
   kp_figure self_share = kp_figure_about(kp_figure_percent(self_ns, wall_ns), self_estimated);
   kp_table_words(table, "kind", KP_SPARE, kind);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_CALLS);
+  kp_text_put_device_time(table, profile, metrics);
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);
   kp_text_put_share(table, profile, metrics);
   kp_table_figure(table, "self", KP_SPARE, kp_figure_if(opened, self));
   kp_table_figure(table, "%wall", KP_SPARE, kp_figure_if(opened, self_share));
   kp_figure in_kernels = kp_figure_percent(metrics[KP_KERNEL_NS], metrics[KP_TOTAL_NS]);
-  kp_table_figure(table, "%kernels", profile->rows.regions.first ? KP_SPARE : KP_HIDDEN,
+  kp_table_figure(table, "%kernels",
+                  profile->rows.regions.first && !kp_profile_has_activity(profile) ? KP_SPARE
+                                                                                   : KP_HIDDEN,
                   kp_figure_if(opened && group->first->kind == KP_REGION, in_kernels));
   kp_text_put_slowest_rank(table, "max", KP_SPARE, profile, group);
 }

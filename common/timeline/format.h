@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 #define KP_TIMELINE_MAGIC "kp-timeline\n"
-#define KP_TIMELINE_VERSION 1
+// Version 2 adds the records of devices. A file that cannot have any says 1, so older kps open it.
+#define KP_TIMELINE_VERSION 2
 
 typedef struct {
   char magic[12];
@@ -40,7 +41,14 @@ typedef enum {
   KP_RECORD_MARK,          // Nothing; nothing. The name.
   KP_RECORD_MEMORY,        // The live bytes; nothing. The space.
   KP_RECORD_END,           // Nothing. The run is ending, and all of it so far is in the file.
+  // These belong to no thread, and come late and in any order.
+  KP_RECORD_WORK_NAME, // The kp_work_kind; the number, from 1. The name.
+  KP_RECORD_WORK,      // The start; see kp_work_subject. The bytes in decimal, if it has any.
 } kp_record_type;
+
+static inline uint64_t kp_work_subject(uint32_t number, uint32_t device, uint32_t stream) {
+  return (uint64_t)number << 32 | device << 24 | (stream & 0xffffff);
+}
 
 // A record belongs to the last KP_RECORD_THREAD before it. Its text follows, padded with zeros.
 typedef struct {

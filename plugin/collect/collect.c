@@ -1,6 +1,7 @@
 #include "plugin/collect/collect.h"
 
 #include "common/base/escape.h"
+#include "common/model/activity.h"
 #include "plugin/collect/copies.h"
 #include "plugin/core/dispatch.h"
 #include "plugin/core/leaf.h"
@@ -377,6 +378,10 @@ static void collect_calls(kp_collection *c) {
   collect_sections(c);
 }
 
+void kp_collect_drain(kp_status status) {
+  KP_CALL_PROBES(kp_probes.started, drain, (status))
+}
+
 void kp_collect_flush(kp_status status) {
   KP_CALL_PROBES(kp_probes.started, flush, (status))
 }
@@ -390,6 +395,8 @@ void kp_collect(kp_profile *profile, bool thorough) {
                              !profile->rows.still_changing && !run->partial;
   collect_calls(&c);
   run->mpi_ns = run->abort_code = run->hotspots_hz = NAN;
+  run->dropped_records = run->untimed_records = run->unmatched_records = run->late_records = NAN;
+  run->device_time = KP_BY_FENCE;
   run->threads = kp_threads_count();
   KP_CALL_PROBES(kp_probes.started, collect, (&c))
   kp_process_collect(run);

@@ -4,6 +4,8 @@
 
 #include "common/model/profile.h"
 
+// When the run ends: waits for what devices have yet to report. Not for a signal handler.
+void kp_collect_drain(kp_status status);
 // Has the probes write out what they hold for files of their own.
 void kp_collect_flush(kp_status status);
 // Completes a profile that has its status. `thorough` allows slow readings and malloc, and so rules

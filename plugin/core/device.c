@@ -3,17 +3,30 @@
 enum {
   SERIAL = 0,
   OPENMP = 1,
+  CUDA = 2,
   HPX = 5,
   THREADS = 6,
+  SYCL = 7,
 };
 
 enum {
   INSTANCE_BITS = 17,
+  LAST_NUMBER = 127,
   SEVERAL = INT32_MAX,
 };
 
+uint32_t kp_device_number(uint32_t device_id) {
+  return device_id >> INSTANCE_BITS & LAST_NUMBER;
+}
+
+// Once an instance has been destroyed, SYCL in Kokkos 4.2 to 4.6 gives its device as -1, which
+// borrows from the type.
+static bool has_lost_its_number(uint32_t device_id) {
+  return device_id >> 24 == SYCL - 1 && kp_device_number(device_id) == LAST_NUMBER;
+}
+
 static uint32_t type_of(uint32_t device_id) {
-  return device_id >> 24;
+  return has_lost_its_number(device_id) ? SYCL : device_id >> 24;
 }
 
 bool kp_device_is_asynchronous(uint32_t device_id) {
@@ -27,6 +40,10 @@ bool kp_device_runs_on_host(uint32_t device_id) {
 
 bool kp_device_is_openmp(uint32_t device_id) {
   return type_of(device_id) == OPENMP;
+}
+
+bool kp_device_is_cuda(uint32_t device_id) {
+  return type_of(device_id) == CUDA;
 }
 
 bool kp_device_owns_space(const char *space) {
@@ -47,7 +64,22 @@ static uint32_t instance_of(uint32_t device_id) {
   return device_id & ((1U << INSTANCE_BITS) - 1);
 }
 
+// A lost number is taken to be that of the first SYCL device in use.
+static uint32_t with_number(uint32_t device_id) {
+  if (!has_lost_its_number(device_id)) {
+    return device_id;
+  }
+  uint32_t first = (uint32_t)SYCL << 24 | instance_of(device_id);
+  for (uint32_t id = first; id >> 24 == SYCL; id += 1U << INSTANCE_BITS) {
+    if (__atomic_load_n(&instances[id >> INSTANCE_BITS], __ATOMIC_RELAXED)) {
+      return id;
+    }
+  }
+  return first;
+}
+
 void kp_device_note(uint32_t device_id) {
+  device_id = with_number(device_id);
   uint32_t *known = &instances[device_id >> INSTANCE_BITS];
   uint32_t earlier = 0;
   if (!__atomic_compare_exchange_n(known, &earlier, instance_of(device_id) + 1, false,
@@ -60,6 +92,7 @@ void kp_device_note(uint32_t device_id) {
 void kp_device_write_name(kp_out *out, uint32_t device_id) {
   static const char *const names[] = {"Serial", "OpenMP",  "Cuda", "HIP",     "OpenMPTarget",
                                       "HPX",    "Threads", "SYCL", "OpenACC", "NextSilicon"};
+  device_id = with_number(device_id);
   uint32_t type = type_of(device_id);
   if (type < KP_COUNT(names)) {
     kp_out_text(out, names[type]);
@@ -67,7 +100,7 @@ void kp_device_write_name(kp_out *out, uint32_t device_id) {
     kp_out_format(out, "Device%u", type);
   }
   if (!kp_device_runs_on_host(device_id)) {
-    kp_out_format(out, ":%u", device_id >> INSTANCE_BITS & 0x7f);
+    kp_out_format(out, ":%u", kp_device_number(device_id));
   }
   if (__atomic_load_n(&instances[device_id >> INSTANCE_BITS], __ATOMIC_RELAXED) == SEVERAL) {
     kp_out_format(out, "#%u", instance_of(device_id));

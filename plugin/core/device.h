@@ -8,6 +8,8 @@ bool kp_device_is_asynchronous(uint32_t device_id);
 // Whether a kernel's body runs on host threads, from which it can call Kokkos.
 bool kp_device_runs_on_host(uint32_t device_id);
 bool kp_device_is_openmp(uint32_t device_id);
+bool kp_device_is_cuda(uint32_t device_id);
+uint32_t kp_device_number(uint32_t device_id);
 
 // Whether memory in this space means that an asynchronous device is in use.
 bool kp_device_owns_space(const char *space);

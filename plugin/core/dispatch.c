@@ -10,7 +10,7 @@
 
 kp_probe_list kp_probes;
 
-static uint32_t listed;
+static uint32_t listed, logging;
 
 void kp_probes_init(const kp_probe *const *list) {
   kp_probes.list = list;
@@ -21,20 +21,27 @@ void kp_probes_init(const kp_probe *const *list) {
   KP_CALL_PROBES(listed, init, ())
 }
 
+static void log_to_each(const kp_recorder *recorder, const kp_node *node, uint64_t start_ticks,
+                        uint64_t end_ticks, bool nests) {
+  KP_CALL_PROBES(logging, log_call, (recorder, node, start_ticks, end_ticks, nests))
+}
+
 void kp_probes_start(void) {
   size_t allocating = 0;
   for (unsigned i = 0; listed >> i; i++) {
     const kp_probe *probe = kp_probes.list[i];
     if (!probe->start || probe->start(i)) {
-      KP_ASSERT(!probe->log_call || !kp_probes.log_call);
-      kp_probes.started |= 1U << i;
+      KP_POKE(kp_probes.started, kp_probes.started | 1U << i);
       kp_probes.timing |= probe->times ? 1U << i : 0;
       kp_probes.fencing |= probe->fences ? 1U << i : 0;
       kp_probes.on_allocation[false][allocating] = probe->allocate;
       kp_probes.on_allocation[true][allocating] = probe->deallocate;
       allocating += probe->allocate != NULL;
       kp_probes.relabel = probe->relabel ? probe->relabel : kp_probes.relabel;
-      kp_probes.log_call = probe->log_call ? probe->log_call : kp_probes.log_call;
+      if (probe->log_call) {
+        kp_probes.log_call = logging ? log_to_each : probe->log_call;
+        logging |= 1U << i;
+      }
     }
   }
 }

@@ -8,11 +8,19 @@
 #include <errno.h>
 
 static void (*kokkos_fence)(uint32_t device_id);
-static bool launch_times, device_in_use;
+static bool launch_times, device_in_use, spares_cuda;
 static uint64_t fences, fence_ticks, skipped_fences;
 
 void kp_fence_provide(void (*fence)(uint32_t device_id)) {
   KP_POKE(kokkos_fence, fence);
+}
+
+void kp_fence_spare_cuda(void) {
+  spares_cuda = true;
+}
+
+bool kp_fence_is_needed_by(uint32_t device_id) {
+  return kp_device_is_asynchronous(device_id) && !(spares_cuda && kp_device_is_cuda(device_id));
 }
 
 bool kp_fence_device_is_in_use(void) {
@@ -32,13 +40,13 @@ static void note_device_in_use(void) {
 }
 
 void kp_fence_note_device(uint32_t device_id) {
-  if (kp_device_is_asynchronous(device_id)) {
+  if (kp_fence_is_needed_by(device_id)) {
     note_device_in_use();
   }
 }
 
 void kp_fence_note_space(const char *space) {
-  if (kp_device_owns_space(space)) {
+  if (kp_device_owns_space(space) && !(spares_cuda && kp_starts_with(space, "Cuda"))) {
     note_device_in_use();
   }
 }

@@ -7,6 +7,11 @@
 
 void kp_fence_provide(void (*fence)(uint32_t device_id));
 
+// At start-up: CUDA's work is timed in another way, and is no reason to fence.
+void kp_fence_spare_cuda(void);
+// Whether only a fence can time a kernel on this device.
+bool kp_fence_is_needed_by(uint32_t device_id);
+
 // Notes a sign that an asynchronous device is in use: a kernel on it, or memory in its spaces.
 void kp_fence_note_device(uint32_t device_id);
 void kp_fence_note_space(const char *space);

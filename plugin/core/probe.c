@@ -1,6 +1,7 @@
 // What the core does for probes. Here alone the const of their pointers is taken away.
 #include "plugin/core/probe.h"
 
+#include "plugin/core/dispatch.h"
 #include "plugin/core/sections.h"
 
 typedef struct kp_node_data {
@@ -42,4 +43,8 @@ void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted) {
 
 void kp_probe_await_call(const kp_node *region, uint64_t number) {
   ((kp_node *)region)->notable_call = number;
+}
+
+void kp_probe_announce_device_work(const kp_device_span *span) {
+  KP_CALL_PROBES(KP_PEEK(kp_probes.started), device_work, (span))
 }

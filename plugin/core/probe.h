@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/model/profile.h"
+#include "common/model/work_kind.h"
 #include "plugin/core/recorder.h"
 
 // One side of a copy, or an allocation.
@@ -68,6 +69,15 @@ static inline const char *kp_moment_callback(const kp_moment *moment) {
   return names[moment->type];
 }
 
+// Work that a GPU has done, on the process's clock.
+typedef struct {
+  kp_work_kind kind;
+  uint32_t number;      // Stands for its name and kind.
+  const char *new_name; // NULL unless it is the first with this number.
+  uint32_t device, stream;
+  uint64_t start_ticks, end_ticks, bytes;
+} kp_device_span;
+
 // A report in the making. Other threads may go on recording, or may have crashed at any point.
 typedef struct {
   kp_profile *profile;
@@ -108,7 +118,7 @@ typedef struct {
   // With the thread's clock stopped. `begin` returns whether it wants this call's end.
   bool (*begin)(const kp_call *call);
   void (*end)(const kp_call *call);
-  // For every call that is not a section, on the hot path too. One probe at most has it.
+  // For every call that is not a section, on the hot path too.
   kp_call_logger *log_call;
   // After a call of KP_LONG_CALL_NS or more, or one that kp_probe_await_call has named.
   void (*notable_end)(const kp_recorder *recorder, const kp_node *node, uint64_t ticks,
@@ -119,7 +129,11 @@ typedef struct {
   void (*moment)(const kp_moment *moment); // With the clock stopped.
   // With the clock stopped, whenever any probe's time has come. Returns its own next time.
   uint64_t (*tick)(const kp_recorder *recorder, uint64_t now);
+  void (*device_work)(const kp_device_span *span); // On any thread, long after it ran.
 
+  // Before a report on a run that is ending, and never in a signal handler: it may wait for a
+  // device.
+  void (*drain)(kp_status status);
   // For a report, in this order. These may run in a signal handler, and wait for nothing for long.
   void (*flush)(kp_status status);
   void (*begin_collection)(kp_collection *c);
@@ -145,6 +159,8 @@ void *kp_probe_add_node_data(const kp_call *call, unsigned index, const void *in
                              size_t bytes);
 // Memory that lasts, for the recorder's own thread.
 kp_arena *kp_probe_arena(const kp_recorder *recorder);
+
+void kp_probe_announce_device_work(const kp_device_span *span);
 
 // These are for the node's own thread.
 void kp_probe_set_wanted(const kp_node *node, unsigned index, bool wanted);

@@ -160,6 +160,11 @@ kp_recorder *kp_threads_attach(void) {
   return recorder;
 }
 
+const kp_recorder *kp_threads_own(void) {
+  const kp_recorder *recorder = kp_threads_quick();
+  return recorder || !has_key ? recorder : pthread_getspecific(key);
+}
+
 void kp_threads_stop(void) {
   __atomic_store_n(&stopped, true, __ATOMIC_SEQ_CST);
   kp_threads_close_hot_paths();

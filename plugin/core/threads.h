@@ -35,6 +35,8 @@ void kp_threads_init(void);
 void kp_threads_start(void);
 // This thread's recorder, with its foreign ends read. NULL once stopped, or without memory.
 kp_recorder *kp_threads_attach(void);
+// The same, but it makes none and takes no lock, so that a call from outside Kokkos may ask.
+const kp_recorder *kp_threads_own(void);
 // Sends every thread's next event through kp_threads_attach. Takes no lock.
 void kp_threads_close_hot_paths(void);
 // No thread gets a recorder any more. Takes no lock.

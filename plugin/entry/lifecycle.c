@@ -1,5 +1,6 @@
 #include "plugin/entry/lifecycle.h"
 
+#include "plugin/collect/collect.h"
 #include "plugin/core/sections.h"
 #include "plugin/entry/entry.h"
 #include "plugin/options/options.h"
@@ -98,8 +99,19 @@ static bool has_run(void) {
   return KP_PEEK(gave_help) ? KP_PEEK(current) == RECORDING : kp_lifecycle_ensure_recording();
 }
 
+// Outside the report, which blocks signals: a device that hangs must not make the run unkillable.
+static void drain(kp_status status) {
+  if (!kp_report_may_be_in_handler()) {
+    kp_guest guest;
+    kp_guest_enter(&guest);
+    kp_collect_drain(status);
+    kp_guest_leave(&guest);
+  }
+}
+
 static void reduce_ranks(void) {
   if (has_run()) {
+    drain(KP_STATUS_MPI_FINALIZE);
     kp_report_hold(KP_STATUS_MPI_FINALIZE);
   }
   kp_job_reduce();
@@ -118,6 +130,9 @@ static void report_exit(void (*report)(kp_status)) {
 
 // A later exit handler may also yet call MPI_Finalize.
 static void report_at_exit(void) {
+  if (has_run()) {
+    drain(KP_STATUS_EXITED);
+  }
   report_exit(kp_job_is_waiting() ? kp_report_in_case : kp_report_end);
 }
 
@@ -220,5 +235,9 @@ static void finalize(void *unused) {
 }
 
 void kp_lifecycle_finalize(void) {
-  in_stage(has_run() ? RECORDING : TAKING_OPTIONS, finalize, NULL);
+  bool is_recording = has_run();
+  if (is_recording) {
+    drain(KP_STATUS_FINALIZED);
+  }
+  in_stage(is_recording ? RECORDING : TAKING_OPTIONS, finalize, NULL);
 }

@@ -45,6 +45,10 @@ void kp_report_note_handler(int number) {
   KP_POKE(handled_signal, number);
 }
 
+bool kp_report_may_be_in_handler(void) {
+  return KP_PEEK(signalled);
+}
+
 bool kp_report_lock(void) {
   return kp_lock_acquire_within(&lock, KP_REPORT_LOCK_PATIENCE_MS);
 }

@@ -26,6 +26,8 @@ void kp_report_signal(int number);
 // The program's handler for this signal runs now; 0 when it has returned. From then on an exit may
 // come from a handler, with malloc half-way through a call.
 void kp_report_note_handler(int number);
+// Whether a signal has come, so that a call of exit may be from its handler.
+bool kp_report_may_be_in_handler(void);
 
 // For the reduction over ranks. While a profile is held, it is what any ending writes.
 void kp_report_hold(kp_status status);

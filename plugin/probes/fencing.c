@@ -20,12 +20,13 @@ static kp_interest wants(const kp_node *node) {
                : KP_NOT_WANTED;
   }
   bool is_kernel = kp_kind_is_kernel(kp_node_kind(node));
-  bool on_device =
-      is_kernel ? kp_device_is_asynchronous(kp_node_device(node)) : kp_fence_device_is_in_use();
-  if (is_kernel && on_device && !kp_options_want_fence(true)) {
+  uint32_t device = kp_node_device(node);
+  bool is_fenced = kp_options_want_fence(is_kernel ? kp_fence_is_needed_by(device)
+                                                   : kp_fence_device_is_in_use());
+  if (is_kernel && kp_device_is_asynchronous(device) && !is_fenced) {
     KP_POKE(has_launch_times, true);
   }
-  return kp_options_want_fence(on_device) ? KP_WANTED : KP_NOT_WANTED;
+  return is_fenced ? KP_WANTED : KP_NOT_WANTED;
 }
 
 static bool fences(const kp_call *call) {

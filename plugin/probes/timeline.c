@@ -34,6 +34,7 @@ static struct {
   kp_lock lock;
   kp_stream stream;
   kp_out out;
+  bool has_ended;
   char staging[16 << 10];
 } file;
 
@@ -61,7 +62,7 @@ static void write_header(void) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
   kp_timeline_header header = {
-      .version = KP_TIMELINE_VERSION,
+      .version = kp_options.device_time == KP_DEVICE_TIME_ACTIVITY ? KP_TIMELINE_VERSION : 1,
       .rank = kp_process_rank(),
       .pid = (uint32_t)kp_process.pid,
       .world_size = (uint32_t)KP_MAX(kp_process.world_size, 0),
@@ -193,6 +194,7 @@ static void flush(kp_status status) {
   }
   if (status != KP_STATUS_RUNNING && kp_lock_acquire_within(&file.lock, KP_REPORT_PATIENCE_MS)) {
     put_record(&file.out, KP_RECORD_END, (kp_long_record){0});
+    file.has_ended = kp_status_is_fatal(status);
     kp_out_flush(&file.out);
     kp_lock_release(&file.lock);
   }
@@ -305,6 +307,38 @@ static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
   return UINT64_MAX;
 }
 
+static void put_with_text(kp_record_type type, kp_long_record record, const char *text) {
+  record.text_bytes = (uint32_t)strnlen(text, LONGEST_TEXT_BYTES);
+  put_record(&file.out, type, record);
+  kp_out_bytes(&file.out, text, record.text_bytes);
+  put_padding(&file.out, record.text_bytes);
+}
+
+// It goes out with the next thread's buffer. After a fatal signal, it would only make the file
+// look cut short.
+static void add_device_work(const kp_device_span *span) {
+  if (!kp_lock_acquire(&file.lock)) {
+    return;
+  }
+  if (span->new_name) {
+    put_with_text(KP_RECORD_WORK_NAME,
+                  (kp_long_record){.value = span->kind, .subject = span->number}, span->new_name);
+  }
+  KP_LOCAL_OUT(bytes, 24);
+  if (kp_work_is_transfer(span->kind)) {
+    kp_out_decimal(&bytes, span->bytes);
+  }
+  if (!file.has_ended) {
+    put_with_text(
+        KP_RECORD_WORK,
+        (kp_long_record){.at_ticks = span->end_ticks,
+                         .value = span->start_ticks,
+                         .subject = kp_work_subject(span->number, span->device, span->stream)},
+        kp_out_string(&bytes));
+  }
+  kp_lock_release(&file.lock);
+}
+
 const kp_probe kp_timeline_probe = {.start = start,
                                     .join_thread = join_thread,
                                     .leave_thread = flush_thread,
@@ -315,5 +349,6 @@ const kp_probe kp_timeline_probe = {.start = start,
                                     .allocate = add_level,
                                     .deallocate = add_level,
                                     .moment = add_mark,
+                                    .device_work = add_device_work,
                                     .tick = tick,
                                     .flush = flush};

@@ -34,6 +34,7 @@ static const char *const code_names[KP_WARNING_CODES] = {
     [KP_WARN_CHAIN] = "chain",
     [KP_WARN_WINDOW] = "window",
     [KP_WARN_FAMILIES] = "families",
+    [KP_WARN_DEVICE_TIME] = "device_time",
     [KP_WARN_BAD_OPTION] = "bad_option",
     [KP_WARN_NAME_LIMIT] = "name_limit",
     [KP_WARN_DEPTH_LIMIT] = "depth_limit",

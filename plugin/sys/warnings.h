@@ -27,6 +27,7 @@ typedef enum {
   KP_WARN_TIMELINE,
   KP_WARN_CHAIN,
   KP_WARN_WINDOW,
+  KP_WARN_DEVICE_TIME,
   KP_WARN_FAMILIES,
   KP_WARN_BAD_OPTION, // Each different message is a warning of its own.
   // From here on, each also marks the profile as partial.

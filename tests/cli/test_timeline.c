@@ -294,7 +294,7 @@ TEST(bad_input_is_named) {
   assert_refused("empty", "it is empty");
   workspace_write("short", "kp-time");
   assert_refused("short", "cut short within its header");
-  overwrite(offsetof(kp_timeline_header, version), 2);
+  overwrite(offsetof(kp_timeline_header, version), KP_TIMELINE_VERSION + 1);
   assert_refused("t.timeline", "newer");
   assert_refused("t.json", "not a kp timeline");
   overwrite(sizeof(kp_timeline_header), KP_FIRST_RECORD_TYPE + 99);

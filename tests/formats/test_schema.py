@@ -69,7 +69,9 @@ class Schema(unittest.TestCase):
     def test_the_profiles_fill_every_table(self):
         profile = PROFILES["stacks.json"]
         solver = PROFILES["solver.json"]
-        self.assertEqual([key for key, value in profile.items() if not (value or solver[key])],
+        gpu = PROFILES["v1-activity.json"]
+        self.assertEqual([key for key, value in profile.items()
+                          if not (value or solver[key] or gpu.get(key))],
                          ["mpi", "hotspots", "modules"])
         self.assertTrue(solver["run"]["window"])
         self.assertTrue(PROFILES["mpi.json"]["mpi"] and PROFILES["mpi.json"]["run"]["abort_code"])

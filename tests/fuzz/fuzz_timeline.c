@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   }
   kp_timeline_reader reader;
   kp_timeline_survey survey;
-  if (kp_timeline_begin(&reader, file) && kp_timeline_take_survey(&reader, &survey) &&
+  if (kp_timeline_begin(&reader, file) && kp_timeline_take_survey(&reader, &survey, NULL, NULL) &&
       kp_timeline_begin(&reader, file)) {
     kp_out out = kp_out_over(text, sizeof text);
     kp_perfetto trace = {.out = &out, .origin_ns = survey.header.origin_ns / 2};

@@ -19,7 +19,7 @@ typedef struct block {
   uintptr_t address;
   uint64_t bytes;
   kp_ledger_site *site;
-  // SYCL announces each allocation and each free twice. Such a block is counted once, and stays
+  // A block that is announced twice, and will then be freed twice, is counted once, and stays
   // after its first free to meet the second.
   bool announced_twice, freed;
 } block;

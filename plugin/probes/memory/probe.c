@@ -2,6 +2,7 @@
 #include "plugin/core/threads.h"
 #include "plugin/options/options.h"
 #include "plugin/probes/memory/collect.h"
+#include "plugin/probes/memory/device.h"
 #include "plugin/probes/memory/ledger.h"
 #include "plugin/probes/memory/series.h"
 #include "plugin/sys/process.h"
@@ -10,6 +11,8 @@
 static void *(*caught_exception_type)(void);
 static int (*uncaught_exceptions)(void);
 
+static bool has_gpu_runtime;
+
 static bool start(unsigned index) {
   (void)index;
   caught_exception_type =
@@ -17,6 +20,7 @@ static bool start(unsigned index) {
   uncaught_exceptions =
       (int (*)(void))kp_symbol_find("_ZSt19uncaught_exceptionsv", "libstdc++.so.6");
   kp_series_start();
+  has_gpu_runtime = kp_device_memory_start();
   return true;
 }
 
@@ -60,6 +64,16 @@ static void count_allocation(kp_allocation *allocation) {
   uint64_t now = kp_ledger_allocate(&origin, allocation);
   allocation->wants_tick = (now && now >= recorder->next_tick) ||
                            KP_PEEK(kp_ledger.peak_bytes) >= KP_PEEK(kp_ledger.tick_at_peak_bytes);
+  if (KP_UNLIKELY(has_gpu_runtime)) {
+    kp_device_memory_note(allocation);
+  }
+}
+
+static void count_free(kp_allocation *allocation) {
+  kp_ledger_free(allocation);
+  if (KP_UNLIKELY(has_gpu_runtime)) {
+    kp_device_memory_note(allocation);
+  }
 }
 
 static uint64_t tick(const kp_recorder *recorder, uint64_t now) {
@@ -78,12 +92,13 @@ static void collect(kp_collection *c) {
   run->in_exception = run->status == KP_STATUS_FINALIZED && is_in_exception();
   kp_series_collect(c->profile, c->ns_per_tick);
   kp_ledger_collect(c);
+  kp_device_memory_collect(c->profile);
 }
 
 const kp_probe kp_memory_probe = {.start = start,
                                   .wants = wants,
                                   .notable_end = notable_end,
                                   .allocate = count_allocation,
-                                  .deallocate = kp_ledger_free,
+                                  .deallocate = count_free,
                                   .tick = tick,
                                   .collect = collect};

@@ -1,0 +1,74 @@
+#include "cli/timeline/streams.h"
+
+#include "common/model/work_kind.h"
+
+#include <stdlib.h>
+
+enum {
+  FIRST_PLACE = 1 << 30 // After every thread.
+};
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    uint64_t number;
+  } key;
+  const char *members; // Its name and category as JSON. NULL until it is named.
+  kp_work_kind kind;
+} work_name;
+
+typedef struct {
+  kp_entry entry;
+  struct {
+    uint64_t device, number;
+  } key;
+  size_t tid;
+} stream;
+
+static bool take_name(kp_conversion *c, const kp_timeline_record *record) {
+  work_name *name = KP_LIST_ROW(work_name, &c->work_names, &c->memory.arena, record->subject);
+  if (name && (name->members || record->value >= KP_WORK_KINDS)) {
+    return kp_timeline_reject(c->reader, "names a device's work twice, or work of no known kind");
+  }
+  if (name) {
+    name->kind = (kp_work_kind)record->value;
+    name->members = kp_event_keep_name(c, record->text, "device");
+  }
+  return name;
+}
+
+static const stream *stream_of(kp_conversion *c, uint64_t subject) {
+  size_t device = subject >> 24 & 0xff;
+  size_t number = subject & 0xffffff;
+  stream *s = KP_LIST_ROW(stream, &c->streams, &c->memory.arena, device, number);
+  if (s && !s->tid) {
+    s->tid = ++c->trace->threads;
+    KP_LOCAL_OUT(title, 48);
+    kp_out_format(&title, "Cuda:%zu stream %zu", device, number);
+    kp_event_put_title(c, "thread", s->tid, kp_out_string(&title),
+                       FIRST_PLACE + (device << 20) + (number & 0xfffff));
+  }
+  return s;
+}
+
+bool kp_streams_take(kp_conversion *c, const kp_timeline_record *record) {
+  if (record->type == KP_RECORD_WORK_NAME) {
+    return take_name(c, record);
+  }
+  const work_name *name =
+      KP_LIST_ROW(work_name, &c->work_names, &c->memory.arena, record->subject >> 32);
+  if (name && !name->members) {
+    return kp_timeline_reject(c->reader, "is of a device's work that has no name");
+  }
+  const stream *s = name ? stream_of(c, record->subject) : NULL;
+  if (s) {
+    kp_event_open_slice(c, s->tid, record->value, record->at_ticks);
+    kp_out_format(c->out, "%s,\"args\":{\"kind\":\"%s\"", name->members,
+                  kp_work_kind_name(name->kind));
+    if (record->text_bytes) {
+      kp_out_format(c->out, ",\"bytes\":%zu", (size_t)strtoull(record->text, NULL, 10));
+    }
+    kp_out_text(c->out, "}}");
+  }
+  return s;
+}

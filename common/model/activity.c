@@ -1,0 +1,123 @@
+#include "common/model/activity.h"
+
+#include "common/base/out.h"
+
+enum {
+  FEWEST_LAUNCHES = 10
+};
+
+kp_device *kp_profile_device(kp_profile *profile, double rank, const char *backend,
+                             unsigned number) {
+  KP_LOCAL_OUT(text, 32);
+  kp_out_format(&text, "%s:%u", backend, number);
+  const kp_name *name = kp_profile_copy_name(profile, kp_out_string(&text));
+  size_t known = kp_list_count(&profile->devices);
+  kp_device *device = KP_LIST_ROW(kp_device, &profile->devices, profile->arena, rank, name);
+  if (kp_list_count(&profile->devices) > known) {
+    device->busy_ns = device->span_ns = NAN;
+    device->used_bytes = device->view_bytes = device->total_bytes = NAN;
+  }
+  return device;
+}
+
+// The rows are in order of rank.
+kp_activity_totals kp_activity_totals_of(const kp_profile *profile) {
+  kp_activity_totals totals = {0};
+  double last_rank = -1;
+  KP_EACH (const kp_device, device, profile->devices.rows) {
+    if (device->busy_ns >= 0 && device->span_ns >= 0) {
+      totals.gpus++;
+      totals.ranks += device->key.rank != last_rank;
+      totals.busy_ns += device->busy_ns;
+      totals.span_ns += device->span_ns;
+      last_rank = device->key.rank;
+    }
+  }
+  return totals;
+}
+
+double kp_activity_whole_ns(const kp_profile *profile) {
+  kp_activity_totals totals = kp_activity_totals_of(profile);
+  return totals.gpus > 0 ? totals.span_ns : profile->run.summed_wall_ns;
+}
+
+// The run's texts are those of its lowest rank, which may have fallen back, but not its counts.
+bool kp_profile_has_activity(const kp_profile *profile) {
+  const kp_run *run = &profile->run;
+  return run->device_time &&
+         (strcmp(run->device_time, KP_BY_ACTIVITY) == 0 || run->dropped_records >= 0);
+}
+
+// Of all kernels with one name.
+typedef struct {
+  kp_entry entry;
+  struct {
+    const kp_name *name;
+  } key;
+  double idle_ns, calls;
+} launch_wait;
+
+static launch_wait *wait_for(const kp_profile *profile, kp_list *waits, const kp_name *name) {
+  return KP_LIST_ROW(launch_wait, waits, profile->arena, name);
+}
+
+kp_list kp_launch_waits_of(const kp_profile *profile) {
+  kp_list waits = {0};
+  KP_EACH (const kp_device_work, idle, profile->device_idle.rows) {
+    launch_wait *wait = strcmp(idle->key.kind->text, KP_IDLE_IN_LAUNCH) == 0
+                            ? wait_for(profile, &waits, idle->key.name)
+                            : NULL;
+    if (wait) {
+      wait->idle_ns += idle->ns;
+    }
+  }
+  KP_EACH (const kp_row, row, profile->rows.kernels) {
+    launch_wait *wait =
+        row->metrics[KP_DEVICE_NS] >= 0 ? wait_for(profile, &waits, row->name) : NULL;
+    if (wait) {
+      wait->calls += row->metrics[KP_CALLS];
+    }
+  }
+  return waits;
+}
+
+// Idle time knows a kernel only by name, so namesakes share it by their calls.
+double kp_launch_bound_ns(const kp_profile *profile, kp_list *waits, const kp_row *kernel) {
+  const double *metrics = kernel->metrics;
+  const launch_wait *wait = wait_for(profile, waits, kernel->name);
+  double idle_ns = wait ? wait->idle_ns * metrics[KP_CALLS] / fmax(wait->calls, 1) : 0;
+  bool has_enough =
+      metrics[KP_CALLS] >= FEWEST_LAUNCHES * fmax(metrics[KP_SPREAD + KP_SPREAD_RANKS], 1);
+  return has_enough && idle_ns >= metrics[KP_DEVICE_NS] / 2 ? idle_ns : 0;
+}
+
+static void use_device_time(kp_row *row) {
+  double *metrics = row->metrics;
+  double *spread = metrics + KP_SPREAD;
+  double ns = metrics[KP_DEVICE_NS];
+  metrics[KP_TOTAL_NS] = metrics[KP_SELF_NS] = metrics[KP_SUM_NS] = spread[KP_SPREAD_SUM] = ns;
+  metrics[KP_TIMED_CALLS] = metrics[KP_CALLS];
+  metrics[KP_ESTIMATED_CALLS] = metrics[KP_MARGIN_SQUARED] = metrics[KP_M2] = 0;
+  metrics[KP_MIN_NS] = metrics[KP_MAX_NS] = NAN;
+  spread[KP_SPREAD_MIN] = spread[KP_SPREAD_MAX] = ns / fmax(spread[KP_SPREAD_RANKS], 1);
+  spread[KP_SPREAD_M2] = 0;
+  row->histogram = (kp_histogram){0};
+}
+
+void kp_profile_use_device_times(kp_profile *profile) {
+  if (!kp_profile_has_activity(profile)) {
+    return;
+  }
+  double change_ns = 0;
+  KP_EACH (kp_row, row, profile->rows.kernels) {
+    if (row->metrics[KP_DEVICE_NS] >= 0) {
+      change_ns += row->metrics[KP_DEVICE_NS] - row->metrics[KP_TOTAL_NS];
+      use_device_time(row);
+    }
+  }
+  profile->run.kernel_ns = fmax(profile->run.kernel_ns + change_ns, 0);
+  KP_EACH (kp_rank, rank, profile->ranks.rows) {
+    rank->kernel_ns = profile->run.kernel_ns / (double)kp_profile_rank_count(profile);
+  }
+  kp_rows_order(&profile->rows);
+}

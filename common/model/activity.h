@@ -1,0 +1,40 @@
+// What the GPUs did, by their own records, and how much of their memory was in use.
+#pragma once
+
+#include "common/model/profile.h"
+
+// The values of run.device_time.
+#define KP_BY_FENCE "fence"
+#define KP_BY_ACTIVITY "activity"
+
+// Two kinds of a row of device_idle. The others are "unknown", "kernel" for one that runs
+// elsewhere, and the kinds of other timed rows.
+#define KP_IDLE_IN_LAUNCH "launch"
+#define KP_IDLE_IN_HOST_CODE "host" // Outside regions.
+
+// A rank's GPU, added without figures if it is new. NULL without memory.
+kp_device *kp_profile_device(kp_profile *profile, double rank, const char *backend,
+                             unsigned number);
+
+// Over the GPUs that have records.
+typedef struct {
+  double gpus, ranks, busy_ns, span_ns;
+} kp_activity_totals;
+
+kp_activity_totals kp_activity_totals_of(const kp_profile *profile);
+
+// What shares of GPU time are taken of. A profile of some regions has no GPUs, and so its own time.
+double kp_activity_whole_ns(const kp_profile *profile);
+
+// Whether the rows' own times on a GPU are launch times, and device_ns has those of the work.
+bool kp_profile_has_activity(const kp_profile *profile);
+
+// For kp_launch_bound_ns. It takes the profile's memory.
+kp_list kp_launch_waits_of(const kp_profile *profile);
+// How long the GPUs idled while this flat kernel was being launched, if that is at least half of
+// its time on them; else 0. A kernel with few calls is not judged: its first launch loads its code.
+double kp_launch_bound_ns(const kp_profile *profile, kp_list *waits, const kp_row *kernel);
+
+// For comparing runs: makes each flat kernel's total its time on the device, the same on every rank
+// that has it. What describes single launches is dropped.
+void kp_profile_use_device_times(kp_profile *profile);

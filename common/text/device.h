@@ -1,0 +1,43 @@
+// What the summary says of GPUs. Each part prints nothing when it has nothing to show.
+#pragma once
+
+#include "common/model/activity.h"
+#include "common/text/parts.h"
+
+// A kernel, a copy, or work that no Kokkos kernel launched.
+typedef struct {
+  kp_entry entry;
+  const kp_name *name;
+  const char *kind;
+  const kp_path *path; // Of work that is not Kokkos's.
+  bool is_kokkos;
+  double ns, calls;
+  double host_ns; // In its launches, less their fences. NaN but for a Kokkos kernel.
+  double idle_ns; // As from kp_launch_bound_ns.
+} kp_device_part;
+
+// The longest first. They take the profile's memory.
+kp_sequence kp_device_parts_of(const kp_profile *profile);
+
+// For the headline: the wall time as the GPUs spent it. False if there are no records.
+bool kp_text_device_times(kp_out *out, const kp_profile *profile);
+// The least and the most busy GPU of a job. False if there are no records.
+bool kp_text_device_shares(kp_out *out, const kp_profile *profile);
+
+// The tables that follow the opening.
+void kp_text_device(kp_out *out, const kp_profile *profile);
+void kp_text_device_parts(kp_out *out, const kp_profile *profile, kp_sequence parts, size_t most);
+void kp_text_device_idle(kp_out *out, const kp_profile *profile, size_t most);
+void kp_text_gpus(kp_out *out, const kp_profile *profile, size_t most);
+
+void kp_text_device_copies(kp_out *out, const kp_profile *profile);
+// The memory in use on the fullest GPU, beside what Views held.
+void kp_text_device_memory(kp_out *out, const kp_profile *profile);
+
+// Rules, as in summary.h.
+void kp_text_records(kp_out *out, const kp_profile *profile);
+void kp_text_lost_records(kp_out *out, const kp_profile *profile);
+// Rules for findings, as in findings.c.
+double kp_text_gpu_idle(kp_out *out, const kp_profile *profile);
+double kp_text_launch_bound(kp_out *out, const kp_profile *profile);
+double kp_text_gpu_copies(kp_out *out, const kp_profile *profile);

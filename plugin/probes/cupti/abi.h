@@ -1,0 +1,76 @@
+// What kp uses of CUPTI's binary interface. The records have grown from version to version, but
+// only at their ends, and these are their beginnings.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The versions whose records are known to begin so.
+#define KP_CUPTI_KNOWN_VERSIONS "11.8 to 13.2"
+enum {
+  KP_CUPTI_OLDEST_VERSION = 18,
+  KP_CUPTI_NEWEST_VERSION = 130299,
+};
+
+enum {
+  KP_CUPTI_MULTIPLE_SUBSCRIBERS = 39, // A result. Success is 0.
+  KP_CUPTI_DRIVER_API = 1,            // The two domains of callbacks.
+  KP_CUPTI_RUNTIME_API = 2,
+  KP_CUPTI_API_ENTER = 0,
+  KP_CUPTI_FLUSH_FORCED = 1,
+};
+
+enum {
+  KP_CUPTI_MEMCPY = 1,
+  KP_CUPTI_MEMSET = 2,
+  KP_CUPTI_CONCURRENT_KERNEL = 10, // The plain kind would make kernels run one at a time.
+  KP_CUPTI_PEER_MEMCPY = 22,
+};
+
+typedef struct {
+  uint32_t kind, unused_1[3];
+  uint64_t start_ns, end_ns, unused_2;
+  uint32_t device, context, stream, unused_3[10], correlation;
+  uint64_t unused_4;
+  const char *name;
+  uint32_t unused_5[11], graph;
+} kp_cupti_kernel;
+
+// Of a copy or a memset.
+typedef struct {
+  uint32_t kind;
+  uint8_t copy_kind, unused_1[3];
+  uint64_t bytes, start_ns, end_ns;
+  uint32_t device, context, stream, correlation;
+  uint32_t unused_2[3], peer_correlation; // A copy between GPUs has this one instead.
+} kp_cupti_transfer;
+
+typedef struct {
+  uint32_t site;
+  const void *unused[7];
+  uint32_t correlation;
+} kp_cupti_call;
+
+typedef void kp_cupti_on_call(void *user, uint32_t domain, uint32_t id, const void *call);
+typedef void kp_cupti_on_request(uint8_t **buffer, size_t *bytes, size_t *most_records);
+typedef void kp_cupti_on_delivery(void *context, uint32_t stream, uint8_t *buffer, size_t bytes,
+                                  size_t valid_bytes);
+
+// Each member is named as CUPTI's function is, without "cupti".
+typedef struct {
+  int (*GetVersion)(uint32_t *version);
+  int (*GetResultString)(int result, const char **text);
+  int (*GetTimestamp)(uint64_t *ns);
+  int (*GetCallbackName)(uint32_t domain, uint32_t id, const char **name);
+  int (*Subscribe)(void **subscriber, kp_cupti_on_call *on_call, void *user);
+  int (*Unsubscribe)(const void *subscriber);
+  int (*EnableCallback)(uint32_t enable, const void *subscriber, uint32_t domain, uint32_t id);
+  int (*ActivityRegisterCallbacks)(kp_cupti_on_request *on_request,
+                                   kp_cupti_on_delivery *on_delivery);
+  int (*ActivityEnable)(uint32_t kind);
+  int (*ActivityDisable)(uint32_t kind);
+  int (*ActivityFlushPeriod)(uint32_t ms);
+  int (*ActivityFlushAll)(uint32_t flags);
+  int (*ActivityGetNextRecord)(uint8_t *buffer, size_t valid_bytes, uint32_t **record);
+  int (*ActivityGetNumDroppedRecords)(const void *context, uint32_t stream, size_t *count);
+} kp_cupti_functions;

@@ -1,0 +1,394 @@
+// KP_DEVICE_TIME=activity, against the stand-in CUPTI: what reaches the profile.
+#include "tests/gpu/gpu_scenario.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const json_t *first_gpu(outcome o) {
+  return named(o.profile, "devices", "Cuda:0");
+}
+
+static double device_ns(outcome o, const char *path) {
+  return number(node(o.profile, path), "device_ns");
+}
+
+static double idle_ns(outcome o, const char *name) {
+  return number(named(o.profile, "device_idle", name), "total_ns");
+}
+
+static void solve_without_fences(void) {
+  gpu_solver();
+  require(!tool_fences);
+}
+
+TEST(each_record_goes_to_what_launched_it) {
+  outcome o = play_on_gpu(solve_without_fences, NULL);
+  assert_string_equal(string(o.run, "device_time"), "activity");
+  assert_field(o.run, "tool_fences", 1);
+  assert_int_equal(length(o.profile, "warnings"), 0);
+  assert_field(named(o.profile, "kernels", "spmv"), "device_ns", 300 * MS);
+  assert_field(named(o.profile, "kernels", "spmv"), "total_ns", 0);
+  assert_exactly(device_ns(o, "step>halo pack"), 50 * MS);
+  assert_exactly(device_ns(o, "step>dot"), 80 * MS);
+  assert_exactly(device_ns(o, "step>output>x_host <- x"), 40 * MS);
+  assert_exactly(device_ns(o, "step>precondition"), 180 * MS);
+  assert_field(named(o.profile, "regions", "step"), "device_ns", 670 * MS);
+
+  assert_int_equal(length(o.profile, "device_work"), 2);
+  const json_t *library = named(o.profile, "device_work", "ampere_dgemm_64x64_nn");
+  assert_field(library, "device_ns", 120 * MS);
+  assert_string_equal(json_string_value(json_array_get(member(library, "path"), 1)),
+                      "precondition");
+  assert_field(named(o.profile, "device_work", "smooth"), "calls", 20);
+  assert_string_equal(string(named(o.profile, "device_work", "smooth"), "kind"), "graph_node");
+
+  const json_t *copy = named(o.profile, "device_copies", "x_host <- x");
+  assert_string_equal(string(copy, "kind"), "device_to_host");
+  assert_field(copy, "bytes", 640 << 20);
+
+  assert_field(first_gpu(o), "busy_ns", 620 * MS);
+  assert_field(first_gpu(o), "span_ns", 1000 * MS);
+  assert_exactly(idle_ns(o, "output"), 299 * MS);
+  assert_exactly(idle_ns(o, "boundary"), 81 * MS);
+  assert_int_equal(length(o.profile, "device_idle"), 2);
+}
+
+static void *launch_without_kokkos(void *unused) {
+  gpu_submit((gpu_work){.ns = 7, .symbol = "of another thread"});
+  return unused;
+}
+
+static void other_work(void) {
+  tool.push("exchange");
+  gpu_submit((gpu_work){.type = GPU_PEER_COPY, .device = 1, .ns = 100, .bytes = 11});
+  gpu_submit((gpu_work){.type = GPU_MEMSET, .ns = 20, .bytes = 13});
+  gpu_submit((gpu_work){.ns = 3, .symbol = "hidden", .is_unannounced = true});
+  on_thread(launch_without_kokkos, NULL);
+  gpu_kernel("filtered", 0, 50);
+  begin_copy("Cuda", "a", "Host", "b", 1000);
+  gpu_submit((gpu_work){.type = GPU_COPY, .copy_kind = HOST_TO_DEVICE, .ns = 9, .bytes = 17});
+  tool.end_copy();
+  tool.pop();
+}
+
+TEST(work_outside_kokkos_has_rows_of_its_own) {
+  outcome o = play_on_gpu(other_work, WITH("KP_FILTER=^$"));
+  const json_t *peer = named(o.profile, "device_work", "memcpy");
+  assert_string_equal(string(peer, "kind"), "peer_to_peer");
+  assert_field(peer, "bytes", 11);
+  assert_int_equal(length(peer, "path"), 1);
+  assert_field(named(o.profile, "device_work", "memset"), "bytes", 13);
+  assert_field(named(o.profile, "device_work", "filtered"), "device_ns", 50);
+  assert_field(named(o.profile, "device_work", "of another thread"), "device_ns", 7);
+  assert_field(named(o.profile, "device_work", "hidden"), "device_ns", 3);
+  assert_field(o.run, "unmatched_records", 1);
+  assert_contains(o.summary, "The launch of 1 GPU record was not seen");
+  assert_exactly(device_ns(o, "exchange"), 179);
+  assert_string_equal(string(named(o.profile, "device_copies", "a <- b"), "kind"),
+                      "host_to_device");
+  assert_field(first_gpu(o), "busy_ns", 89);
+  assert_field(named(o.profile, "devices", "Cuda:1"), "busy_ns", 100);
+}
+
+static void wait_in_mpi(void) {
+  gpu_kernel("before", 0, 300 * MS);
+  mpi_scene(100, "exchange", false);
+}
+
+TEST(idle_time_is_laid_against_mpi_calls_and_regions) {
+  outcome o = play_on_gpu(wait_in_mpi, WITH("PMI_RANK=0", "PMI_SIZE=1"));
+  assert_exactly(idle_ns(o, "exchange"), 50 * MS);
+  assert_exactly(idle_ns(o, "MPI_Barrier"), 650 * MS);
+  assert_contains(o.summary, "The GPU idles for 650 ms (65.0%) while the host is in MPI_Barrier");
+}
+
+enum {
+  MANY_STEPS = 70000 // More than any of the tool's stores holds.
+};
+
+// Inside a region, since each call of a top-level one gets a reading of its usage.
+static void long_run(void) {
+  tool.push("all");
+  __atomic_store_n(&gpu->late_buffers, 2, __ATOMIC_RELAXED);
+  for (int i = 0; i < MANY_STEPS; i++) {
+    gpu_kernel("a", 100, 300);
+    gpu_kernel_with("b", 100, (gpu_work){.stream = 1, .ns = 300});
+    advance(100);
+    tool.push("host work");
+    advance(700);
+    tool.pop();
+    if (i % 2000 == 0) {
+      gpu->await_delivery();
+    }
+  }
+  tool.pop();
+}
+
+TEST(late_and_unordered_buffers_change_nothing_and_memory_is_bounded) {
+  outcome o = play_on_gpu(long_run, NULL);
+  assert_exactly(device_ns(o, "all>a"), MANY_STEPS * 300.0);
+  assert_exactly(device_ns(o, "all>b"), MANY_STEPS * 300.0);
+  assert_field(first_gpu(o), "busy_ns", MANY_STEPS * 400.0);
+  assert_exactly(sum_of(o.profile, "device_idle", "total_ns"), MANY_STEPS * 600.0);
+  assert_between(idle_ns(o, "host work"), MANY_STEPS * 490.0, MANY_STEPS * 510.0);
+  assert_lacks(o.summary, "GPU record");
+  assert_between(number(o.run, "tool_bytes"), 40 << 20, 46 << 20);
+}
+
+static void busy_host(void) {
+  gpu_kernel("only", 0, 1000);
+  tool.push("all");
+  for (int i = 0; i < 300000; i++) {
+    tool.push(i % 2 ? "long" : "short");
+    advance(i % 2 ? 300 : 100);
+    tool.pop();
+  }
+  tool.pop();
+}
+
+TEST(a_host_log_that_overflows_keeps_its_proportions) {
+  outcome o = play_on_gpu(busy_host, NULL);
+  assert_field(first_gpu(o), "busy_ns", 1000);
+  assert_between(idle_ns(o, "long"), 44 * MS, 46 * MS);
+  assert_exactly(sum_of(o.profile, "device_idle", "total_ns"), 60 * MS - 1000);
+}
+
+static void lossy(void) {
+  gpu_kernel("k", 0, 100);
+  gpu_kernel_with("k", 0, (gpu_work){.ns = 100, .is_dropped = true});
+  gpu_kernel_with("k", 0, (gpu_work){.ns = 100, .is_dropped = true});
+  gpu_kernel_with("k", 0, (gpu_work){.ns = 100, .is_untimed = true});
+}
+
+TEST(dropped_and_untimed_records_are_counted_and_stated) {
+  outcome o = play_on_gpu(lossy, NULL);
+  assert_exactly(device_ns(o, "k"), 100);
+  assert_field(o.run, "dropped_records", 2);
+  assert_field(o.run, "untimed_records", 1);
+  assert_contains(o.summary, "GPU records: 2 dropped, 1 without a time.");
+}
+
+static void stalled_delivery(void) {
+  __atomic_store_n(&gpu->late_buffers, 1000, __ATOMIC_RELAXED);
+  for (int i = 0; i < 500; i++) {
+    gpu_kernel("slow", 100 * MS, 1);
+  }
+  __atomic_store_n(&gpu->late_buffers, 0, __ATOMIC_RELAXED);
+  gpu->await_delivery();
+  gpu_kernel("after", 0, 5);
+  require(!gpu->refused_buffers);
+}
+
+TEST(when_buffers_run_out_recording_pauses_and_none_is_refused) {
+  outcome o = play_on_gpu(stalled_delivery, WITH("KP_INTERVAL=off"));
+  assert_between(number(o.run, "dropped_records"), 1, 499);
+  assert_exactly(device_ns(o, "slow") + number(o.run, "dropped_records"), 500);
+  assert_exactly(device_ns(o, "after"), 5);
+}
+
+static void *launcher(void *label) {
+  for (int i = 0; i < 3000; i++) {
+    gpu_kernel_with(label, 100, (gpu_work){.stream = *(char *)label == 'x', .ns = 10});
+  }
+  return NULL;
+}
+
+static void two_launchers(void) {
+  pthread_t thread;
+  gpu_kernel("first", 0, 1);
+  require(pthread_create(&thread, NULL, launcher, "x") == 0);
+  launcher("y");
+  advance(2000 * MS); // So that a save is due while the other thread and CUPTI's go on.
+  launcher("y");
+  require(pthread_join(thread, NULL) == 0);
+}
+
+TEST(threads_launch_while_records_arrive_and_the_profile_is_saved) {
+  outcome o = play_on_gpu(two_launchers, WITH("KP_TIMELINE=on"));
+  assert_exactly(device_ns(o, "x"), 30000);
+  assert_exactly(device_ns(o, "y"), 60000);
+}
+
+TEST(a_window_has_the_work_of_its_launches) {
+  outcome o = play_on_gpu(gpu_solver, WITH("KP_START=^step$:2", "KP_STOP=^step$:5"));
+  assert_exactly(device_ns(o, "step>spmv"), 90 * MS);
+  assert_field(first_gpu(o), "busy_ns", 186 * MS);
+  assert_field(first_gpu(o), "span_ns", 300 * MS);
+}
+
+static int ending;
+
+// Kernels this long get buffers of 16 records.
+static void end_early(void) {
+  load_cuda(12);
+  start_on_gpu();
+  for (int i = 0; i < 20; i++) {
+    gpu_kernel("k", 0, 100 * MS);
+    gpu_wait();
+  }
+  gpu->await_delivery();
+  gpu_kernel("unfinished", 0, 100 * MS);
+  gpu->aborts_if_called = ending;
+  if (ending) {
+    advance(10000 * MS);
+    gpu_kernel("saves", 0, 1);
+    (void)raise(ending);
+  }
+}
+
+TEST(a_save_or_a_signal_uses_what_was_delivered_and_never_calls_cupti) {
+  static const int signals[] = {SIGTERM, SIGKILL};
+  for (size_t i = 0; i < KP_COUNT(signals); i++) {
+    ending = signals[i];
+    outcome o = run_to_any_end(end_early, NULL);
+    assert_killed_by(o, ending);
+    assert_field(node(o.profile, "k"), "calls", 20);
+    assert_exactly(device_ns(o, "k"), 1600 * MS);
+    assert_field(first_gpu(o), "span_ns", 1600 * MS);
+    assert_contains(o.summary, "with records for 1.60 s = GPU busy 1.60 s (100.0%)");
+    assert_contains(o.summary, "had not come");
+  }
+}
+
+TEST(exit_flushes_without_a_fence) {
+  ending = 0;
+  outcome o = run_function(end_early, NULL);
+  assert_exactly(device_ns(o, "k"), 2000 * MS);
+  assert_field(o.run, "untimed_records", 1);
+  assert_field(o.run, "tool_fences", 0);
+}
+
+static void forking(void) {
+  gpu_kernel("k", 0, 100);
+  pid_t child = fork();
+  if (!child) {
+    gpu->aborts_if_called = true;
+    tool.finalize();
+    _exit((int)tool_fences);
+  }
+  int status = -1;
+  require(waitpid(child, &status, 0) == child && status == 0);
+}
+
+TEST(a_forked_child_leaves_cupti_alone) {
+  assert_exactly(device_ns(play_on_gpu(forking, NULL), "k"), 100);
+}
+
+static enum {
+  NO_DRIVER,
+  NOT_STARTED,
+  NO_CUPTI,
+  TOO_OLD,
+  TOO_NEW,
+  SUBSCRIBED,
+  FAILS_TO_START,
+  FAILS_TO_RECORD,
+  NO_ROOM,
+  NOT_CUDA,
+} obstacle;
+
+static void with_obstacle(void) {
+  if (obstacle != NO_DRIVER) {
+    load_cuda(obstacle == NO_CUPTI ? 99 : 12);
+    gpu->is_not_started = obstacle == NOT_STARTED;
+    gpu->cupti_version = obstacle == TOO_OLD ? 17 : 22;
+    gpu->cupti_version = obstacle == TOO_NEW ? 140000 : gpu->cupti_version;
+    gpu->subscribe_result = obstacle == SUBSCRIBED ? 39 : 15 * (obstacle == FAILS_TO_START);
+    gpu->enable_result = obstacle == FAILS_TO_RECORD ? 999 : 0;
+  }
+  start_on_gpu();
+  tool.push("r");
+  device_kernel_on(obstacle == NOT_CUDA ? 7 << 24 : CUDA, "k", 1000);
+  device_enqueue(50);
+  tool.pop();
+  tool.finalize();
+  require(!gpu || !gpu->subscribers);
+}
+
+TEST(each_obstacle_costs_one_line_and_then_there_are_fences) {
+  static const char *const causes[] = {"has not loaded the CUDA driver",
+                                       "has not started the CUDA driver (error 3)",
+                                       "libcupti.so.99 was not found",
+                                       "API version is 17",
+                                       "API version is 140000",
+                                       "another tool",
+                                       "error 15 (CUPTI_ERROR_NOT_INITIALIZED)",
+                                       "refused to record, with error 999",
+                                       "KP_MAX_MEMORY leaves no room",
+                                       "SYCL:0 is not a CUDA device"};
+  for (obstacle = NO_DRIVER; obstacle <= NOT_CUDA; obstacle++) {
+    outcome o = run_function(with_obstacle, obstacle == NO_ROOM ? WITH("KP_MAX_MEMORY=8M") : NULL);
+    assert_int_equal(occurrences(o.err, "warning"), 1);
+    assert_contains(line_with(o.err, "falls back to fence"), causes[obstacle]);
+    assert_string_equal(string(o.run, "device_time"), "fence");
+    assert_field(node(o.profile, "r>k"), "total_ns", 1000);
+    assert_field(node(o.profile, "r"), "total_ns", 1050);
+    assert_lacks(o.summary, "GPU busy");
+  }
+}
+
+static void static_runtime(void) {
+  load_cuda(0);
+  gpu->cupti_version = 130001;
+  start_on_gpu();
+  gpu_solver();
+  tool.finalize();
+}
+
+TEST(with_a_static_runtime_cupti_is_found_in_cuda_home) {
+  outcome o = run_function(static_runtime, WITH("CUDA_HOME=" KP_TOOLKIT, "LD_LIBRARY_PATH"));
+  assert_field(first_gpu(o), "busy_ns", 620 * MS);
+}
+
+static const char *space;
+
+static void use_memory(void) {
+  gpu->used_bytes = 500 << 20;
+  allocate("Host", "h", 0x9000, 1 << 30);
+  for (uintptr_t i = 1; i <= 1000; i++) {
+    gpu->used_bytes += 1 << 20;
+    allocate(space, "v", i << 20, 1 << 20);
+  }
+  gpu->used_bytes += 100 << 20; // By a library.
+  for (uintptr_t i = 1; i <= 1000; i++) {
+    deallocate(space, "v", i << 20, 1 << 20);
+    gpu->used_bytes -= 1 << 20;
+  }
+  require(gpu->memory_readings < 250 && !gpu->subscribers);
+}
+
+static void use_memory_without_context(void) {
+  gpu->has_no_context = true;
+  use_memory();
+}
+
+TEST(the_memory_in_use_stands_beside_what_views_hold) {
+  static const char *const spaces[] = {"Cuda", "HIP"};
+  static const char *const gpus[] = {"Cuda:0", "HIP:2"};
+  for (size_t i = 0; i < KP_COUNT(spaces); i++) {
+    space = spaces[i];
+    outcome o = play_on_gpu(use_memory, WITH("KP_DEVICE_TIME=fence"));
+    assert_field(named(o.profile, "devices", gpus[i]), "used_bytes", 1600 << 20);
+    assert_contains(o.summary,
+                    " had up to 1.56 GiB of its 16.0 GiB in use, while Views held 0.98 GiB.");
+  }
+  space = "Cuda";
+  outcome o = play_on_gpu(use_memory_without_context, WITH("KP_DEVICE_TIME=fence"));
+  assert_int_equal(length(o.profile, "devices"), 0);
+}
+
+RUN_TESTS(T(each_record_goes_to_what_launched_it), T(work_outside_kokkos_has_rows_of_its_own),
+          T(idle_time_is_laid_against_mpi_calls_and_regions),
+          T(late_and_unordered_buffers_change_nothing_and_memory_is_bounded),
+          T(a_host_log_that_overflows_keeps_its_proportions),
+          T(dropped_and_untimed_records_are_counted_and_stated),
+          T(when_buffers_run_out_recording_pauses_and_none_is_refused),
+          T(threads_launch_while_records_arrive_and_the_profile_is_saved),
+          T(a_window_has_the_work_of_its_launches),
+          T(a_save_or_a_signal_uses_what_was_delivered_and_never_calls_cupti),
+          T(exit_flushes_without_a_fence), T(a_forked_child_leaves_cupti_alone),
+          T(each_obstacle_costs_one_line_and_then_there_are_fences),
+          T(with_a_static_runtime_cupti_is_found_in_cuda_home),
+          T(the_memory_in_use_stands_beside_what_views_hold))
