@@ -11,11 +11,9 @@ static kp_sort_value by_self(const void *row, size_t unused) {
 }
 
 static const kp_sort_key tree_keys[] = {
-    {"total", kp_by_weight, 0},
-    {"self", by_self, 0},
-    {"calls", kp_by_metric, KP_CALLS},
-    {"name", kp_by_name_at, offsetof(kp_row, name)},
-    {0},
+    {"total", kp_by_weight, 0},          {"self", by_self, 0},
+    {"calls", kp_by_metric, KP_CALLS},   {"name", kp_by_name_at, offsetof(kp_row, name)},
+    {"gpu", kp_by_metric, KP_DEVICE_NS}, {0},
 };
 
 // Keeps the rows that match, with what lies above and below them. Marks them in `open_count`.
@@ -171,10 +169,36 @@ static void add_place(kp_rows *callees, kp_row *node) {
   }
 }
 
+static bool is_part_of_its_parent(const kp_row *node) {
+  return node->kind == KP_FENCE && node->depth > 1 &&
+         (kp_kind_is_kernel(node->parent->kind) || node->parent->kind == KP_COPY);
+}
+
+// A reduction on a device waits for its result in a fence of its own, and a copy may too. That time
+// is theirs.
+static void give_fence_to_parent(const kp_row *fence) {
+  static const kp_metric sums[] = {KP_CALLS, KP_TOTAL_NS, KP_SELF_NS};
+  kp_row *parent = fence->parent;
+  parent->metrics[KP_SELF_NS] += fence->metrics[KP_SELF_NS];
+  if (parent->flat) {
+    parent->flat->metrics[KP_SELF_NS] += fence->metrics[KP_SELF_NS];
+  }
+  for (size_t i = 0; fence->flat && i < KP_COUNT(sums); i++) {
+    fence->flat->metrics[sums[i]] -= fence->metrics[sums[i]];
+  }
+}
+
 static bool write_bottom_up(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_rows callees = {.arena = profile->arena};
   for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
-    add_place(&callees, node);
+    if (is_part_of_its_parent(node)) {
+      give_fence_to_parent(node);
+    }
+  }
+  for (kp_row *node = kp_tree_next(&profile->rows.root); node; node = kp_tree_next(node)) {
+    if (!is_part_of_its_parent(node)) {
+      add_place(&callees, node);
+    }
   }
   kp_selection chosen = {selection->sort ? selection->sort : "self", selection->filter};
   kp_select_rows(&callees.root.children, &chosen, tree_keys);
