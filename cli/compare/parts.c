@@ -1,5 +1,6 @@
 // Each run's wall time, in parts that do not overlap.
 #include "cli/compare/study.h"
+#include "common/model/activity.h"
 #include "common/model/balance.h"
 
 // With MPI's time, the imbalance is that of the POP project: the busiest rank's time outside MPI,
@@ -62,10 +63,18 @@ static void divide_kernels(const kp_study *study, const kp_study_run *run) {
 
 void kp_study_divide_time(kp_study *study) {
   bool lacks_mpi = false;
+  bool has_activity = false;
   KP_EACH (kp_study_run, run, study->runs) {
     divide_wall(run);
     divide_kernels(study, run);
     lacks_mpi |= run->ranks > 1 && !kp_profile_has_mpi(run->profile);
+    has_activity |= kp_profile_has_activity(run->profile);
+  }
+  if (has_activity) {
+    kp_study_remark(
+        study, &study->notes, "",
+        "With KP_DEVICE_TIME=activity, kernels have their time on the GPU. The rest of "
+        "the wall time, libraries and copies on the GPU too, counts as outside kernels.");
   }
   if (lacks_mpi) {
     kp_study_remark(study, &study->notes, "",

@@ -90,6 +90,9 @@ TEST(a_diff_and_its_gate_go_by_device_time) {
   assert_contains(o.out, "kernel \"work\": 200 ms -> 400 ms (+100.0%).");
   assert_lacks(o.out, "aunch times");
   assert_exited_with(KP("diff", "new.json", "old.json", "--fail-above", "20"), 0);
+  o = KP("compare", "old.json", "new.json", "--format", "csv");
+  assert_contains(o.out, ",work,400000000,");
+  assert_contains(KP("compare", "old.json", "new.json").out, "have their time on the GPU");
 }
 
 static const json_t *events_of(const char *path, const char *flag) {
