@@ -154,6 +154,7 @@ static void put_data(kp_page *page, kp_rank_times *rank_times) {
   kp_page_put_rows(page);
   put_hot_lines(page);
   put_gaps(page);
+  kp_page_put_device(page);
   kp_page_put_rank_times(page, rank_times);
   kp_page_put_names(page);
   put_brief_functions(page);
@@ -161,6 +162,7 @@ static void put_data(kp_page *page, kp_rank_times *rank_times) {
   kp_profile rest = *page->profile;
   rest.rows = (kp_rows){0};
   rest.gaps = rest.phases = rest.hotspots = rest.modules = (kp_list){0};
+  rest.device_work = rest.device_idle = rest.device_copies = (kp_list){0};
   kp_out_text(page->json.out, ",\n \"profile\":");
   kp_profile_write_json(page->json.out, &rest);
   kp_json_close(&page->json, '}');

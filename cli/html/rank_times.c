@@ -66,7 +66,9 @@ static kp_list longest_first(const kp_profile *profile) {
     KP_EACH (const kp_row, row, tables[is_mpi]) {
       named_time *sum = KP_LIST_ROW(named_time, &sums, profile->arena, row->name, is_mpi);
       if (sum) {
-        sum->ns += fmax(row->metrics[KP_TOTAL_NS], 0);
+        // With a GPU's records, a kernel's own time may be only that of its launches.
+        bool is_on_gpu = !is_mpi && row->metrics[KP_DEVICE_NS] >= 0;
+        sum->ns += fmax(row->metrics[is_on_gpu ? KP_DEVICE_NS : KP_TOTAL_NS], 0);
       }
     }
   }

@@ -1,5 +1,6 @@
 // The timed rows, as lists of figures.
 #include "cli/html/writer.h"
+#include "common/model/activity.h"
 #include "common/text/parts.h"
 #include "common/text/titles.h"
 
@@ -28,7 +29,9 @@ static void open_row(kp_page *page, const kp_row *row, const kp_name *family) {
   } else {
     kp_json_number(json, NULL, 0);
   }
-  kp_page_put_whole(page, metrics[KP_KERNEL_NS]);
+  // With a GPU's records, a region's time in kernels is only that of their launches.
+  kp_page_put_whole(page, kp_profile_has_activity(page->profile) ? NAN : metrics[KP_KERNEL_NS]);
+  kp_page_put_whole(page, metrics[KP_DEVICE_NS]);
   kp_page_put_name(page, family);
 }
 

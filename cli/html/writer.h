@@ -29,3 +29,4 @@ void kp_page_put_names(kp_page *page);
 
 // The flat tables and the tree, and those of the families' members.
 void kp_page_put_rows(kp_page *page);
+void kp_page_put_device(kp_page *page);

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import playwright from 'playwright-core';
 /** @import { BrowserType, Locator, Page } from 'playwright-core' */
 
@@ -46,6 +46,8 @@ export function record(scene, settings = {}) {
   assert.ok(status === 0 || scene.includes('abort') || (scene[0] === 'crash' && signal), stderr);
   return `${prefix}-${settings.PMI_RANK ?? 0}.json`;
 }
+
+export const GPU_PROFILE = fileURLToPath(new URL('../fixtures/v1-activity.json', import.meta.url));
 
 /** The path of a changed copy. @param {string} path @param {(profile: any) => void} change */
 export function edited(path, change) {

@@ -1,6 +1,7 @@
 // One browser serves all the files, since starting it costs more than they do.
 import { after, describe } from 'node:test';
 import { closeBrowser, isFirefox } from './harness.js';
+import { gpuTests } from './test_gpu.js';
 import { layoutTests } from './test_layout.js';
 import { pageTests } from './test_page.js';
 import { placeTests } from './test_places.js';
@@ -14,5 +15,6 @@ describe('the page', () => {
     pageTests();
     placeTests();
     rankTests();
+    gpuTests();
   }
 });

@@ -2,15 +2,18 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import {
-  assertText, cardNamed, column, edited, isFirefox, job, onPage, press, record,
+  assertText, cardNamed, column, edited, GPU_PROFILE, isFirefox, job, onPage, press, record,
 } from './harness.js';
 import { addPlaces } from './places.js';
 /** @import { Locator, Page } from 'playwright-core' */
 
 const WIDTHS = [390, 768, 1400];
 
-/** Runs in the page, and lists what does not fit or cannot be read. */
-function layoutFaults() {
+/**
+ * Runs in the page, and lists what does not fit or cannot be read.
+ * @param {string[]} lines The ends of the source lines that it must show.
+ */
+function layoutFaults(lines) {
   const all = (/** @type {string} */ selector) =>
     [...document.querySelectorAll(selector)].filter((each) => each.getClientRects().length > 0);
   /** @param {Element} element */
@@ -47,22 +50,21 @@ function layoutFaults() {
       .map((each) => `cut: ${each.textContent}`),
     ...all('td, th, dd, h1, option, select, .notice > *, .moved, .legend li, .heat-row > span')
       .filter(isFaint).map((each) => `faint: ${each.textContent}`),
-    ...[':31', ':99', ':1207', ':4321']
-      .filter((line) => !places.some((each) => each.textContent?.endsWith(line)))
+    ...lines.filter((line) => !places.some((each) => each.textContent?.endsWith(line)))
       .map((line) => `missing: ${line}`),
     ...masthead.scrollHeight > masthead.clientHeight ? ['the top bar is too tall'] : [],
   ];
 }
 
 /** At every width and in both themes, with a kernel's row open. @param {Page} page */
-async function assertFitsEverywhere(page) {
+async function assertFitsEverywhere(page, lines = [':31', ':99', ':1207', ':4321']) {
   await press(page.locator('#kernels'), 'spmv');
   for (const theme of ['light', 'dark']) {
     if (theme === 'dark') await press(page, 'Switch to the dark theme');
     for (const width of WIDTHS) {
       await page.setViewportSize({ width, height: 700 });
       await page.evaluate(() => new Promise(requestAnimationFrame));
-      assert.deepEqual(await page.evaluate(layoutFaults), [], `${width} px, ${theme}`);
+      assert.deepEqual(await page.evaluate(layoutFaults, lines), [], `${width} px, ${theme}`);
     }
   }
 }
@@ -127,6 +129,9 @@ export function layoutTests() {
       await assertText(map.locator('.readout'), /^Host code: 100 ms on rank 638.* median 100 ms$/);
     });
   });
+
+  it('fits the tables of GPUs', () =>
+    onPage(job(2, () => GPU_PROFILE), (page) => assertFitsEverywhere(page, [])));
 
   it('keeps a zoom on the screen', () => onPage([record(['deep'])], async (page) => {
     for (const width of WIDTHS) {

@@ -88,6 +88,7 @@ function describeFrame(node, model) {
     node.totalNs === null ? 'never ended' : `${totalWithMargin(node)} (${share} of wall)`,
     node.kind !== 'run' && counted(node.calls, 'call'),
     node.selfNs !== null && node.children.length > 0 && `self ${self}`,
+    node.gpuNs && `${formatNs(node.gpuNs)} on the GPU`,
     kernelShare(node) && `${kernelShare(node)} in kernels`,
     model.hasRanks && node.weightNs !== null && `most on a rank ${time(node.weightNs)}`,
   ].filter(Boolean).join(' · ');
@@ -215,7 +216,8 @@ export function flameSection(model) {
     { title: 'Every label', choose: () => showTree(unfoldedTree) },
   ]);
   draw();
-  const width = model.hasRanks ? 'Width is time, summed over the ranks' : 'Width is time';
+  const width = `Width is ${model.gpu.hasRecords ? 'the host’s ' : ''}time` +
+    (model.hasRanks ? ', summed over the ranks' : '');
   return section('tree', 'Call tree',
     `${width}. Click a frame to zoom, or use the arrow keys, Enter and Escape.`,
     card('', '', html('div', { class: 'tools' }, folding, ...search.elements), crumbs, graph,

@@ -3,6 +3,7 @@
 import { barsShape, drawing, followPointer } from './chart.js';
 import { button, card, chooser, fill, html, place } from './dom.js';
 import { formatCount, formatNs, marked } from './format.js';
+import { gpuIdleNs, overOwnGpus, recordedGpus } from './gpu.js';
 import { greatest, plainName } from './model.js';
 /** @import { Figure, Model, Rank, RankTimes } from './model.js' */
 
@@ -19,7 +20,9 @@ const HEAT_LEVELS = 4;
 const LEAST_HEAT_SCALE = 0.02;
 
 /** What the list of ranks has, and so any merged profile. @param {Model} model */
-function rankSums({ ranks, rankTimes, hasMpi, run }) {
+function rankSums(model) {
+  const { ranks, rankTimes, hasMpi, run } = model;
+  const hasGpus = recordedGpus(model).length > 0;
   /** @param {string} title @param {(rank: Rank) => Figure} figureOf @returns {RankTimes} */
   const row = (title, figureOf) =>
     ({ name: plainName(title), kind: 'sum', byRank: ranks.map(figureOf) });
@@ -27,9 +30,11 @@ function rankSums({ ranks, rankTimes, hasMpi, run }) {
     Math.max(rank.wall_ns - (rank.kernel_ns ?? 0) - (hasMpi ? rank.mpi_ns ?? 0 : 0), 0);
   const isComplete = rankTimes.length > 0 && rankTimes.every((each) => !each.byRank.includes(null));
   return [
-    !isComplete && row('All kernels', (rank) => rank.kernel_ns),
+    !isComplete && (hasGpus ? row('GPU busy', overOwnGpus(model, (gpu) => gpu.busy_ns))
+      : row('All kernels', (rank) => rank.kernel_ns)),
     !isComplete && hasMpi && row('All MPI calls', (rank) => rank.mpi_ns),
-    (run.kernel_threads ?? 1) <= 1 && row(hasMpi ? 'Host code' : 'Outside kernels', outsideNs),
+    hasGpus ? row('GPU idle', overOwnGpus(model, gpuIdleNs))
+      : (run.kernel_threads ?? 1) <= 1 && row(hasMpi ? 'Host code' : 'Outside kernels', outsideNs),
   ].filter((each) => each !== false);
 }
 
@@ -204,7 +209,8 @@ export function heatCard(model) {
   draw(unusual[currentRow].indexOf(highest[currentRow]));
 
   const element = card('Heat map', model.rankTimes.length > 0
-    ? 'Each rank’s time in the longest kernels and MPI calls.'
+    ? `Each rank’s time in the longest kernels${model.gpu.hasRecords ? ', on its GPU,' : ''} and ` +
+      'MPI calls.'
     : 'A merged profile keeps only these sums for each rank. For a row per kernel and MPI call, ' +
       'give kp html the ranks’ own files.',
   map, readout, html('div', { class: 'heat-foot' }, key, ranks.length > MOST_HEAT_COLUMNS &&

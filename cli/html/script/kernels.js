@@ -15,7 +15,7 @@ import { dataTable, figureColumn, wordsColumn } from './table.js';
 const METRIC_LABELS = new Map([
   ['mean_ns', 'Mean'], ['stddev_ns', 'Std. deviation'], ['min_ns', 'Shortest'],
   ['p50_ns', 'Median'], ['p99_ns', '99th percentile'], ['max_ns', 'Longest'],
-  ['busy_ns', 'Busy, all threads'],
+  ['busy_ns', 'Busy, all threads'], ['device_ns', 'On the GPU'],
 ]);
 
 /** @param {Timed} row */
@@ -97,11 +97,13 @@ export function rowDetail(model, row) {
  */
 function timingTable(model, noun, rows, tools) {
   const areRegions = rows[0].kind === 'region';
+  const hasGpuTimes = rows.some((row) => row.gpuNs !== null);
+  const hostOrder = model.hasRanks ? 'Most on a rank' : 'Total';
   const devicesDiffer = rows.some((row) => row.device !== rows[0].device);
   return dataTable({
     noun, rows, tools,
     rowsAtOnce: 12,
-    sortedBy: model.hasRanks ? 'Most on a rank' : 'Total',
+    sortedBy: hasGpuTimes && !areRegions ? 'On the GPU' : hostOrder,
     searchText: (row) => `${searchedName(row.name)} ${devicesDiffer ? row.device : ''}`,
     membersOf: (row) => row.members,
     detail: (row) => rowDetail(model, row),
@@ -109,13 +111,15 @@ function timingTable(model, noun, rows, tools) {
       nameColumn(),
       noun === 'kernels' && wordsColumn('Kind', (row) => row.kind, 'minor quiet'),
       devicesDiffer && wordsColumn('Device', (row) => row.device ?? '', 'quiet below'),
+      hasGpuTimes &&
+        figureColumn('On the GPU', (row) => row.gpuNs ?? null, blankIfNone(formatNs), 'strong'),
       model.hasRanks && timeColumn('Most on a rank', (row) => row.weightNs, 'strong'),
       timeColumn('Total', (row) => row.totalNs, model.hasRanks ? 'medium' : 'strong'),
       {
-        title: 'Of wall', key: (row) => row.totalNs,
+        title: 'Of wall', style: hasGpuTimes ? 'minor' : '', key: (row) => row.totalNs,
         cell: (row) => shareBar(row.totalNs, model.summedWallNs, row.estimate),
       },
-      areRegions && {
+      rows.some(kernelShare) && {
         title: 'In kernels', style: 'medium', cell: kernelShare,
         key: ({ kernelNs, totalNs }) => (totalNs ? (kernelNs ?? 0) / totalNs : null),
       },
@@ -150,6 +154,7 @@ export function kernelsSection(model) {
   }))));
   const sums = model.hasRanks ? 'Totals and calls are sums over the ranks. ' : '';
   const lines = model.hotLines.length > 0 ? ', its hottest lines' : '';
+  const host = model.gpu.hasRecords ? 'All times but “On the GPU” are the host’s. ' : '';
   return section('kernels', tables[0][0],
-    `${sums}Open a row for its full name${lines} and the spread of its durations.`, holder);
+    `${host}${sums}Open a row for its full name${lines} and the spread of its durations.`, holder);
 }

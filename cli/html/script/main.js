@@ -2,6 +2,7 @@
 import { button, fill, html } from './dom.js';
 import { flameSection } from './flame.js';
 import { visible } from './format.js';
+import { gpuSection } from './gpu.js';
 import { hotspotsSection } from './hotspots.js';
 import { kernelsSection } from './kernels.js';
 import { memorySection } from './memory.js';
@@ -43,8 +44,8 @@ function sectionMenu(sections) {
 
 function showPage() {
   const model = unpack(JSON.parse(document.getElementById('data')?.textContent ?? ''));
-  const sections = [overviewSection, hotspotsSection, kernelsSection, mpiSection, flameSection,
-    ranksSection, memorySection, outsideSection, runSection]
+  const sections = [overviewSection, gpuSection, hotspotsSection, kernelsSection, mpiSection,
+    flameSection, ranksSection, memorySection, outsideSection, runSection]
     .map((build) => build(model)).filter((each) => each !== null);
   const links = sections.map((each) =>
     html('a', { href: `#${each.id}` }, each.getAttribute('aria-label')));

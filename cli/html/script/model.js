@@ -8,8 +8,9 @@ import { labelText } from './format.js';
  * @typedef {{present: number, minNs: number, maxNs: number, meanNs: number, minRank: number,
  *   maxRank: number}} Spread
  * @typedef {{name: Name, kind: string, calls: number, totalNs: Figure, selfNs: Figure,
- *   weightNs: Figure, estimate: Estimate | null, kernelNs?: Figure, family?: Name | null}} Timed
- *   The weight is the most that a rank has. Only a member of a family has that family's name.
+ *   weightNs: Figure, estimate: Estimate | null, kernelNs?: Figure, gpuNs?: Figure,
+ *   family?: Name | null}} Timed The weight is the most that a rank has. Only a member of a family
+ *   has that family's name.
  * @typedef {{function: Name | null, file: string | null, line: Figure}} Source
  * @typedef {{key: string, title: string, unit: 'count' | 'ns' | 'bytes'}} Metric
  * @typedef {Timed & {device: string | null, histogram: number[], spread: Spread | null,
@@ -26,6 +27,8 @@ import { labelText } from './format.js';
  * @typedef {{source: Source, activity: string, context: string, kernel: Name | null,
  *   module: Name | null, samples: number, totalNs: number, blockedNs: number, mostNs: Figure,
  *   mostRank: Figure}} HotLine
+ * @typedef {{name: Name, kind: string, ns: number, calls: Figure, hostNs: Figure, bytes: Figure,
+ *   isKokkos: boolean, isLaunchBound: boolean, path: Name[]}} GpuWork
  * @typedef {{name: Name, kind: string, byRank: Figure[]}} RankTimes In the order of the ranks.
  * @typedef {Row & {path: Name[], bytes: Figure}} MpiCall
  * @typedef {{after: Name, before: Name, calls: number, totalNs: number}} Gap
@@ -55,15 +58,17 @@ import { labelText } from './format.js';
  *   bytes: number, total_ns: Figure, by_element: boolean}} Copy
  * @typedef {{code: string, count: number, message: string, ranks?: Figure,
  *   first_rank?: Figure}} Warning
+ * @typedef {{name: string, rank: number, busy_ns: Figure, span_ns: Figure, used_bytes: Figure,
+ *   view_bytes: Figure, total_bytes: Figure}} Gpu
  * @typedef {{run: Run, ranks: Rank[], spaces: Space[], live: Site[], memory_series: MemoryPoint[],
- *   churn: Churn[], copies: Copy[], warnings: Warning[]}} Profile
+ *   churn: Churn[], copies: Copy[], warnings: Warning[], devices?: Gpu[]}} Profile
  */
 
 /**
  * Packed rows are lists, in the order in which the functions below take them apart.
  * @typedef {[string, Figure, Figure, number]} PackedSource
- * @typedef {[number, string, number, Figure, Figure, Figure, 0 | [number, Figure], Figure, Figure]}
- *   PackedTimed
+ * @typedef {[number, string, number, Figure, Figure, Figure, 0 | [number, Figure], Figure, Figure,
+ *   Figure]} PackedTimed
  * @typedef {[...PackedTimed, Figure, number[], number[], 0 | PackedSource, Figure, ...Figure[]]}
  *   PackedRow
  * @typedef {[...PackedTimed, number, string?]} PackedNode
@@ -71,6 +76,8 @@ import { labelText } from './format.js';
  *   string | null, Figure, Figure]} PackedPart
  * @typedef {[PackedSource, string, string, Figure, Figure, number, number, number, Figure, Figure]}
  *   PackedHotLine
+ * @typedef {[Figure, string, number, Figure, Figure, Figure, boolean, boolean, ...number[]]}
+ *   PackedWork
  * @typedef {{rule: string, text: string}} Finding
  * @typedef {{version: string, caveats: Finding[], findings: Finding[], metrics: Metric[],
  *   parts: PackedPart[], small_parts: [number, number, boolean], hot_lines: PackedHotLine[],
@@ -78,6 +85,8 @@ import { labelText } from './format.js';
  *   mpi: PackedRow[], mpi_places: [Figure, ...number[]][], tree: PackedNode[],
  *   unfolded_tree?: PackedNode[], gaps: [Figure, Figure, number, number][],
  *   rank_times: [number, boolean, ...Figure[]][], names: [string, string?][],
+ *   gpu: {has_records: boolean, whole_ns: number, busy: PackedWork[], idle: PackedWork[],
+ *     copies: PackedWork[]},
  *   functions: [string, string][], fewest_samples: number, profile: Profile}} PackedPage
  * @typedef {ReturnType<typeof unpack>} Model
  */
@@ -97,9 +106,9 @@ function unpackSource([brief, name, file, line], names) {
 
 /** @param {PackedRow | PackedNode} packed @param {Name[]} names @returns {Timed} */
 function unpackTimed(packed, names) {
-  const [name, kind, calls, totalNs, selfNs, weightNs, sampled, kernelNs, family] = packed;
+  const [name, kind, calls, totalNs, selfNs, weightNs, sampled, kernelNs, gpuNs, family] = packed;
   return {
-    name: names[name], kind, calls, totalNs, selfNs, weightNs, kernelNs,
+    name: names[name], kind, calls, totalNs, selfNs, weightNs, kernelNs, gpuNs,
     estimate: sampled ? { calls: sampled[0], marginNs: sampled[1] } : null,
     family: nameAt(names, family),
   };
@@ -107,7 +116,7 @@ function unpackTimed(packed, names) {
 
 /** @param {PackedRow} packed @param {Name[]} names @param {Metric[]} metrics @returns {Row} */
 function unpackRow(packed, names, metrics) {
-  const [, , , , , , , , , device, histogram, spread, site, busyThousandths, ...values] = packed;
+  const [, , , , , , , , , , device, histogram, spread, site, busyThousandths, ...values] = packed;
   const [present, minNs, meanNs, maxNs, , minRank, maxRank] = spread;
   return Object.assign(unpackTimed(packed, names), {
     device: nameAt(names, device)?.full ?? null,
@@ -155,6 +164,16 @@ function unpackHotLine(packed, names) {
   };
 }
 
+/** @param {PackedWork} packed @param {Name[]} names @returns {GpuWork} */
+function unpackWork(packed, names) {
+  const [name, kind, ns, calls, hostNs, bytes, isKokkos, isLaunchBound, ...path] = packed;
+  return {
+    name: nameAt(names, name) ??
+      plainName(kind === 'host' ? 'Host code outside regions' : 'Not known'),
+    path: path.map((each) => names[each]), kind, ns, calls, hostNs, bytes, isKokkos, isLaunchBound,
+  };
+}
+
 /** A search finds a name as it is shown, and as it was given. @param {Name} name */
 export function searchedName({ brief, full }) {
   return `${brief} ${full}`;
@@ -182,7 +201,7 @@ function unpackTree(rows, names, wallNs) {
   }];
   const path = [nodes[0]];
   for (const packed of rows) {
-    const [, , , , , , , , , depth, title] = packed;
+    const [, , , , , , , , , , depth, title] = packed;
     const parent = path[depth - 1];
     const node =
       Object.assign(unpackTimed(packed, names), { children: [], spanNs: 0, parent, title });
@@ -206,6 +225,8 @@ export function unpack(page) {
     withMembersInside(rows.map((row) => unpackRow(row, names, page.metrics)));
   const summedWallNs = profile.run.summed_wall_ns ?? profile.run.wall_ns;
   const [smallCount, smallNs, smallIsEstimated] = page.small_parts;
+  const [busy, idle, copies] = [page.gpu.busy, page.gpu.idle, page.gpu.copies].map((rows) =>
+    rows.map((row) => unpackWork(row, names)));
   return {
     ...profile,
     version: page.version,
@@ -238,6 +259,7 @@ export function unpack(page) {
       before: nameAt(names, before) ?? plainName('(the end)'),
       calls, totalNs,
     })),
+    gpu: { hasRecords: page.gpu.has_records, wholeNs: page.gpu.whole_ns, busy, idle, copies },
     /** @type {RankTimes[]} */
     rankTimes: page.rank_times.map(([name, isMpi, ...byRank]) =>
       ({ name: names[name], kind: isMpi ? 'MPI' : 'kernel', byRank })),

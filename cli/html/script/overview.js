@@ -1,6 +1,7 @@
 // The first screen: what ran, how far to trust the figures, and what to act on.
 import { html } from './dom.js';
 import { counted, formatBytes, formatCount, formatNs, formatShare, marked } from './format.js';
+import { recordedGpus } from './gpu.js';
 import { sum } from './model.js';
 import { rankingCard } from './ranking.js';
 /** @import { Child } from './dom.js' */
@@ -85,8 +86,17 @@ function tile(title, figure, caption) {
   return html('div', {}, html('dt', {}, title), html('dd', {}, figure), html('dd', {}, caption));
 }
 
+/** Says more than the host's time in kernels, which is that of launches. @param {Model} model */
+function gpuTile(model) {
+  const gpus = recordedGpus(model);
+  const busyNs = sum(gpus, (gpu) => gpu.busy_ns);
+  return gpus.length > 0 && tile(gpus.length > 1 ? 'Mean GPU busy' : 'GPU busy',
+    formatNs(busyNs / gpus.length), `${formatShare(busyNs, model.gpu.wholeNs)} of its time`);
+}
+
 /** @param {Model} model */
-function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, hasMpi, summedWallNs }) {
+function tiles(model) {
+  const { run, ranks, kernels, spaces, hasRanks, hasEstimates, hasMpi, summedWallNs } = model;
   const rankCount = Math.max(ranks.length, 1);
   const threads = run.kernel_threads ?? 1;
   const share = marked(formatShare(run.kernel_ns, summedWallNs), hasEstimates);
@@ -96,7 +106,7 @@ function tiles({ run, ranks, kernels, spaces, hasRanks, hasEstimates, hasMpi, su
   return html('dl', { class: 'tiles' },
     tile(hasRanks ? `Mean ${wall.toLowerCase()}` : wall, formatNs(summedWallNs / rankCount),
       hasRanks ? `longest ${formatNs(run.wall_ns)}` : cpu),
-    tile(hasRanks ? 'Mean in kernels' : 'In kernels',
+    gpuTile(model) || tile(hasRanks ? 'Mean in kernels' : 'In kernels',
       marked(formatNs(run.kernel_ns === null ? null : run.kernel_ns / rankCount), hasEstimates),
       `${share} of wall${threads > 1 ? `, summed over ${threads} threads` : ''}`),
     hasMpi && tile(hasRanks ? 'Mean in MPI' : 'In MPI', formatNs((run.mpi_ns ?? 0) / rankCount),

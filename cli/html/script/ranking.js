@@ -104,7 +104,8 @@ export function rankingCard(model) {
     hasRanks && figureColumn('On rank', (part) => part.mostRank, blankIfNone(String), 'medium'),
     figureColumn('Calls', (part) => part.calls, blankIfNone(formatCount), 'medium'),
   ];
-  const element = card('Where the time goes', caption, timeBar(parts, summedWallNs), dataTable({
+  const heading = `Where the ${model.gpu.hasRecords ? 'host’s ' : ''}time goes`;
+  const element = card(heading, caption, timeBar(parts, summedWallNs), dataTable({
     noun: 'parts', rows: parts, columns, sortedBy: 'Of wall', rowsAtOnce: 10,
     detail: (part) => partDetail(model, part),
   }));

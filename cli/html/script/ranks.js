@@ -2,6 +2,7 @@
 import { barsShape, chart, lineShape, roundTicks } from './chart.js';
 import { card, chooser, fill, html, place, section, shareBar } from './dom.js';
 import { formatBytes, formatCount, formatNs, marked } from './format.js';
+import { overOwnGpus, recordedGpus } from './gpu.js';
 import { heatCard } from './heat.js';
 import { nameColumn, rowDetail, timeColumn } from './kernels.js';
 import { greatest, searchedName, sum } from './model.js';
@@ -58,9 +59,19 @@ function rankChart(ranks, figureOf, format, binary) {
   });
 }
 
-/** @param {Model} model @returns {(ns: Figure) => string} */
-function kernelTimeFormat(model) {
-  return (ns) => marked(formatNs(ns), model.hasEstimates);
+/**
+ * What a rank's work is measured by. With a GPU's records, its time in kernels is that of launches.
+ * @param {Model} model
+ */
+function rankWork(model) {
+  const hasGpus = recordedGpus(model).length > 0;
+  const isEstimate = model.hasEstimates && !hasGpus;
+  return {
+    title: hasGpus ? 'GPU busy' : 'In kernels', isEstimate,
+    nsOf: hasGpus ? overOwnGpus(model, (gpu) => gpu.busy_ns)
+      : (/** @type {Rank} */ rank) => rank.kernel_ns,
+    format: (/** @type {Figure} */ ns) => marked(formatNs(ns), isEstimate),
+  };
 }
 
 /** @param {Model} model */
@@ -73,13 +84,11 @@ function balanceCard(model) {
     ['Outside MPI', (rank) => Math.max(rank.wall_ns - (rank.mpi_ns ?? 0), 0)],
     ['In MPI', (rank) => rank.mpi_ns],
   ] : [];
+  const work = rankWork(model);
   element.querySelector('header')?.append(chooser('Figure', [
     ...mpiFigures.map(([title, figureOf]) =>
       ({ title, choose: () => fill(holder, rankChart(ranks, figureOf, formatNs)) })),
-    {
-      title: 'In kernels',
-      choose: () => fill(holder, rankChart(ranks, (r) => r.kernel_ns, kernelTimeFormat(model))),
-    },
+    { title: work.title, choose: () => fill(holder, rankChart(ranks, work.nsOf, work.format)) },
     { title: 'Wall', choose: () => fill(holder, rankChart(ranks, (r) => r.wall_ns, formatNs)) },
     {
       title: 'Peak memory',
@@ -113,7 +122,9 @@ function unevenCard(model) {
   const whole = (/** @type {Row} */ row) => overAllRanks(row, ranks.length);
   const excessNs = (/** @type {Row} */ row) =>
     Math.max((row.weightNs ?? 0) - (row.totalNs ?? 0) / ranks.length, 0);
-  return rows.length > 0 && card('Uneven kernels',
+  // A merge has no spread of the time on GPUs, and that of the launches would mislead.
+  const hasLaunchTimes = model.gpu.hasRecords && model.run.launch_times;
+  return rows.length > 0 && !hasLaunchTimes && card('Uneven kernels',
     'Excess is the most that a rank has above an even share.', dataTable({
       noun: 'kernels', rows, sortedBy: 'Excess', detail: (row) => rowDetail(model, row),
       searchText: (row) => searchedName(row.name), membersOf: (row) => row.members,
@@ -132,8 +143,9 @@ function unevenCard(model) {
 
 /** @param {Model} model */
 function rankListCard(model) {
+  const work = rankWork(model);
   return card('All ranks', '', dataTable({
-    noun: 'ranks', rows: model.ranks, sortedBy: 'In kernels',
+    noun: 'ranks', rows: model.ranks, sortedBy: work.title,
     searchText: (rank) => `${rank.rank} ${rank.host ?? ''} ${rank.devices ?? ''} ${rank.status}`,
     columns: [
       figureColumn('Rank', (rank) => rank.rank, String, 'words'),
@@ -142,11 +154,11 @@ function rankListCard(model) {
         wordsColumn('Device', (rank) => rank.devices ?? '', 'medium quiet'),
       wordsColumn('Ending', (rank) => rank.status, 'medium quiet'),
       figureColumn('Wall', (rank) => rank.wall_ns, formatNs, 'medium'),
-      figureColumn('In kernels', (rank) => rank.kernel_ns, kernelTimeFormat(model), 'strong'),
+      figureColumn(work.title, work.nsOf, work.format, 'strong'),
       {
         title: 'Of its wall', style: 'medium',
-        key: (rank) => (rank.wall_ns ? (rank.kernel_ns ?? 0) / rank.wall_ns : null),
-        cell: (rank) => shareBar(rank.kernel_ns, rank.wall_ns, model.hasEstimates),
+        key: (rank) => (rank.wall_ns ? (work.nsOf(rank) ?? 0) / rank.wall_ns : null),
+        cell: (rank) => shareBar(work.nsOf(rank), rank.wall_ns, work.isEstimate),
       },
       model.hasMpi && figureColumn('In MPI', (rank) => rank.mpi_ns, formatNs, 'medium'),
       figureColumn('Peak memory', (rank) => rank.peak_bytes, formatBytes, 'minor'),
