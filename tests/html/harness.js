@@ -76,10 +76,11 @@ export function job(size, originalOf) {
 /**
  * Runs `check` on the page of these profiles. Any request, dialog or console message fails.
  * @param {string[]} profiles @param {(page: Page) => Promise<void>} check
+ * @param {string[]} [command]
  */
-export async function onPage(profiles, check) {
+export async function onPage(profiles, check, command = ['html']) {
   const file = join(folder, `page${fileCount++}.html`);
-  execFileSync(kp, ['html', ...profiles, '-o', file], { stdio: 'pipe' });
+  execFileSync(kp, [...command, ...profiles, '-o', file], { stdio: 'pipe' });
   url = pathToFileURL(file).href;
   problems = [];
   await tab.setViewportSize({ width: 1100, height: 600 });

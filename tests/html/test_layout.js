@@ -133,6 +133,22 @@ export function layoutTests() {
   it('fits the tables of GPUs', () =>
     onPage(job(2, () => GPU_PROFILE), (page) => assertFitsEverywhere(page, [])));
 
+  it('fits the page of kp compare, and keeps its labels as text', () => {
+    const markup = '</script><img src=x onerror=alert(1)>';
+    const runs = [[markup, markup], [markup]].map((labels, index) =>
+      record(['labels', ...labels], { KP_LABEL: `<b>${index}` }));
+    return onPage(runs, async (page) => {
+      const text = await page.locator('main').innerText();
+      for (const label of [markup, '<b>0', '<b>1']) assert.ok(text.includes(label), label);
+      assert.equal(await page.locator('img, main script').count(), 0);
+      for (const width of WIDTHS) {
+        await page.setViewportSize({ width, height: 700 });
+        assert.ok(await page.locator('html').evaluate((all) => all.scrollWidth <= all.clientWidth),
+          `${width} px`);
+      }
+    }, ['compare', '--by', 'label']);
+  });
+
   it('keeps a zoom on the screen', () => onPage([record(['deep'])], async (page) => {
     for (const width of WIDTHS) {
       await page.setViewportSize({ width, height: 500 });
