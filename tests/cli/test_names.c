@@ -59,7 +59,7 @@ TEST(labels_that_differ_in_a_counter_are_one_row) {
   assert_contains(KP("top", "p.json", "--once").out, "advect_N (300 labels)");
   const char *page = KP("html", "p.json", "-o", "/dev/stdout").out;
   assert_contains(page, "advect_N (300 labels)");
-  assert_lacks(page, "advect_17");
+  assert_contains(page, "\"advect_17\""); // The page can unfold a family.
 }
 
 TEST(the_profile_keeps_the_members) {
