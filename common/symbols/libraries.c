@@ -109,6 +109,11 @@ unsigned kp_function_wraps(const char *function, const char *file) {
   bool resizes = has_word(name, "resize realloc reserve grow_kokkos create_kokkos create_mirror ");
   bool launches = has_word(name, "parallel_for parallel_reduce parallel_scan parallelfor par_for "
                                  "par_reduce par_dispatch forall foreach for_each ");
+  // Its lines are worth seeing in a hotspot, but its kernels and Views belong to its caller.
+  if (starts_with_any(name, "KokkosBlas:: KokkosSparse:: KokkosGraph:: KokkosKernels:: "
+                            "KokkosBatched:: KokkosLapack:: ")) {
+    return KP_WRAPS_RESIZE | KP_WRAPS_LAUNCH;
+  }
   return (resizes ? KP_WRAPS_RESIZE : 0U) | (launches ? KP_WRAPS_LAUNCH : 0U) |
          (takes_lambda(function) ? KP_TAKES_LAMBDA : 0U);
 }

@@ -298,6 +298,9 @@ TEST(a_function_keeps_its_name_in_tables) {
 }
 
 TEST(a_library_of_the_programs_may_start_like_a_known_one) {
+  assert_true(kp_function_wraps("void KokkosBlas::axpy<X, Y>(double, X, Y)", NULL) &
+              KP_WRAPS_LAUNCH);
+  assert_int_equal(kp_function_wraps("void Mesh<Device>::preserve_mass()", NULL), 0);
   assert_int_equal(kp_module_kind_of("libscience.so"), KP_MODULE_PROGRAM);
   assert_int_equal(kp_module_kind_of("libblast.so.2"), KP_MODULE_PROGRAM);
   assert_int_equal(kp_module_kind_of("libcuda_solver.so"), KP_MODULE_PROGRAM);

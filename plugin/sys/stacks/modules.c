@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -118,6 +119,10 @@ static const char *keep(const char *text) {
   return text ? kp_arena_copy(&texts, text, strlen(text)) : NULL;
 }
 
+static bool holds(const kp_module *module, uintptr_t address) {
+  return address - module->bias - module->start < module->end - module->start;
+}
+
 static void add(kp_module *found, const char *path) {
   bool is_taken = false;
   for (kp_module *known = modules; known < modules + module_count; known++) {
@@ -136,8 +141,9 @@ static void add(kp_module *found, const char *path) {
   found->name = keep(kp_out_string(&unique));
   found->path = keep(path);
   found->build_id = keep(found->build_id);
-  bool is_this_library = (uintptr_t)add - found->bias - found->start < found->end - found->start;
-  found->kind = is_this_library ? KP_MODULE_TOOL : kp_module_kind_of(basename(path));
+  found->kind = holds(found, (uintptr_t)add) ? KP_MODULE_TOOL : kp_module_kind_of(basename(path));
+  found->stays = found->kind == KP_MODULE_TOOL || holds(found, getauxval(AT_ENTRY)) ||
+                 kp_starts_with(name, "libc.so") || kp_starts_with(name, "libkokkoscore");
   found->number = (uint16_t)module_count;
   found->is_loaded = true;
   if (found->name && found->path && module_count < MOST_MODULES) {
@@ -189,7 +195,7 @@ const kp_module *kp_known_module_at(kp_peeker *peeker, uintptr_t address) {
     if (address - bias - m->start >= m->end - m->start || !KP_PEEK(m->is_loaded)) {
       continue;
     }
-    if (m->kind == KP_MODULE_TOOL ||
+    if (m->stays ||
         (kp_peek(peeker, &mark, bias + m->mark_address, sizeof mark) && mark == m->mark)) {
       return m;
     }

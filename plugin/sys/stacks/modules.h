@@ -13,6 +13,7 @@ typedef struct {
   uintptr_t mark_address;
   uint64_t mark; // What lies there, and tells it from a module that has taken its place.
   bool is_loaded;
+  bool stays; // For as long as the tool records, so that its mark need not be checked.
   uint16_t number;
   kp_module_kind kind;
   const char *name; // Unlike that of any other.

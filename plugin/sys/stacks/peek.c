@@ -9,6 +9,11 @@ enum {
   SMALLEST_PAGE_BYTES = 4096
 };
 
+void kp_peek_trust(kp_peeker *peeker, const void *address) {
+  uintptr_t page = (uintptr_t)address / SMALLEST_PAGE_BYTES;
+  peeker->readable_pages[page % KP_COUNT(peeker->readable_pages)] = page;
+}
+
 // Linux reads the mask before it refuses the operation. No system call is cheaper, or less often
 // forbidden.
 static bool is_readable(kp_peeker *peeker, uintptr_t address) {

@@ -16,5 +16,7 @@ typedef struct {
   uint64_t block[KP_PEEK_BLOCK_BYTES / sizeof(uint64_t)];
 } kp_peeker;
 
+// Spares a system call for memory that the caller has just used.
+void kp_peek_trust(kp_peeker *peeker, const void *address);
 // False if some of it cannot be read.
 bool kp_peek(kp_peeker *peeker, void *to, uintptr_t from, size_t bytes);

@@ -118,6 +118,7 @@ static void step(walker *w, kp_unwind_rule rule) {
 
 static void walk_from(kp_walk *walk, origin from, registers start) {
   walker w = {walk, from, start, {.may_vanish = from == BLOCKED}, {.may_vanish = from == BLOCKED}};
+  kp_peek_trust(&w.stack, &w);
   const kp_module *module = NULL;
   for (size_t i = 0; i < MOST_STEPS && w.now.pc && (from != HERE || walk->count < walk->room);
        i++) {
