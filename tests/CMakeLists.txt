@@ -115,6 +115,8 @@ target_compile_definitions(test_plugin_handlers PRIVATE
 add_dependencies(test_plugin_handlers python_stand_in)
 
 kp_add_test(gpu activity LIBRARIES kp_gpu_scenario kp_scenario kp_workspace LABELS threads)
+# ThreadSanitizer would sleep for a second at each exit, since the stand-in's thread is still there.
+set_tests_properties(gpu.activity PROPERTIES ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
 kp_add_test(gpu outputs LIBRARIES kp_gpu_scenario kp_scenario kp_workspace)
 
 add_library(kp_recorder MODULE chain/recording_tool.c)

@@ -147,7 +147,7 @@ typedef struct {
 static void put_times(kp_table *table, row_columns columns, const kp_group *group) {
   static const kp_metric durations[] = {KP_STDDEV_NS, KP_P50_NS, KP_P99_NS, KP_MAX_NS, KP_MIN_NS};
   const double *metrics = group->metrics;
-  if (group->first->kind <= KP_REGION) {
+  if (group->first && group->first->kind <= KP_REGION) {
     kp_text_put_device_time(table, columns.profile, metrics);
   }
   kp_text_put_metric(table, KP_SHOWN, metrics, KP_TOTAL_NS);

@@ -12,6 +12,7 @@ file(MAKE_DIRECTORY "${toolkit}/lib64")
 add_custom_command(TARGET stand_in_cupti POST_BUILD
   COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:python_stand_in> "${toolkit}/lib64/libcudart.so.12"
   COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:python_stand_in> "${toolkit}/lib64/libcudart.so.99"
+  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:stand_in_cupti> "${toolkit}/lib64/libcupti.so.98"
   VERBATIM)
 add_dependencies(stand_in_cupti python_stand_in)
 

@@ -49,7 +49,7 @@ int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes);
 int hipGetDevice(int *device), hipMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
 int cuDriverGetVersion(int *version) {
-  *version = 12040;
+  *version = 98000; // So that no real CUPTI on this machine is a better match.
   return 0;
 }
 

@@ -1,6 +1,7 @@
 // KP_DEVICE_TIME=activity, against the stand-in CUPTI: what reaches the profile.
 #include "tests/gpu/gpu_scenario.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -93,12 +94,16 @@ TEST(work_outside_kokkos_has_rows_of_its_own) {
 }
 
 static void wait_in_mpi(void) {
+  require(dlopen(KP_MPI_SCENE, RTLD_LAZY)); // First, since a sanitizer hides later loads from kp.
+  load_cuda(12);
+  start_on_gpu();
   gpu_kernel("before", 0, 300 * MS);
   mpi_scene(100, "exchange", false);
+  tool.finalize();
 }
 
 TEST(idle_time_is_laid_against_mpi_calls_and_regions) {
-  outcome o = play_on_gpu(wait_in_mpi, WITH("PMI_RANK=0", "PMI_SIZE=1"));
+  outcome o = run_function(wait_in_mpi, WITH("PMI_RANK=0", "PMI_SIZE=1"));
   assert_exactly(idle_ns(o, "exchange"), 50 * MS);
   assert_exactly(idle_ns(o, "MPI_Barrier"), 650 * MS);
   assert_contains(o.summary, "The GPU idles for 650 ms (65.0%) while the host is in MPI_Barrier");
@@ -338,7 +343,7 @@ static void static_runtime(void) {
 }
 
 TEST(with_a_static_runtime_cupti_is_found_in_cuda_home) {
-  outcome o = run_function(static_runtime, WITH("CUDA_HOME=" KP_TOOLKIT, "LD_LIBRARY_PATH"));
+  outcome o = run_function(static_runtime, WITH("CUDA_HOME=" KP_TOOLKIT));
   assert_field(first_gpu(o), "busy_ns", 620 * MS);
 }
 

@@ -76,8 +76,7 @@ template <class Work> void check(const char *name, const Work &work) {
   measure(name, calls, work);
 }
 
-Spin calibrated(double *result) {
-  Spin spin{result, 1000};
+Spin calibrated(Spin spin) {
   for (int round = 0; round < 4; round++) {
     const Kokkos::Timer timer;
     Kokkos::parallel_for("calibrate", Policy(0, 1), spin);
@@ -145,7 +144,7 @@ void check_graph(const Spin &spin) {
 
 void check_all() {
   const Kokkos::View<double *> results("results", 2);
-  const Spin spin = calibrated(results.data());
+  const Spin spin = calibrated(Spin{results.data(), 1000});
   check("kernel", [&] { Kokkos::parallel_for("spin", Policy(0, 1), spin); });
   check("reduction", [&] {
     double sum = 0;
