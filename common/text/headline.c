@@ -93,8 +93,9 @@ static void put_times(kp_out *out, const kp_profile *profile) {
   double ranks = fmax((double)kp_profile_rank_count(profile), 1);
   double wall_ns = run->summed_wall_ns / ranks;
   double kernel_ns = run->kernel_ns / ranks;
-  kp_out_format(out, "%s %s%s kernels %s (%s%%", ranks > 1 ? "Mean wall" : "Wall",
+  kp_out_format(out, "%s %s%s %s %s (%s%%", ranks > 1 ? "Mean wall" : "Wall",
                 kp_figure_ns(wall_ns).text, run->kernel_threads > 1 ? "," : " =",
+                kp_profile_has_activity(profile) && run->launch_times ? "launches" : "kernels",
                 kp_figure_about(kp_figure_ns(kernel_ns), estimated).text,
                 kp_figure_percent(kernel_ns, fmax(wall_ns, 1)).text);
   double mpi_ns = kp_profile_has_mpi(profile) ? run->mpi_ns / ranks : NAN;

@@ -42,6 +42,7 @@ TEST(views_and_csv_have_device_time) {
   const char *part = KP("report", profile, "--root", "precondition").out;
   assert_contains(row_with(part, "ampere"), "120 ms");
   assert_lacks(part, "no timed record");
+  assert_contains(KP("report", profile, "--root", "step").out, "Wall 1.00 s = launches 180 ms");
   const char *csv = KP("export", profile, "--format", "csv").out;
   assert_contains(line_with(csv, "name,"), ",device_ns");
   assert_contains(line_with(csv, "spmv"), ",300000000");
