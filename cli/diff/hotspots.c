@@ -1,8 +1,8 @@
 // Hotspots, old beside new. Lines move between builds, so they go by function and category.
+#include "common/text/hotspots.h"
 #include "cli/diff/tables.h"
 #include "common/model/spread_sums.h"
 #include "common/naming/shorten.h"
-#include "common/naming/signature.h"
 
 enum {
   USUAL_ROWS = 20
@@ -26,7 +26,7 @@ static const kp_name *function_of(kp_list *names, kp_arena *arena, const kp_hots
   const kp_name *module = hotspot->key.module;
   KP_LOCAL_OUT(text, 1024);
   if (function && !strstr(function->text, "+0x")) {
-    kp_signature_write_brief(&text, function->text);
+    kp_text_function(&text, function);
   } else {
     kp_out_format(&text, "(unnamed%s%s)", module ? " in " : "", module ? module->text : "");
   }
@@ -35,10 +35,19 @@ static const kp_name *function_of(kp_list *names, kp_arena *arena, const kp_hots
   return name;
 }
 
+// Threads with nothing to do would lead, since they wait for as long as the run lasts.
+static bool is_not_the_programs(const kp_hotspot *hotspot) {
+  return kp_hotspot_is_of_tool(hotspot) ||
+         kp_hotspot_waits_for_work(hotspot, hotspot->blocked_ns / fmax(hotspot->total_ns, 1));
+}
+
 static void add_places(kp_list *places, kp_list *names, kp_profile *home, const kp_profile *profile,
                        size_t side) {
   kp_spread_sums sums = {.profile = profile};
   KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
+    if (is_not_the_programs(hotspot)) {
+      continue;
+    }
     place *row = KP_LIST_ROW(place, places, home->arena, function_of(names, home->arena, hotspot),
                              kp_profile_import_name(home, hotspot->key.category));
     if (row) {

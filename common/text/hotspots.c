@@ -126,11 +126,15 @@ const char *kp_hot_line_context(const kp_hot_line *line) {
   return path ? path->names[path->length - 1]->brief : "";
 }
 
+bool kp_hotspot_waits_for_work(const kp_hotspot *hotspot, double blocked_share) {
+  return kp_hotspot_is_during(hotspot, KP_DURING_OTHER_THREAD) &&
+         (kp_hotspot_is(hotspot, "idle") || blocked_share > 0.9);
+}
+
 bool kp_hot_line_has_nothing_to_do(const void *row, const void *unused) {
   (void)unused;
   const kp_hot_line *line = row;
-  return line->key.is_on_other_thread &&
-         (kp_hotspot_is(line->largest, "idle") || line->blocked_ns > 0.9 * line->total_ns);
+  return kp_hotspot_waits_for_work(line->largest, line->blocked_ns / fmax(line->total_ns, 1));
 }
 
 void kp_text_missing_names(kp_out *out, const kp_profile *profile) {

@@ -40,6 +40,7 @@ const char *kp_text_category(const kp_hotspot *hotspot);
 // What the place was calling, as in "I/O: fwrite". Nothing if it was the program's own code.
 void kp_text_activity(kp_out *out, const kp_hotspot *hotspot);
 bool kp_hotspot_is_of_tool(const kp_hotspot *hotspot);
+bool kp_hotspot_waits_for_work(const kp_hotspot *hotspot, double blocked_share);
 // Whether it is a part of the wall time that no timed row has.
 bool kp_hotspot_is_host_code(const kp_hotspot *hotspot);
 

@@ -286,13 +286,17 @@ TEST(hotspots_are_compared_by_function_and_category) {
                    "dump()", 14, "io", 10) "," HOTSPOT("dump()", 12, "program", 5) "]}");
   assert_contains(KP("diff", "old.json", "new.json").out, "Only the old run has hotspots.");
   set_hotspots("new.json", "{\"hotspots\": [" HOTSPOT("dump()", 22, "io", 120) "," HOTSPOT(
-                               "sort()", 5, "program", 7) "]}");
+                               "sort()::{lambda(int)#1}::operator()(int)", 5, "program", 7) "]}");
   const char *text = strstr(KP("diff", "old.json", "new.json").out, "\nHotspots");
-  assert_contains(row_with(text, "dump()"), "dump() io 40.0 ms 120 ms +80.0 ms +200.0%");
-  assert_contains(row_with(text, "sort()"), "sort() program - 7.00 ms");
-  assert_contains(row_with(text, "5.00 ms"), "dump() program 5.00 ms -");
+  assert_contains(row_with(text, "dump"), "dump io 40.0 ms 120 ms +80.0 ms +200.0%");
+  assert_contains(row_with(text, "sort"), "sort (lambda) program - 7.00 ms");
+  assert_contains(row_with(text, "5.00 ms"), "dump program 5.00 ms -");
   outcome o = KP("diff", "old.json", "new.json", "--fail-above", "150");
   assert_exited_with(o, 0);
+  set_hotspots("new.json",
+               "{\"hotspots\": [{\"function\": \"libgomp.so.1\", \"category\": \"idle\","
+               " \"during\": \"other_thread\", \"samples\": 9, \"total_ns\": 9e8}]}");
+  assert_lacks(KP("diff", "old.json", "new.json").out, "libgomp");
 }
 
 TEST(mistakes_are_named) {
