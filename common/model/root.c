@@ -1,6 +1,7 @@
 #include "common/model/root.h"
 
 #include "common/base/out.h"
+#include "common/model/busy.h"
 #include "common/model/layout.h"
 
 typedef struct {
@@ -159,13 +160,15 @@ static void take_run(const narrowing *n) {
     run->world_size = NAN;
   }
   run->merged = false;
-  run->cpu_ns = run->involuntary_switches = run->runqueue_ns = run->overhead_ns = NAN;
+  run->cpu_ns = run->involuntary_switches = run->overhead_ns = NAN;
   run->tool_fences = run->tool_fence_ns = run->skipped_fences = NAN;
   run->wall_ns = run->kernel_ns = 0;
   KP_EACH (const kp_row, top, n->into->rows.root.children) {
     run->wall_ns += top->metrics[KP_TOTAL_NS];
     run->kernel_ns += fmax(top->metrics[KP_KERNEL_NS], 0);
   }
+  // An estimate, so that no finding blames the program for its waits for a core.
+  run->runqueue_ns *= run->wall_ns / fmax(whole->summed_wall_ns, 1);
   // Each thread's regions have their own time in that sum, so the parts add up to it.
   run->kernel_threads = fmin(run->kernel_threads, 1);
 }
@@ -195,6 +198,7 @@ void kp_profile_of_roots(kp_profile *into, const kp_profile *from, kp_is_root *i
   kp_list_remove(&into->first_calls, runs_outside, &n);
   kp_list_remove(&into->trends, runs_outside, &n);
   into->growth.tracked = into->growth.rss = (kp_fit){NAN, NAN, false};
+  kp_busy_derive(into);
   kp_profile_set_rank(into);
   kp_profile_order(into);
 }

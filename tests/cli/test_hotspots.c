@@ -338,7 +338,31 @@ TEST(threads_that_idle_for_other_reasons_are_not_called_uneven) {
   assert_lacks(report_with("Kokkos::View::initialization [a] via memset", 1, 800, 0), "Even work");
 }
 
-RUN_TESTS(T(a_function_keeps_its_name_in_tables),
+static const char *root_report_with(double runqueue_ms) {
+  char text[1024];
+  (void)snprintf(
+      text, sizeof text,
+      "{\"format\": \"kp-profile\", \"version\": 1, \"kernels\": [],"
+      " \"run\": {\"status\": \"finalized\", \"wall_ns\": 2e9, \"hotspots_hz\": 250,"
+      " \"openmp_threads\": 4, \"runqueue_ns\": %f}, \"tree\": ["
+      " {\"id\": 1, \"parent\": null, \"name\": \"solve\", \"kind\": \"region\", \"calls\": 1,"
+      " \"total_ns\": 1e9}, {\"id\": 2, \"parent\": 1, \"name\": \"k\", \"kind\": \"for\","
+      " \"device\": \"OpenMP\", \"calls\": 1, \"total_ns\": 8e8}], \"hotspots\": ["
+      " {\"function\": \"f\", \"category\": \"program\", \"during\": \"kernel\", \"kernel\": \"k\","
+      " \"path\": [\"solve\"], \"samples\": 200, \"total_ns\": 8e8}]}",
+      runqueue_ms * 1e6);
+  workspace_clear();
+  workspace_write("busy.json", text);
+  return KP("report", "busy.json", "--root", "solve").out;
+}
+
+TEST(a_root_keeps_its_kernels_busy_time_and_its_share_of_the_waits_for_a_core) {
+  assert_contains(root_report_with(400), "The 4 threads are busy for 25% of \"k\".");
+  assert_lacks(root_report_with(1000), "Even work");
+}
+
+RUN_TESTS(T(a_root_keeps_its_kernels_busy_time_and_its_share_of_the_waits_for_a_core),
+          T(a_function_keeps_its_name_in_tables),
           T(a_library_of_the_programs_may_start_like_a_known_one),
           T(threads_that_idle_for_other_reasons_are_not_called_uneven),
           T(a_wait_for_a_core_in_mpi_is_not_charged_to_kernels),
