@@ -184,6 +184,12 @@ static void describe_callees(const search *s, kp_place_found *found) {
     frame f = s->frames[i];
     callees[i] =
         (kp_callee){f.at ? kp_debug_file_symbol(f.debug, f.at->key.address) : NULL, f.kind, !f.at};
+    // Of two frames of one library, the inner one only stands in for a missing symbol. For example,
+    // fopen jumps to a function that has none.
+    if (i && s->frames[i - 1].module == f.module) {
+      callees[i].symbol = callees[i].symbol ? callees[i].symbol : callees[i - 1].symbol;
+      callees[i - 1].is_unread = true;
+    }
   }
   size_t which;
   const char *category =

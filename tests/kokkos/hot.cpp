@@ -3,6 +3,8 @@
 #include <Kokkos_Core.hpp>
 
 #include <alloca.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -109,6 +111,24 @@ void block() {
   }
 }
 
+__attribute__((noinline)) bool open_slowly(const char *path) {
+  std::FILE *file = std::fopen(path, "r"); // open
+  return file && std::fclose(file) == 0;
+}
+
+// Opening a named pipe waits for its writer, as a busy file server would make any file wait.
+void slow_open() {
+  if (mkfifo("pipe", 0600) == 0) {
+    std::thread writer([] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(400));
+      close(open("pipe", O_WRONLY | O_CLOEXEC));
+    });
+    timed("open", [] { open_slowly("pipe"); });
+    writer.join();
+    unlink("pipe");
+  }
+}
+
 int main(int argc, char **argv) {
   Kokkos::ScopeGuard guard(argc, argv);
   const std::string which = argc > 1 ? argv[1] : "";
@@ -119,6 +139,8 @@ int main(int argc, char **argv) {
     balance(a);
   } else if (which == "block") {
     block();
+  } else if (which == "open") {
+    slow_open();
   } else if (which == "deep") {
     for_each_level(40, [&](uintptr_t value) { a(0) += static_cast<double>(value); }); // deep
   } else if (which == "resize") {

@@ -112,6 +112,12 @@ TEST(a_wait_for_a_file_is_blocked_input) {
   assert_contains(o.err, ", blocked in read.");
 }
 
+TEST(a_slow_fopen_is_input_though_libc_has_no_symbol_for_it) {
+  const json_t *row = timed_hotspot(explain(FOLDER "hot", "open", NULL), "open_slowly", "open");
+  assert_field(row, "line", line_of("open"));
+  assert_string_equal(string(row, "category"), "io");
+}
+
 TEST(a_blocked_stack_is_followed_past_a_recursion_and_a_function_pointer) {
   double ns;
   assert_field(hotspot_in(explain(FOLDER "hot", "deep", NULL), "main", &ns), "line",
@@ -188,7 +194,8 @@ TEST(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory) {
   assert_int_equal(kp_pool_bytes(), bytes);
 }
 
-RUN_TESTS(T(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory),
+RUN_TESTS(T(a_slow_fopen_is_input_though_libc_has_no_symbol_for_it),
+          T(a_full_table_loses_detail_but_no_time_and_takes_no_more_memory),
           T(serial_code_is_named_with_its_line_and_time),
           T(a_kernel_whose_work_falls_to_one_thread_is_half_busy),
           T(a_wait_for_a_file_is_blocked_input),

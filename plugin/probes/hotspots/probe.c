@@ -105,8 +105,8 @@ static void describe(kp_profile *profile, kp_hotspot *hotspot, kp_sample_place p
 static kp_sample_place whole_stack(const kp_sample_sum *sum, kp_code *frames) {
   kp_sample_place place = sum->place;
   memcpy(frames, sum->frames, place.count * sizeof *frames);
-  if (place.count > 1 && place.count == place.library_count &&
-      kp_code_module(frames[place.count - 1])->kind == KP_MODULE_SYSTEM) {
+  while (place.count > 1 && place.count == place.library_count &&
+         kp_code_module(frames[place.count - 1])->kind == KP_MODULE_SYSTEM) {
     place.count = --place.library_count; // libc has only started the thread.
   }
   bool is_cut = place.role == KP_WORKER ||

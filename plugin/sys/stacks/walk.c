@@ -53,7 +53,11 @@ static void add_frame(kp_walk *walk, origin from, const kp_module *module, uintp
   if (is_library && (from == HERE || walk->count > walk->library_count)) {
     return;
   }
-  if (is_library && walk->count && kp_code_module(walk->frames[walk->count - 1]) == module) {
+  size_t kept = module->kind == KP_MODULE_SYSTEM ? 2 : 1;
+  if (is_library && walk->count >= kept &&
+      kp_code_module(walk->frames[walk->count - 1]) == module &&
+      kp_code_module(walk->frames[walk->count - kept]) == module) {
+    walk->frames[walk->count - kept] = walk->frames[walk->count - 1];
     walk->count = --walk->library_count;
   }
   // A recursion, as in std::sort or std::map, would leave no room for its caller.

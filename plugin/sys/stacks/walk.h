@@ -22,7 +22,8 @@ static inline uintptr_t kp_code_address(kp_code code) {
 }
 
 // The frames that may be the program's own, innermost first. Before them comes what they were
-// calling: one frame of each library, the outermost.
+// calling: each library's outermost frame. Of libc there are two, since the first may have no
+// symbol.
 typedef struct {
   kp_code *frames;
   size_t room, count;
