@@ -23,12 +23,19 @@ double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel) {
   return share > 1 ? 1 : share;
 }
 
+// By how much chance may lower the share of a kernel that keeps all threads busy: three sigma.
+static double margin_of(const kp_profile *profile, const kp_row *kernel) {
+  double thread_seconds = kernel->metrics[KP_TOTAL_NS] / 1e9 * profile->run.openmp_threads;
+  return 3 / sqrt(thread_seconds * fmin(profile->run.hotspots_hz, 250));
+}
+
 // Threads also idle in a kernel that is too brief to share, is blocked, or is serial by design.
 static bool is_uneven(const kp_profile *profile, const kp_row *kernel, double share) {
   if (kernel->kind == KP_SINGLE || kp_ends_with(kernel->name->text, "] via memset")) {
     return false;
   }
-  return share <= MOST_BUSY_SHARE && share * profile->run.openmp_threads >= FEWEST_BUSY_THREADS &&
+  return share <= fmin(MOST_BUSY_SHARE, 1 - margin_of(profile, kernel)) &&
+         share * profile->run.openmp_threads >= FEWEST_BUSY_THREADS &&
          (1 - share) * kernel->metrics[KP_TOTAL_NS] > LAUNCH_NS * kernel->metrics[KP_CALLS];
 }
 

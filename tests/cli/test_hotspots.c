@@ -338,6 +338,21 @@ TEST(threads_that_idle_for_other_reasons_are_not_called_uneven) {
   assert_lacks(report_with("Kokkos::View::initialization [a] via memset", 1, 800, 0), "Even work");
 }
 
+TEST(a_share_that_few_samples_could_give_by_chance_is_no_finding) {
+  for (int busy_ms = 140; busy_ms <= 200; busy_ms += 60) {
+    char text[512];
+    (void)snprintf(
+        text, sizeof text,
+        "{\"format\": \"kp-profile\", \"version\": 1, \"tree\": [],"
+        " \"run\": {\"status\": \"finalized\", \"wall_ns\": 2e8, \"hotspots_hz\": 250,"
+        " \"openmp_threads\": 2}, \"kernels\": [{\"name\": \"k\", \"kind\": \"for\","
+        " \"device\": \"OpenMP\", \"calls\": 1, \"total_ns\": 14e7, \"busy_ns\": %de6}]}",
+        busy_ms);
+    workspace_write("few.json", text);
+    assert_int_equal(strstr(KP("report", "few.json").out, "Even work") != NULL, busy_ms == 140);
+  }
+}
+
 static const char *root_report_with(double runqueue_ms) {
   char text[1024];
   (void)snprintf(
@@ -361,7 +376,8 @@ TEST(a_root_keeps_its_kernels_busy_time_and_its_share_of_the_waits_for_a_core) {
   assert_lacks(root_report_with(1000), "Even work");
 }
 
-RUN_TESTS(T(a_root_keeps_its_kernels_busy_time_and_its_share_of_the_waits_for_a_core),
+RUN_TESTS(T(a_share_that_few_samples_could_give_by_chance_is_no_finding),
+          T(a_root_keeps_its_kernels_busy_time_and_its_share_of_the_waits_for_a_core),
           T(a_function_keeps_its_name_in_tables),
           T(a_library_of_the_programs_may_start_like_a_known_one),
           T(threads_that_idle_for_other_reasons_are_not_called_uneven),
