@@ -17,6 +17,7 @@ enum {
 
 typedef struct {
   double first_ns, mean_ns, end_ns;
+  double over_work; // The kernels' time over that of their bare work.
 } timing;
 
 static void run_once(const char *prefix, const char *kind, int steps, timing *best) {
@@ -25,6 +26,7 @@ static void run_once(const char *prefix, const char *kind, int steps, timing *be
   FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): the build names the program.
   for (char line[256]; output && fgets(line, sizeof line, output) && strchr(line, ' ');) {
     double *later = kp_starts_with(line, "mean") ? &best->mean_ns : &best->end_ns;
+    later = kp_starts_with(line, "ratio") ? &best->over_work : later;
     double *figure = kp_starts_with(line, "first") ? &best->first_ns : later;
     *figure = best_of(*figure, strtod(strchr(line, ' '), NULL));
   }
@@ -55,7 +57,7 @@ void bench_explain(const contest *c) {
     (void)fprintf(results,
                   "--explain, %s kernels of %.0f us on 2 threads: %.3fx no tool, %.0f ms at the "
                   "first launch, %.0f ms at the end\n",
-                  kinds[i], bare.mean_ns / 1e3, explained.mean_ns / bare.mean_ns,
+                  kinds[i], bare.mean_ns / 1e3, explained.over_work / bare.over_work,
                   (explained.first_ns - bare.first_ns) / 1e6,
                   (explained.end_ns - bare.end_ns) / 1e6);
   }

@@ -1,6 +1,7 @@
 // Prints the least that a small parallel_for takes, in nanoseconds: with the loaded tool paused,
 // and with it. The two take turns. With "named" or "unnamed", it prints instead the mean of many
-// kernels that each take about 100 us, and then what Kokkos::finalize takes.
+// kernels that each take about 100 us, its ratio to their bare work, and what Kokkos::finalize
+// takes.
 #include <Kokkos_Core.hpp>
 
 #include <algorithm>
@@ -16,28 +17,51 @@ static double launch_ns(const std::string &label) {
   return timer.seconds() * 1e9 / launches;
 }
 
-// `steps` is the work of each thread.
+static KOKKOS_INLINE_FUNCTION double iterate(double x, int steps) {
+  for (int k = 0; k < steps; k++) {
+    x = x * 0.999 + 1e-3;
+  }
+  return x;
+}
+
+// What a thread's work takes just now, if nothing interrupts it.
+static double least_seconds(int steps) {
+  double least = 1e9;
+  volatile double x = 0;
+  for (int i = 0; i < 3; i++) {
+    const Kokkos::Timer timer;
+    x = iterate(x, steps);
+    least = std::min(least, timer.seconds());
+  }
+  return least;
+}
+
+// `steps` is the work of each thread. The processor's speed drifts by more than a tool costs, so
+// each round is also set against the bare work.
 static void time_work(bool is_named, int steps) {
-  constexpr int launches = 4000;
+  constexpr int rounds = 100;
+  constexpr int launches = 40;
   constexpr int threads = 2;
   const Kokkos::View<double *> sums("sums", 64 * threads);
   const auto work = KOKKOS_LAMBDA(int i) {
-    double x = sums(64 * i);
-    for (int k = 0; k < steps; k++) {
-      x = x * 0.999 + 1e-3;
-    }
-    sums(64 * i) = x;
+    sums(64 * i) = iterate(sums(64 * i), steps);
   };
   const std::string label = is_named ? "work" : "";
-  Kokkos::Timer timer;
-  for (int i = -1; i < launches; i++) {
-    Kokkos::parallel_for(label, sums.size() / 64, work);
-    if (i < 0) {
+  double seconds = 0;
+  double bare_seconds = 0;
+  for (int round = -1; round < rounds; round++) {
+    const Kokkos::Timer timer;
+    for (int i = 0; i < (round < 0 ? 1 : launches); i++) {
+      Kokkos::parallel_for(label, sums.size() / 64, work);
+    }
+    if (round < 0) {
       std::printf("first %f\n", timer.seconds() * 1e9);
-      timer.reset();
+    } else {
+      seconds += timer.seconds();
+      bare_seconds += launches * least_seconds(steps);
     }
   }
-  std::printf("mean %f\n", timer.seconds() * 1e9 / launches);
+  std::printf("mean %f\nratio %f\n", seconds * 1e9 / (rounds * launches), seconds / bare_seconds);
 }
 
 int main(int argc, char **argv) {
