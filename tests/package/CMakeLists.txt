@@ -24,3 +24,16 @@ if(KP_GROFF)
 else()
   kp_add_skipped_test(package.shell "Debian package groff-base is not there.")
 endif()
+
+if(TARGET halo_kokkos5 AND KP_PYTHON)
+  # The guide's mpirun must be that of the MPI that the example was built with.
+  list(GET KP_MPI_FLAVOURS 0 mpi)
+  file(GENERATE OUTPUT launcher/mpirun CONTENT "#!/bin/sh\nexec '${KP_${mpi}_LAUNCHER}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  add_test(NAME package.manual
+    COMMAND "${KP_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/check_manual.py" "${PROJECT_SOURCE_DIR}"
+            $<TARGET_FILE_DIR:kp> $<TARGET_FILE_DIR:halo_kokkos5> "${CMAKE_CURRENT_BINARY_DIR}/launcher")
+  set_tests_properties(package.manual PROPERTIES RUN_SERIAL ON)
+elseif(KP_BUILD_EXAMPLES)
+  kp_add_skipped_test(package.manual "This needs Kokkos 5, an MPI and Python.")
+endif()
