@@ -97,8 +97,10 @@ bool kp_fence_now(kp_recorder *recorder, uint32_t device_id, const kp_frame *end
     // The wait is the program's time, so the clock has not stopped after all.
     uint64_t wait_ticks = kp_ticks_between(recorder->paused_ticks - paused_ticks, ticks);
     recorder->fence_ticks += wait_ticks;
-    KP_BUMP((ending ? ending : recorder->top)->node->fence_ticks,
-            KP_MIN(wait_ticks, measured_ticks));
+    kp_node *innermost = (ending ? ending : recorder->top)->node;
+    if (kp_node_kind(innermost) == KP_REGION) {
+      KP_BUMP(innermost->fence_ticks, KP_MIN(wait_ticks, measured_ticks));
+    }
     recorder->is_calling_out = pause.was_calling_out;
   }
   __atomic_fetch_add(&fence_ticks, measured_ticks, __ATOMIC_RELAXED);

@@ -57,8 +57,10 @@ typedef struct kp_node {
   uint64_t skipped_calls;  // They ended, but were not timed.
   uint64_t outside_calls;  // They ended, and lay outside the window.
   uint64_t untimed_calls;  // They never ended, or had no frame.
-  uint64_t copied_bytes;   // Of a copy or a leaf.
-  uint64_t fence_ticks;    // In the tool's fences, while it was the innermost open call.
+  union {
+    uint64_t copied_bytes; // Of a copy or a leaf.
+    uint64_t fence_ticks;  // Of a region: in the tool's fences, while it was the innermost call.
+  };
   int64_t self_correction; // Ticks to add to total minus children, where calls overlapped.
   // A child of a kernel or copy is unconfirmed until a call that it began in has ended. Till then
   // it may merely have followed a call that threw.
