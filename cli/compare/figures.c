@@ -1,6 +1,7 @@
 #include "cli/compare/figures.h"
 
 #include "cli/diff/pairs.h"
+#include "common/model/activity.h"
 
 #include <stdlib.h>
 
@@ -121,8 +122,10 @@ void kp_study_describe(kp_out *out, const kp_study *study) {
 
 void kp_study_describe_cells(kp_out *out, const kp_study *study) {
   bool has_ranks = false;
+  bool has_means = false;
   KP_EACH (const kp_study_run, run, study->runs) {
     has_ranks |= run->ranks > 1;
+    has_means |= run->ranks > 1 && kp_profile_has_activity(run->profile);
   }
   kp_out_format(out, "Each row has its %stime%s%s.",
                 study->setup_count < study->run_count ? "median " : "",
@@ -130,4 +133,5 @@ void kp_study_describe_cells(kp_out *out, const kp_study *study) {
                 study->scales   ? ", its speed-up and its efficiency"
                 : study->varied ? " and its speed-up"
                                 : " and its spread");
+  kp_out_text(out, has_means ? " A kernel on a GPU has the mean of the ranks instead." : "");
 }

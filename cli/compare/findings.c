@@ -1,5 +1,6 @@
 // What limits the scaling: the time lost against the ideal, by cause.
 #include "cli/compare/figures.h"
+#include "common/model/activity.h"
 #include "common/model/balance.h"
 #include "common/naming/shorten.h"
 #include "common/text/breakdown.h"
@@ -77,6 +78,11 @@ static void explain_serial_code(kp_out *out, const kp_setup *setup, double loss_
   size_t left = 100; // The longest come first.
   KP_EACH (const kp_part, part, parts_of(setup->middle[0])) {
     if (!is_host_part(part) || part->kind == KP_PART_UNPLACED || !left) {
+      continue;
+    }
+    // There the host waits for kernels, whose time is counted already.
+    if ((part->kind == KP_PART_FENCE || part->kind == KP_PART_COPY) &&
+        kp_profile_has_activity(setup->middle[0]->profile)) {
       continue;
     }
     left--;

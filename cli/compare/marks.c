@@ -1,6 +1,8 @@
 // The runs whose times cannot be taken as they stand.
 #include "cli/compare/study.h"
 #include "cli/diff/gate.h"
+#include "common/model/activity.h"
+#include "common/text/device.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
 
@@ -23,7 +25,9 @@ void kp_study_mark_runs(kp_study *study) {
         [KP_MARK_WINDOW] = kp_run_has_window(&profile->run) && some_whole,
         [KP_MARK_SAMPLED] = kp_text_has_estimates(profile->rows.kernels),
         [KP_MARK_PARTIAL] = profile->run.partial,
-        [KP_MARK_LAUNCH_TIMES] = profile->run.launch_times,
+        [KP_MARK_LAUNCH_TIMES] =
+            profile->run.launch_times && kp_activity_totals_of(profile).gpus == 0,
+        [KP_MARK_LOST_RECORDS] = kp_run_lost_records(&profile->run),
     };
     for (unsigned i = 0; i < KP_MARK_COUNT; i++) {
       run->marks |= (unsigned)applies[i] << i;
@@ -33,8 +37,8 @@ void kp_study_mark_runs(kp_study *study) {
 
 void kp_marks_write(kp_out *out, unsigned marks) {
   static const char *const words[KP_MARK_COUNT] = {
-      "died",   "unfinished", "exited",  "ranks missing", "filtered",
-      "waited", "window",     "sampled", "partial",       "launch times"};
+      "died",   "unfinished", "exited",  "ranks missing", "filtered",    "waited",
+      "window", "sampled",    "partial", "launch times",  "records lost"};
   const char *separator = "";
   for (unsigned i = 0; i < KP_MARK_COUNT; i++) {
     if (marks >> i & 1) {
@@ -74,6 +78,12 @@ static void explain(kp_out *out, const kp_study_run *run, kp_run_mark mark) {
   case KP_MARK_LAUNCH_TIMES:
     kp_out_text(out, "Asynchronous kernels ran without fences, so their times are launch times.");
     break;
+  case KP_MARK_LOST_RECORDS: {
+    KP_LOCAL_OUT(lost, 512);
+    kp_text_lost_records(&lost, profile);
+    kp_out_text(out, kp_out_string(&lost));
+    break;
+  }
   default:
     kp_out_text(out, run->setup->whole_count ? "It is left out of the medians. "
                                              : "It was cut short, so it has no speed-up. ");

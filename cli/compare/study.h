@@ -18,6 +18,7 @@ typedef enum {
   KP_MARK_SAMPLED,
   KP_MARK_PARTIAL,
   KP_MARK_LAUNCH_TIMES,
+  KP_MARK_LOST_RECORDS,
   KP_MARK_COUNT,
 } kp_run_mark;
 

@@ -137,6 +137,8 @@ static void write_warnings(kp_out *out, const kp_comparison *both) {
   write_warning(
       out, (older->launch_times && !old_has_records) || (newer->launch_times && !new_has_records),
       "Launch times were compared, which do not show a slower asynchronous kernel.");
+  write_warning(out, kp_run_lost_records(older) || kp_run_lost_records(newer),
+                "A run lost some of the GPU's records, so its kernels may read too short.");
   write_warning(out, older->partial || newer->partial,
                 "A profile is partial, so some kernels were compared only as " KP_OTHER ".");
   write_warning(

@@ -1,5 +1,6 @@
 #include "cli/html/rank_times.h"
 
+#include "common/model/activity.h"
 #include "common/naming/fold.h"
 
 #define LEAST_SHARE 0.01 // Of the wall time, on some rank.
@@ -67,7 +68,7 @@ static kp_list longest_first(const kp_profile *profile) {
       named_time *sum = KP_LIST_ROW(named_time, &sums, profile->arena, row->name, is_mpi);
       if (sum) {
         // With a GPU's records, a kernel's own time may be only that of its launches.
-        bool is_on_gpu = !is_mpi && row->metrics[KP_DEVICE_NS] >= 0;
+        bool is_on_gpu = !is_mpi && row->metrics[KP_DEVICE_NS] >= 0 && kp_row_is_on_cuda(row);
         sum->ns += fmax(row->metrics[is_on_gpu ? KP_DEVICE_NS : KP_TOTAL_NS], 0);
       }
     }

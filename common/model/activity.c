@@ -41,6 +41,14 @@ double kp_activity_whole_ns(const kp_profile *profile) {
   return totals.gpus > 0 ? totals.span_ns : profile->run.summed_wall_ns;
 }
 
+bool kp_row_is_on_cuda(const kp_row *row) {
+  return row->device && kp_starts_with(row->device->text, "Cuda");
+}
+
+bool kp_run_lost_records(const kp_run *run) {
+  return run->dropped_records > 0 || run->untimed_records > 0;
+}
+
 // The run's texts are those of its lowest rank, which may have fallen back, but not its counts.
 bool kp_profile_has_activity(const kp_profile *profile) {
   const kp_run *run = &profile->run;
@@ -86,8 +94,12 @@ double kp_launch_bound_ns(const kp_profile *profile, kp_list *waits, const kp_ro
   const double *metrics = kernel->metrics;
   const launch_wait *wait = wait_for(profile, waits, kernel->name);
   double idle_ns = wait ? wait->idle_ns * metrics[KP_CALLS] / fmax(wait->calls, 1) : 0;
-  bool has_enough =
-      metrics[KP_CALLS] >= FEWEST_LAUNCHES * fmax(metrics[KP_SPREAD + KP_SPREAD_RANKS], 1);
+  double ranks = fmax(metrics[KP_SPREAD + KP_SPREAD_RANKS], 1);
+  bool has_enough = metrics[KP_CALLS] >= FEWEST_LAUNCHES * ranks;
+  // A first launch may load or compile the kernel, which fusing would not save.
+  double usual_ns = (metrics[KP_TOTAL_NS] - ranks * metrics[KP_MAX_NS]) * metrics[KP_CALLS] /
+                    fmax(metrics[KP_CALLS] - ranks, 1);
+  idle_ns = fmin(idle_ns, fmax(usual_ns, 0));
   return has_enough && idle_ns >= metrics[KP_DEVICE_NS] / 2 ? idle_ns : 0;
 }
 
@@ -110,7 +122,7 @@ void kp_profile_use_device_times(kp_profile *profile) {
   }
   double change_ns = 0;
   KP_EACH (kp_row, row, profile->rows.kernels) {
-    if (row->metrics[KP_DEVICE_NS] >= 0) {
+    if (row->metrics[KP_DEVICE_NS] >= 0 && kp_row_is_on_cuda(row)) {
       change_ns += row->metrics[KP_DEVICE_NS] - row->metrics[KP_TOTAL_NS];
       use_device_time(row);
     }

@@ -29,6 +29,11 @@ double kp_activity_whole_ns(const kp_profile *profile);
 // Whether the rows' own times on a GPU are launch times, and device_ns has those of the work.
 bool kp_profile_has_activity(const kp_profile *profile);
 
+// Whether device_ns is the kernel's own work. A host kernel's is that of the library calls in it.
+bool kp_row_is_on_cuda(const kp_row *row);
+
+bool kp_run_lost_records(const kp_run *run);
+
 // For kp_launch_bound_ns. It takes the profile's memory.
 kp_list kp_launch_waits_of(const kp_profile *profile);
 // How long the GPUs idled while this flat kernel was being launched, if that is at least half of

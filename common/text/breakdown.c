@@ -1,4 +1,5 @@
 #include "common/text/breakdown.h"
+#include "common/model/activity.h"
 
 #include "common/model/spread_sums.h"
 #include "common/text/hotspots.h"
@@ -116,7 +117,8 @@ static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
     kp_part part = part_of(kind, kp_ranked_title(&next), metrics[KP_TOTAL_NS]);
     part.calls = metrics[KP_CALLS];
     part.is_estimated = kp_metrics_are_estimated(metrics);
-    part.is_launch = metrics[KP_DEVICE_NS] >= 0 && b->profile->run.launch_times;
+    part.is_launch = metrics[KP_DEVICE_NS] >= 0 && b->profile->run.launch_times &&
+                     kp_row_is_on_cuda(next.group.first);
     part.row = next.group.members == 1 ? next.group.first : NULL;
     set_most(&part, metrics + KP_SPREAD, 1);
     add_part(b, part);

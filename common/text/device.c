@@ -63,7 +63,7 @@ kp_sequence kp_device_parts_of(const kp_profile *profile) {
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     const double *metrics = row->metrics;
     // A host kernel's device time is that of the library calls in it, which have their own rows.
-    if (row->device && kp_starts_with(row->device->text, "Cuda")) {
+    if (kp_row_is_on_cuda(row)) {
       add_part(&parts, profile->arena,
                (kp_device_part){.name = row->name,
                                 .kind = kp_kind_name(row->kind),

@@ -305,6 +305,13 @@ API(cuptiActivityRegisterCallbacks, request_function *to_request, complete_funct
   return pthread_create(&thread, NULL, work_on, NULL) || pthread_detach(thread);
 }
 
+API(cuptiActivitySetAttribute, uint32_t attribute, size_t *bytes, void *value) {
+  if (request) {
+    abort(); // Undefined once there are callbacks.
+  }
+  return attribute == 9 && *bytes == 1 && value ? 0 : INVALID_PARAMETER;
+}
+
 API(cuptiActivityEnable, uint32_t kind) {
   note_call();
   pthread_mutex_lock(&lock);

@@ -43,12 +43,26 @@ TEST(views_and_csv_have_device_time) {
   assert_contains(row_with(part, "ampere"), "120 ms");
   assert_lacks(part, "no timed record");
   assert_contains(KP("report", profile, "--root", "step").out, "Wall 1.00 s = launches 180 ms");
+  assert_contains(KP("export", profile, "--format", "folded").err, "only their launch times");
   const char *csv = KP("export", profile, "--format", "csv").out;
   assert_contains(line_with(csv, "name,"), ",device_ns");
   assert_contains(line_with(csv, "spmv"), ",300000000");
   assert_contains(KP("export", profile, "--format", "csv", "--table", "device_work").out,
                   "name,kind,path,calls,device_ns,bytes,label\n"
                   "ampere_dgemm_64x64_nn,kernel,\"step > precondition\",10,120000000,,\n");
+}
+
+static void slow_first_launch(void) {
+  for (int i = 0; i < 200; i++) {
+    gpu_kernel("long", i ? 5 * US : 300 * MS, 2 * MS);
+  }
+  gpu_wait();
+}
+
+TEST(one_slow_launch_does_not_bind_a_kernel) {
+  const char *summary = play_on_gpu(slow_first_launch, NULL).summary;
+  assert_lacks(summary, "bound by its launch");
+  assert_lacks(summary, "Fuse");
 }
 
 static uint64_t kernel_ms;
@@ -94,6 +108,34 @@ TEST(a_diff_and_its_gate_go_by_device_time) {
   o = KP("compare", "old.json", "new.json", "--format", "csv");
   assert_contains(o.out, ",work,400000000,");
   assert_contains(KP("compare", "old.json", "new.json").out, "have their time on the GPU");
+}
+
+static bool drops;
+
+static void kernels_and_output(void) {
+  for (int i = 0; i < 10; i++) {
+    gpu_kernel_with("work", 5 * US, (gpu_work){.ns = kernel_ms * MS, .is_dropped = drops && !i});
+    gpu_wait();
+    tool.push("output");
+    advance(10 * MS);
+    tool.pop();
+  }
+}
+
+TEST(a_study_marks_lost_records_and_blames_no_fence_for_its_kernels) {
+  workspace_clear();
+  kernel_ms = 80;
+  play_on_gpu(kernels_and_output, WITH(output_to("a"), "KOKKOS_NUM_THREADS=1"));
+  kernel_ms = 70;
+  play_on_gpu(kernels_and_output, WITH(output_to("b"), "KOKKOS_NUM_THREADS=2"));
+  drops = true;
+  play_on_gpu(kernels_and_output, WITH(output_to("c"), "KOKKOS_NUM_THREADS=2"));
+  const char *text = KP("compare", "a.json", "b.json").out;
+  assert_lacks(text, "launch times");
+  assert_contains(text, "the region \"output\"");
+  assert_contains(KP("compare", "a.json", "c.json").out, "c: GPU records: 1 dropped.");
+  assert_contains(KP("diff", "b.json", "c.json", "--fail-above", "20").out, "A run lost some");
+  assert_lacks(KP("diff", "a.json", "b.json", "--fail-above", "20").out, "A run lost some");
 }
 
 static const json_t *events_of(const char *path, const char *flag) {
@@ -186,6 +228,28 @@ static void destroyed_instance(void) {
   }
 }
 
+static void host_kernel_that_copies(void) {
+  for (int i = 0; i < 20; i++) {
+    gpu_kernel("work", 5 * US, 40 * MS);
+    uint64_t id = 0;
+    tool.begin_for("pack", 1 << 24, &id);
+    advance(kernel_ms * MS);
+    gpu_submit((gpu_work){.type = GPU_COPY, .copy_kind = HOST_TO_DEVICE, .ns = US, .bytes = 8});
+    tool.end_for(id);
+    gpu_wait();
+  }
+}
+
+TEST(a_host_kernel_that_calls_cuda_keeps_its_own_time) {
+  workspace_clear();
+  kernel_ms = 5;
+  play_on_gpu(host_kernel_that_copies, WITH(output_to("old")));
+  kernel_ms = 35;
+  play_on_gpu(host_kernel_that_copies, WITH(output_to("new")));
+  assert_contains(KP("diff", "old.json", "new.json", "--fail-above", "20").out,
+                  "kernel \"pack\": 100 ms -> 700 ms");
+}
+
 TEST(sycl_stays_sycl_after_an_instance_is_destroyed) {
   const json_t *row = named(play(destroyed_instance, NULL).profile, "kernels", "long");
   assert_string_equal(string(row, "device"), "SYCL:1");
@@ -239,8 +303,11 @@ TEST(estimates_do_not_exceed_the_region_around_them) {
 }
 
 RUN_TESTS(T(the_first_screen_is_about_the_gpu), T(views_and_csv_have_device_time), T(ranks_merge),
-          T(a_diff_and_its_gate_go_by_device_time), T(the_timeline_has_a_track_for_each_stream),
+          T(one_slow_launch_does_not_bind_a_kernel), T(a_diff_and_its_gate_go_by_device_time),
+          T(the_timeline_has_a_track_for_each_stream),
+          T(a_study_marks_lost_records_and_blames_no_fence_for_its_kernels),
           T(a_brief_trace_has_short_names_and_only_the_programs_fences),
           T(sycl_stays_sycl_after_an_instance_is_destroyed),
+          T(a_host_kernel_that_calls_cuda_keeps_its_own_time),
           T(bottom_up_gives_a_reduction_the_time_of_its_own_fence),
           T(estimates_do_not_exceed_the_region_around_them))

@@ -105,14 +105,15 @@ void check_streams(const Spin &spin) {
 }
 
 void check_copies() {
-  const size_t count = size_t{1} << 23;
-  const Kokkos::View<double *> device("device", count);
 #ifdef KOKKOS_ENABLE_CUDA
+  const size_t count = size_t{1} << 26; // On the fastest links, less would not outweigh the call.
   // From memory that is not pinned, most of the time is the host's, which stages the data.
   const Kokkos::View<double *, Kokkos::CudaHostPinnedSpace> host("host", count);
 #else
+  const size_t count = size_t{1} << 23;
   const Kokkos::View<double *, Kokkos::HostSpace> host("host", count);
 #endif
+  const Kokkos::View<double *> device("device", count);
   check("upload", [&] { Kokkos::deep_copy(device, host); });
   check("download", [&] { Kokkos::deep_copy(host, device); });
   print("copied-bytes", static_cast<double>(calls * count * sizeof(double)));

@@ -18,6 +18,7 @@ enum {
   KP_CUPTI_RUNTIME_API = 2,
   KP_CUPTI_API_ENTER = 0,
   KP_CUPTI_FLUSH_FORCED = 1,
+  KP_CUPTI_BUFFER_FOR_EACH_THREAD = 9, // An attribute of one byte. Before 12.3 it is refused.
 };
 
 enum {
@@ -67,6 +68,7 @@ typedef struct {
   int (*EnableCallback)(uint32_t enable, const void *subscriber, uint32_t domain, uint32_t id);
   int (*ActivityRegisterCallbacks)(kp_cupti_on_request *on_request,
                                    kp_cupti_on_delivery *on_delivery);
+  int (*ActivitySetAttribute)(uint32_t attribute, size_t *bytes, void *value);
   int (*ActivityEnable)(uint32_t kind);
   int (*ActivityDisable)(uint32_t kind);
   int (*ActivityFlushPeriod)(uint32_t ms);

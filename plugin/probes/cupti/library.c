@@ -111,6 +111,7 @@ static bool find_functions(void *library, kp_out *cause) {
                    FUNCTION(Unsubscribe),
                    FUNCTION(EnableCallback),
                    FUNCTION(ActivityRegisterCallbacks),
+                   FUNCTION(ActivitySetAttribute),
                    FUNCTION(ActivityEnable),
                    FUNCTION(ActivityDisable),
                    FUNCTION(ActivityFlushPeriod),

@@ -114,6 +114,9 @@ static bool start_recording(kp_out *cause) {
   }
   (void)pthread_atfork(NULL, NULL, leave_to_parent);
   KP_POKE(is_attached, true);
+  // Or each launching thread would hold a part-filled buffer, and many would pause the recording
+  // for good.
+  (void)kp_cupti.ActivitySetAttribute(KP_CUPTI_BUFFER_FOR_EACH_THREAD, &(size_t){1}, &(uint8_t){0});
   int error = kp_cupti.ActivityRegisterCallbacks(kp_cupti_buffers_lend, on_delivery);
   error = error ? error : enable_callbacks();
   error = error ? error : switch_kinds(true);
