@@ -305,7 +305,7 @@ TEST(studies_of_the_example_by_threads_and_by_ranks) {
   assert_contains(line_with(o.out, "  imbalance  +"), "Rank 3 has ");
   assert_contains(o.out, "above all in \"material\"");
   assert_contains(from_heading(o.out, "MPI calls"), "MPI_Sendrecv_replace in exchange");
-  assert_int_equal(occurrences(KP("compare", "ranks", "-f", "csv").out, ",,stencil,"), 3);
+  assert_int_equal(occurrences(KP("compare", "ranks", "-f", "csv").out, ",stencil,for,"), 3);
   check_study("ranks", "--weak", "ranks/2,1,2,,", 1);
   check_study("ranks", "--by=ranks", "ranks/4,1,4,,", 4);
 
