@@ -54,9 +54,9 @@ typedef struct kp_node {
 
   const char *name; // The label, made readable.
   struct kp_node *next_created;
-  uint64_t skipped_calls;  // They ended, but were not timed.
-  uint64_t outside_calls;  // They ended, and lay outside the window.
-  uint64_t untimed_calls;  // They never ended, or had no frame.
+  uint64_t skipped_calls; // They ended, but were not timed.
+  uint64_t outside_calls; // They ended, and lay outside the window.
+  uint64_t untimed_calls; // They never ended, or had no frame.
   union {
     uint64_t copied_bytes; // Of a copy or a leaf.
     uint64_t fence_ticks;  // Of a region: in the tool's fences, while it was the innermost call.
