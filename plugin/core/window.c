@@ -93,8 +93,9 @@ static bool matches(const call_counter *counter, const kp_node *node) {
 }
 
 uint32_t kp_window_needs(const kp_node *node) {
-  return (kp_edges.is_set ? KP_WINDOWED : 0) | (matches(&to_start, node) ? KP_COUNTS_TO_START : 0) |
-         (matches(&to_stop, node) ? KP_COUNTS_TO_STOP : 0);
+  return (kp_edges.is_set ? KP_WINDOWED : 0U) |
+         (matches(&to_start, node) ? KP_COUNTS_TO_START : 0U) |
+         (matches(&to_stop, node) ? KP_COUNTS_TO_STOP : 0U);
 }
 
 static bool reaches(call_counter *counter, const kp_edge_setting *setting) {
