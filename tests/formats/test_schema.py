@@ -70,9 +70,11 @@ class Schema(unittest.TestCase):
         profile = PROFILES["stacks.json"]
         solver = PROFILES["solver.json"]
         gpu = PROFILES["v1-activity.json"]
+        # Without libdw, places stay stacks, and those refer to modules.
+        is_named = not profile["live"][0].get("stack")
         self.assertEqual([key for key, value in profile.items()
                           if not (value or solver[key] or gpu.get(key))],
-                         ["mpi", "hotspots", "modules"])
+                         ["mpi", "hotspots"] + (["modules"] if is_named else []))
         self.assertTrue(solver["run"]["window"])
         self.assertTrue(PROFILES["mpi.json"]["mpi"] and PROFILES["mpi.json"]["run"]["abort_code"])
         self.assertTrue(profile["growth"]["labels"] and profile["live"][0]["function"])
