@@ -305,7 +305,7 @@ API(cuptiActivityRegisterCallbacks, request_function *to_request, complete_funct
   return pthread_create(&thread, NULL, work_on, NULL) || pthread_detach(thread);
 }
 
-API(cuptiActivitySetAttribute, uint32_t attribute, size_t *bytes, void *value) {
+API(cuptiActivitySetAttribute, uint32_t attribute, const size_t *bytes, void *value) {
   if (request) {
     abort(); // Undefined once there are callbacks.
   }
