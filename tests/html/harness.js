@@ -13,10 +13,22 @@ const [kp, scenes, executablePath] = process.argv.slice(3).map((path) => resolve
 const folder = mkdtempSync(join(tmpdir(), 'kp-html-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 
+/**
+ * Firefox 140, which Debian 12 has without its security updates, lacks a command of the driver's.
+ * @param {Error} error
+ * @returns {never}
+ */
+function skipIfTooOld(error) {
+  if (!error.message.includes('unknown command')) throw error;
+  process.stderr.write('Skipped: this Firefox is too old for the test driver. Update it.\n');
+  process.exit(77);
+}
+
 /** @type {BrowserType} Playwright's usual driver needs a patched Firefox; this one does not. */
 const stockFirefox = Reflect.get(playwright, '_bidiFirefox');
 const browser = await (isFirefox
   ? stockFirefox.launch({ executablePath, firefoxUserPrefs: { 'network.dns.disabled': true } })
+    .catch(skipIfTooOld)
   : playwright.chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] }));
 // One tab for all the tests, since a new one costs more than a test does.
 const tab = await browser.newPage({ offline: !isFirefox, hasTouch: true });
