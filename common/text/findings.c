@@ -156,9 +156,9 @@ static double find_copies(kp_out *out, const kp_profile *profile) {
     }
   }
   if (longest && total_ns >= fmax(0.25 * profile->run.summed_wall_ns, KP_NOTICEABLE_NS)) {
-    kp_out_format(out, "Deep copies take %s%s (%s%%), above all into ", kp_figure_ns(total_ns).text,
-                  kp_text_over_ranks(profile),
-                  kp_figure_percent(total_ns, profile->run.summed_wall_ns).text);
+    kp_out_text(out, "Deep copies take ");
+    kp_text_part_of_run(out, profile, total_ns);
+    kp_out_text(out, ", above all into ");
     kp_text_quote(out, kp_copy_side(longest->key.destination->text, longest->key.to->text));
     kp_out_text(out, ". Keep data where it is used.");
   }

@@ -63,8 +63,8 @@ double kp_text_idle(kp_out *out, const kp_profile *profile) {
     kp_text_line(out, worst->site);
     kp_out_char(out, ')');
   }
-  kp_out_format(out, ". Even work would save up to %s%s (%s%%).", kp_figure_ns(saving_ns).text,
-                kp_text_over_ranks(profile),
-                kp_figure_percent(saving_ns, run->summed_wall_ns).text);
+  kp_out_text(out, ". Even work would save up to ");
+  kp_text_part_of_run(out, profile, saving_ns);
+  kp_out_char(out, '.');
   return saving_ns;
 }

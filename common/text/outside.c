@@ -15,11 +15,6 @@ static bool is_much(const kp_profile *profile, double ns, double share) {
   return ns >= fmax(share * profile->run.summed_wall_ns, KP_NOTICEABLE_NS);
 }
 
-static void put_time(kp_out *out, const kp_profile *profile, double ns) {
-  kp_out_format(out, "%s%s (%s%%)", kp_figure_ns(ns).text, kp_text_over_ranks(profile),
-                kp_figure_percent(ns, profile->run.summed_wall_ns).text);
-}
-
 static void put_neighbours(kp_out *out, const kp_gap *gap) {
   kp_out_text(out, "between ");
   if (gap->key.after) {
@@ -34,7 +29,7 @@ static void put_neighbours(kp_out *out, const kp_gap *gap) {
 
 static void put_function(kp_out *out, const kp_profile *profile, const kp_part *part) {
   const kp_hotspot *hotspot = part->hotspot;
-  put_time(out, profile, part->total_ns);
+  kp_text_part_of_run(out, profile, part->total_ns);
   kp_out_format(out, " passes outside kernels in %s", part->title);
   if (hotspot->key.source.file) {
     kp_out_text(out, ", above all at ");
@@ -89,7 +84,7 @@ static double put_gap(kp_out *out, const kp_profile *profile, double foreign_ns)
   }
   ns -= has_mpi ? waiting_ns : 0;
   kp_out_text(out, has_mpi || ns < 0.98 * longest->total_ns ? "At least " : "");
-  put_time(out, profile, ns);
+  kp_text_part_of_run(out, profile, ns);
   kp_out_text(out, run->kernel_threads > 1 ? ", summed over the launching threads," : "");
   kp_out_text(out, has_mpi ? " passes outside kernels and MPI " : " passes outside kernels ");
   put_neighbours(out, longest);
@@ -104,7 +99,7 @@ static void put_region(kp_out *out, const kp_profile *profile, const kp_part *pa
   kp_out_text(out, "Region ");
   kp_text_quote(out, part->title);
   kp_out_text(out, " spends ");
-  put_time(out, profile, part->total_ns);
+  kp_text_part_of_run(out, profile, part->total_ns);
   kp_out_format(out, " in its own code, outside kernels%s",
                 kp_profile_has_mpi(profile) ? " and MPI" : "");
   // No more of the gap than this can lie elsewhere.

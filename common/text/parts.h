@@ -125,8 +125,11 @@ static inline bool kp_text_has_ranks(const kp_profile *profile) {
   return kp_profile_rank_count(profile) > 1;
 }
 
-static inline const char *kp_text_over_ranks(const kp_profile *profile) {
-  return kp_text_has_ranks(profile) ? " over all ranks" : "";
+// As in "707 ms over all ranks (13.4%)".
+static inline void kp_text_part_of_run(kp_out *out, const kp_profile *profile, double ns) {
+  kp_out_format(out, "%s%s (%s%%)", kp_figure_ns(ns).text,
+                kp_text_has_ranks(profile) ? " over all ranks" : "",
+                kp_figure_percent(ns, profile->run.summed_wall_ns).text);
 }
 
 // Each rank's share of its time in kernels, on one line.

@@ -18,11 +18,6 @@ static bool matters(const kp_profile *profile, double saving_ns) {
          !(run->runqueue_ns >= saving_ns) && !run->launch_times;
 }
 
-static void put_saving(kp_out *out, const kp_profile *profile, double ns) {
-  kp_out_format(out, "%s%s (%s%%)", kp_figure_ns(ns).text, kp_text_over_ranks(profile),
-                kp_figure_percent(ns, profile->run.summed_wall_ns).text);
-}
-
 // The mean of the kernel's other calls, if the first stands far above each of them; else NaN.
 static double mean_of_others_ns(const kp_profile *profile, const kp_first_call *first) {
   double first_ns = first->total_ns / first->calls;
@@ -70,7 +65,7 @@ double kp_text_first_call(kp_out *out, const kp_profile *profile) {
   } else {
     kp_out_text(out, "That adds ");
   }
-  put_saving(out, profile, saving_ns);
+  kp_text_part_of_run(out, profile, saving_ns);
   kp_out_text(out, ", often for loading code or touching pages. KP_START leaves warm-up out.");
   return saving_ns;
 }
@@ -104,7 +99,7 @@ static double find_trend(kp_out *out, const kp_profile *profile, bool slows) {
                 kp_figure_ns(worst->early_ns / worst->calls).text,
                 kp_figure_ns(worst->late_ns / worst->calls).text);
   kp_out_text(out, slows ? "That adds " : "The slow start adds ");
-  put_saving(out, profile, saving_ns);
+  kp_text_part_of_run(out, profile, saving_ns);
   kp_out_text(out, slows ? ". Look for work that grows, or data that loses its order."
                          : ". If it is warm-up, KP_START leaves it out.");
   if (count > 1) {
