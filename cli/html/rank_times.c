@@ -18,11 +18,7 @@ typedef struct {
 
 typedef struct {
   kp_entry entry;
-  struct {
-    double rank;
-    const kp_name *host;
-    double pid, wall_ns;
-  } key;
+  kp_rank_key key;
   kept_time *kept;
   size_t count;
   bool has_all; // So what is not among them took no time.

@@ -4,11 +4,10 @@
 
 #include <signal.h>
 
-kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
-                     kp_name *device) {
-  kp_row *merged = kp_rows_find_on_path(into, kp_rows_parent_after(last, row->depth), row->kind,
-                                        kp_profile_import_name(profile, row->name), device,
-                                        kp_profile_import_path(profile, row->path));
+kp_row *kp_merge_row_at(kp_profile *profile, kp_rows *into, kp_row *parent, const kp_row *row,
+                        kp_name *device, const kp_path *path) {
+  kp_row *merged = kp_rows_find_on_path(into, parent, row->kind,
+                                        kp_profile_import_name(profile, row->name), device, path);
   if (merged) {
     kp_rows_merge(into, merged, row->metrics, &row->histogram);
     if (!merged->site.function) {
@@ -16,6 +15,21 @@ kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_
     }
   }
   return merged;
+}
+
+kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
+                     kp_name *device) {
+  return kp_merge_row_at(profile, into, kp_rows_parent_after(last, row->depth), row, device,
+                         kp_profile_import_path(profile, row->path));
+}
+
+void kp_import_in_flight(kp_profile *into, const kp_run *from) {
+  kp_run *run = &into->run;
+  run->in_flight = kp_arena_alloc(into->arena, from->in_flight_count * sizeof(kp_name *));
+  run->in_flight_count = run->in_flight ? from->in_flight_count : 0;
+  for (size_t i = 0; i < run->in_flight_count; i++) {
+    run->in_flight[i] = kp_profile_import_name(into, from->in_flight[i]);
+  }
 }
 
 void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
@@ -108,11 +122,7 @@ static void take_ending(kp_profile *into, const kp_run *from) {
   run->signal = from->signal;
   run->abort_code = from->abort_code;
   run->status_rank = from->status_rank;
-  run->in_flight = kp_arena_alloc(into->arena, from->in_flight_count * sizeof(kp_name *));
-  run->in_flight_count = run->in_flight ? from->in_flight_count : 0;
-  for (size_t i = 0; i < run->in_flight_count; i++) {
-    run->in_flight[i] = kp_profile_import_name(into, from->in_flight[i]);
-  }
+  kp_import_in_flight(into, from);
 }
 
 // The lowest rank says what ran.

@@ -13,3 +13,9 @@ void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
 // One step of that walk. `last` is what the step before returned, or the root. NULL without memory.
 kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
                      kp_name *device);
+// The same under a parent and on a path of the caller's choice.
+kp_row *kp_merge_row_at(kp_profile *profile, kp_rows *into, kp_row *parent, const kp_row *row,
+                        kp_name *device, const kp_path *path);
+
+// Replaces the names in flight with those of another profile's run.
+void kp_import_in_flight(kp_profile *into, const kp_run *from);

@@ -89,14 +89,17 @@ static inline double kp_run_whole_ns(const kp_run *run) {
   return kp_run_has_window(run) ? run->window[KP_WINDOW_RUN_NS] : run->wall_ns;
 }
 
-// One process that a profile covers. Its key tells it from the same rank of another run.
+// It tells a process from the same rank of another run.
+typedef struct {
+  double rank;
+  const kp_name *host;
+  double pid, wall_ns;
+} kp_rank_key;
+
+// One process that a profile covers.
 typedef struct {
   kp_entry entry;
-  struct {
-    double rank;
-    const kp_name *host;
-    double pid, wall_ns;
-  } key;
+  kp_rank_key key;
   kp_status status;
   double signal, abort_code, kernel_ns, mpi_ns, peak_bytes;
   const kp_path *in_flight; // Or the innermost KP_LONGEST_PATH.

@@ -3,6 +3,7 @@
 #include "common/base/out.h"
 #include "common/model/busy.h"
 #include "common/model/layout.h"
+#include "common/model/merge.h"
 
 typedef struct {
   kp_profile *into;
@@ -22,16 +23,8 @@ typedef struct {
 
 static kp_row *add_row(const narrowing *n, kp_row *parent, const kp_row *row, const kp_path *path) {
   kp_profile *into = n->into;
-  kp_row *added =
-      kp_rows_find_on_path(&into->rows, parent, row->kind, kp_profile_import_name(into, row->name),
-                           kp_profile_import_name(into, row->device), path);
-  if (added) {
-    kp_rows_merge(&into->rows, added, row->metrics, &row->histogram);
-    if (!added->site.function) {
-      kp_record_import(into, &kp_source_layout, &added->site, &row->site);
-    }
-  }
-  return added;
+  return kp_merge_row_at(into, &into->rows, parent, row, kp_profile_import_name(into, row->device),
+                         path);
 }
 
 static void take_tree(const narrowing *n, kp_list *copies) {
@@ -150,11 +143,7 @@ static void take_run(const narrowing *n) {
   kp_run *run = &n->into->run;
   const kp_run *whole = &n->from->run;
   kp_record_import(n->into, &kp_run_layout, run, whole);
-  run->in_flight = kp_arena_alloc(n->into->arena, whole->in_flight_count * sizeof(kp_name *));
-  for (; run->in_flight && run->in_flight_count < whole->in_flight_count; run->in_flight_count++) {
-    run->in_flight[run->in_flight_count] =
-        kp_profile_import_name(n->into, whole->in_flight[run->in_flight_count]);
-  }
+  kp_import_in_flight(n->into, whole);
   if (kp_profile_rank_count(n->from) > 1) {
     run->rank = 0;
     run->world_size = NAN;

@@ -1,6 +1,7 @@
 #include "common/naming/fold.h"
 
 #include "common/model/layout.h"
+#include "common/model/merge.h"
 #include "common/model/spread_sums.h"
 #include "common/naming/families.h"
 #include "common/naming/fold_rows.h"
@@ -136,20 +137,12 @@ static bool keeps_members(const kp_profile_list *list) {
   return list->layout == &kp_setting_layout || list->layout == &kp_rank_layout;
 }
 
-static void import_in_flight(kp_profile *folded, const kp_run *run) {
-  const kp_name **names = kp_arena_alloc(folded->arena, run->in_flight_count * sizeof(kp_name *));
-  for (size_t i = 0; names && i < run->in_flight_count; i++) {
-    names[i] = kp_profile_import_name(folded, run->in_flight[i]);
-    folded->run.in_flight = names;
-  }
-}
-
 static void fold_into(kp_profile *folded, const kp_profile *profile, const kp_families *families) {
   *folded = *profile;
   folded->names = (kp_list){0};
   folded->paths = (kp_index){0};
   folded->blank_record = folded->series_room = (kp_buffer){0};
-  import_in_flight(folded, &profile->run);
+  kp_import_in_flight(folded, &profile->run);
   for (const kp_profile_list *list = kp_profile_lists; list->key; list++) {
     if (keeps_members(list)) {
       fold_list(folded, profile, list);
