@@ -66,6 +66,10 @@ static inline kp_list *kp_list_in(const kp_profile *profile, const kp_profile_li
 #define KP_FIELD(type, record, field) (*(type *)((const char *)(record) + (field)->offset))
 // NOLINTEND(bugprone-macro-parentheses)
 
+static inline bool kp_field_is_spread(const kp_field *field) {
+  return field->type == KP_AS_SPREAD || field->type == KP_AS_TIME_SPREAD;
+}
+
 static inline const char *const *kp_field_spread_keys(const kp_field *field) {
   return field->type == KP_AS_SPREAD ? kp_spread_keys_bytes : kp_spread_keys_ns;
 }

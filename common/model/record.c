@@ -65,7 +65,7 @@ static void merge_window(double *into, const double *from) {
 
 void kp_record_merge(const kp_layout *layout, void *into, const void *from) {
   KP_EACH_FIELD (field, layout) {
-    if (field->type == KP_AS_SPREAD || field->type == KP_AS_TIME_SPREAD) {
+    if (kp_field_is_spread(field)) {
       kp_spread_merge(&KP_FIELD(double, into, field), &KP_FIELD(double, from, field));
     } else if (field->type == KP_AS_WINDOW) {
       merge_window(&KP_FIELD(double, into, field), &KP_FIELD(double, from, field));

@@ -105,7 +105,7 @@ static void fold_list(kp_profile *folded, const kp_profile *profile, const kp_pr
     kp_record_import(folded, which->layout, record, from);
     void *added = kp_record_add(folded, list, which->layout, record);
     KP_EACH_FIELD (field, which->layout) {
-      if (added && field->type == KP_AS_SPREAD) {
+      if (added && kp_field_is_spread(field)) {
         kp_spread_sums_add(&spreads, &KP_FIELD(double, added, field),
                            &KP_FIELD(double, from, field));
       }

@@ -279,6 +279,32 @@ TEST(hotspots_merge_over_ranks) {
                   "\n'=Dump::write(int),/src/dump.cpp,7,,io,,,,,10,800000000,");
 }
 
+static void write_rank_with_steps(int rank, double step_ms) {
+  json_t *profile = json_pack("{s:s, s:i, s:[], s:[], s:[], s:{s:s, s:f, s:i}}", "format",
+                              "kp-profile", "version", 1, "kernels", "tree", "hotspots", "run",
+                              "status", "finalized", "wall_ns", 1e9, "rank", rank);
+  for (int step = 1; step <= 20; step++) {
+    char region[32];
+    (void)snprintf(region, sizeof region, "step %d", step);
+    json_array_append_new(json_object_get(profile, "tree"),
+                          json_pack("{s:i, s:n, s:s, s:s, s:i, s:f}", "id", step, "parent", "name",
+                                    region, "kind", "region", "calls", 1, "total_ns", 5e7));
+    json_array_append_new(json_object_get(profile, "hotspots"),
+                          json_pack("{s:s, s:s, s:[s], s:i, s:f}", "function", "dump", "category",
+                                    "io", "path", region, "samples", 5, "total_ns", step_ms * 1e6));
+  }
+  assert_int_equal(json_dump_file(profile, in_workspace(rank ? "r1.json" : "r0.json"), 0), 0);
+  json_decref(profile);
+}
+
+TEST(a_ranks_hotspots_add_up_over_a_family_of_regions) {
+  workspace_clear();
+  write_rank_with_steps(0, 10);
+  write_rank_with_steps(1, 40);
+  assert_contains(row_with(KP("report", ".", "--view", "hotspots").out, "dump"),
+                  "1.00 s 800 ms 1 200");
+}
+
 TEST(a_function_keeps_its_name_in_tables) {
   static const char *const names[][2] = {
       {"ns::(anonymous namespace)::helper(int)", "ns::helper"},
@@ -387,4 +413,5 @@ RUN_TESTS(T(a_share_that_few_samples_could_give_by_chance_is_no_finding),
           T(a_sleep_is_not_cut_short_and_shows_as_blocked), T(an_allocation_has_its_caller),
           T(the_programs_own_timer_goes_on), T(a_program_that_wants_the_signal_has_it),
           T(no_timer_survives_exec), T(the_helper_threads_do_not_keep_the_process_alive),
-          T(rates_are_read_as_people_type_them), T(hotspots_merge_over_ranks))
+          T(rates_are_read_as_people_type_them), T(hotspots_merge_over_ranks),
+          T(a_ranks_hotspots_add_up_over_a_family_of_regions))
