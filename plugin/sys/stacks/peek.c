@@ -1,23 +1,31 @@
 #include "plugin/sys/stacks/peek.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum {
-  SMALLEST_PAGE_BYTES = 4096
+  SMALLEST_PAGE_BYTES = 4096,
+  STACK_GAP_BYTES = 1 << 20, // Linux maps nothing else this near below the first thread's stack.
 };
 
-void kp_peek_trust(kp_peeker *peeker, const void *address) {
-  uintptr_t page = (uintptr_t)address / SMALLEST_PAGE_BYTES;
-  peeker->readable_pages[page % KP_COUNT(peeker->readable_pages)] = page;
+void kp_peek_trust_stack(kp_peeker *peeker, const void *local) {
+  uintptr_t at = (uintptr_t)local;
+  uintptr_t first_stack_top = getauxval(AT_RANDOM);
+  uintptr_t end = first_stack_top - at < STACK_GAP_BYTES ? first_stack_top : at;
+  peeker->first_trusted_page = at / SMALLEST_PAGE_BYTES;
+  peeker->trusted_pages = end / SMALLEST_PAGE_BYTES - peeker->first_trusted_page + 1;
 }
 
 // Linux reads the mask before it refuses the operation. No system call is cheaper, or less often
 // forbidden.
 static bool is_readable(kp_peeker *peeker, uintptr_t address) {
   uintptr_t page = address / SMALLEST_PAGE_BYTES;
+  if (page - peeker->first_trusted_page < peeker->trusted_pages) {
+    return true;
+  }
   uintptr_t *known = &peeker->readable_pages[page % KP_COUNT(peeker->readable_pages)];
   if (*known != page && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) &&
       errno == EINVAL) {
@@ -28,8 +36,12 @@ static bool is_readable(kp_peeker *peeker, uintptr_t address) {
 
 // NOLINTBEGIN(performance-no-int-to-ptr): registers and ELF give addresses as numbers.
 // A stack holds the sanitizers' red zones, and a block reaches into other objects.
-__attribute__((no_sanitize_address, no_sanitize_thread)) static bool read_block(kp_peeker *peeker,
-                                                                                uintptr_t address) {
+__attribute__((no_sanitize_address, no_sanitize_thread)) static uintptr_t
+word_at(uintptr_t address) {
+  return *(const volatile uintptr_t *)address;
+}
+
+static bool read_block(kp_peeker *peeker, uintptr_t address) {
   if (peeker->may_vanish) {
     struct iovec to = {peeker->block, sizeof peeker->block};
     struct iovec from = {(void *)address, sizeof peeker->block};
@@ -39,7 +51,7 @@ __attribute__((no_sanitize_address, no_sanitize_thread)) static bool read_block(
     return false;
   }
   for (size_t i = 0; i < KP_COUNT(peeker->block); i++) {
-    peeker->block[i] = ((const volatile uint64_t *)address)[i];
+    peeker->block[i] = word_at(address + i * sizeof *peeker->block);
   }
   return true;
 }
@@ -59,4 +71,12 @@ bool kp_peek(kp_peeker *peeker, void *to, uintptr_t from, size_t bytes) {
     done += part;
   }
   return true;
+}
+
+uintptr_t kp_peek_word(kp_peeker *peeker, uintptr_t from) {
+  uintptr_t word = 0;
+  if (peeker->may_vanish || from % sizeof word) {
+    return kp_peek(peeker, &word, from, sizeof word) ? word : 0;
+  }
+  return is_readable(peeker, from) ? word_at(from) : 0;
 }

@@ -97,11 +97,10 @@ static uintptr_t saved_value(walker *w, uint8_t base, int32_t offset, uintptr_t 
                              uintptr_t unchanged) {
   const uintptr_t bases[] = {
       [KP_FROM_SP] = w->now.sp, [KP_FROM_FP] = w->now.fp, [KP_FROM_CFA] = cfa};
-  uintptr_t value = base == KP_UNCHANGED ? unchanged : 0;
   if (bases[base]) {
-    kp_peek(&w->stack, &value, bases[base] + (uintptr_t)offset, sizeof value);
+    return kp_peek_word(&w->stack, bases[base] + (uintptr_t)offset);
   }
-  return value;
+  return base == KP_UNCHANGED ? unchanged : 0;
 }
 
 // Moves to the caller. Its pc is 0 if there is none.
@@ -122,7 +121,7 @@ static void step(walker *w, kp_unwind_rule rule) {
 
 static void walk_from(kp_walk *walk, origin from, registers start) {
   walker w = {walk, from, start, {.may_vanish = from == BLOCKED}, {.may_vanish = from == BLOCKED}};
-  kp_peek_trust(&w.stack, &w);
+  kp_peek_trust_stack(&w.stack, &w);
   const kp_module *module = NULL;
   for (size_t i = 0; i < MOST_STEPS && w.now.pc && (from != HERE || walk->count < walk->room);
        i++) {
