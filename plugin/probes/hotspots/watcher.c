@@ -19,6 +19,8 @@
 
 enum {
   LOOKS_PER_SECOND = 100,
+  // A look stops a thread whose core it takes, so looks grow rarer while they find nothing.
+  LONGEST_SLEEP_NS = 50000000,
   // Launchers are seen at every look. The others take turns, so that the cost has a bound.
   OTHERS_PER_LOOK = 4,
   LOOKS_PER_SEARCH = 10, // Or as soon as the number of threads changes.
@@ -98,17 +100,17 @@ static bool read_blocked_registers(int id, uintptr_t *pc, uintptr_t *sp) {
 }
 
 // A thread that is blocked now is charged the time since it was last seen. That is right on
-// average, and never more than it has spent off the CPU.
-static void look_at(kp_sampled_thread *thread) {
+// average, and never more than it has spent off the CPU. Returns whether it has been off it much.
+static bool look_at(kp_sampled_thread *thread) {
   uint64_t cpu_ns;
   if (!kp_sampler_read_cpu(thread->id, &cpu_ns) || cpu_ns < thread->seen_cpu_ns) {
     forget(thread);
-    return;
+    return false;
   }
   uint64_t now = kp_clock_monotonic_ns();
   uint64_t passed_ns = now - thread->seen_ns;
-  thread->unexplained_ns =
-      kp_ticks_between(cpu_ns - thread->seen_cpu_ns, thread->unexplained_ns + passed_ns);
+  uint64_t worked_ns = cpu_ns - thread->seen_cpu_ns;
+  thread->unexplained_ns = kp_ticks_between(worked_ns, thread->unexplained_ns + passed_ns);
   thread->seen_ns = now;
   thread->seen_cpu_ns = cpu_ns;
   uintptr_t pc;
@@ -121,20 +123,24 @@ static void look_at(kp_sampled_thread *thread) {
     thread->unexplained_ns -= ns;
     kp_sampler_charge(thread, &walk, true, ns);
   }
+  return worked_ns < passed_ns - passed_ns / 16;
 }
 
-static void look_at_threads(void) {
+// Returns whether a launcher has been waiting. Other threads may do so all the time.
+static bool look_at_threads(void) {
+  bool has_waited = false;
   size_t others = 0;
   for (size_t i = 0, first = next_other; i < place_count; i++) {
     size_t place = (first + i) % place_count;
     kp_sampled_thread *thread = &kp_sampled_threads[place];
     if (thread->id && kp_sampler_is_launcher(thread->id)) {
-      look_at(thread);
+      has_waited |= look_at(thread);
     } else if (thread->id && others++ < OTHERS_PER_LOOK) {
       look_at(thread);
       next_other = place + 1;
     }
   }
+  return has_waited;
 }
 
 static void stop_sampling(void) {
@@ -146,8 +152,8 @@ static void stop_sampling(void) {
   kp_sampler_stop();
 }
 
-static bool has_work(uint64_t looks, unsigned looks_per_second) {
-  if (KP_PEEK(is_stopped) || (looks % looks_per_second == 0 && kp_helper_threads_are_alone())) {
+static bool has_work(uint64_t looks) {
+  if (KP_PEEK(is_stopped) || (looks % LOOKS_PER_SEARCH == 0 && kp_helper_threads_are_alone())) {
     return false;
   }
   if (!kp_sampler_has_its_signal()) {
@@ -158,25 +164,28 @@ static bool has_work(uint64_t looks, unsigned looks_per_second) {
 }
 
 static void watch(void) {
-  unsigned looks_per_second = KP_MIN(KP_MAX(kp_options.hotspots_hz, 10), LOOKS_PER_SECOND);
+  long shortest_ns = 1000000000L / KP_MIN(KP_MAX(kp_options.hotspots_hz, 20), LOOKS_PER_SECOND);
+  long sleep_ns = shortest_ns;
   nlink_t known_links = 0; // The folder has one for each thread.
   bool has_warned = false;
   for (uint64_t looks = 1;; looks++) {
-    nanosleep(&(struct timespec){.tv_nsec = 1000000000 / (long)looks_per_second}, NULL);
-    if (!has_work(looks, looks_per_second)) {
+    nanosleep(&(struct timespec){.tv_nsec = sleep_ns}, NULL);
+    if (!has_work(looks)) {
       break;
     }
     struct stat tasks = {0};
     stat(TASKS, &tasks);
-    int error =
-        tasks.st_nlink != known_links || looks % LOOKS_PER_SEARCH == 0 ? find_threads(true) : 0;
+    bool has_changed = tasks.st_nlink != known_links;
+    int error = has_changed || looks % LOOKS_PER_SEARCH == 0 ? find_threads(true) : 0;
     known_links = tasks.st_nlink;
     if (error && !has_warned) {
       has_warned = true;
       kp_warn(KP_WARN_HOTSPOTS, "a new thread's stacks cannot be sampled: %s.",
               kp_io_error_text(error));
     }
-    look_at_threads();
+    bool has_waited = look_at_threads();
+    sleep_ns =
+        has_waited || has_changed ? shortest_ns : KP_MIN(sleep_ns + sleep_ns / 4, LONGEST_SLEEP_NS);
   }
   stop_sampling();
 }
