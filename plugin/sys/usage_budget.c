@@ -7,7 +7,7 @@ static uint64_t spent_ticks;
 bool kp_budget_allows(kp_urgency urgency, double cost_ns, uint64_t now) {
   double run_ns = kp_clock_rough_ns(kp_ticks_between(kp_clock_origin_ticks(), now));
   // A little is held back, because the cost of a reading is known only afterwards.
-  double limit_ns = urgency == KP_BUDGET_PRESSING ? 9e6 + 0.009 * run_ns : 3e6 + 0.005 * run_ns;
+  double limit_ns = urgency == KP_BUDGET_PRESSING ? 9e6 + 0.009 * run_ns : 1e6 + 0.002 * run_ns;
   return kp_clock_rough_ns(KP_PEEK(spent_ticks)) + cost_ns <= limit_ns;
 }
 
