@@ -38,8 +38,7 @@ static double least_seconds(int steps) {
 
 // `steps` is the work of each thread. The processor's speed drifts by more than a tool costs, so
 // each round is also set against the bare work.
-static void time_work(bool is_named, int steps) {
-  constexpr int rounds = 100;
+static void time_work(bool is_named, int steps, int rounds) {
   constexpr int launches = 40;
   constexpr int threads = 2;
   const Kokkos::View<double *> sums("sums", 64 * threads);
@@ -65,9 +64,9 @@ static void time_work(bool is_named, int steps) {
 }
 
 int main(int argc, char **argv) {
-  if (argc == 3) {
+  if (argc == 4) {
     Kokkos::initialize();
-    time_work(std::string(argv[1]) == "named", std::stoi(argv[2]));
+    time_work(std::string(argv[1]) == "named", std::stoi(argv[2]), std::stoi(argv[3]));
     const Kokkos::Timer timer;
     Kokkos::finalize();
     std::printf("end %f\n", timer.seconds() * 1e9);
