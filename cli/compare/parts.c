@@ -20,10 +20,8 @@ static void divide_wall(kp_study_run *run) {
   parts[KP_IN_KERNELS] = fmin(fmax(profile->run.kernel_ns, 0) / ranks, useful_ns);
   parts[KP_IN_SERIAL_CODE] = useful_ns - parts[KP_IN_KERNELS];
   if (!kp_profile_has_mpi(profile)) {
-    double excess_ns = 0;
-    KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-      excess_ns = fmax(excess_ns, rank->kernel_ns - profile->run.kernel_ns / ranks);
-    }
+    double most_ns = KP_MOST_OF(kp_rank, kernel_ns, profile->ranks.rows);
+    double excess_ns = fmax(most_ns - profile->run.kernel_ns / ranks, 0);
     // A rank that has ended early has not waited in its host code.
     excess_ns = fmax(excess_ns - (wall_ns - useful_ns), 0);
     parts[KP_IN_SERIAL_CODE] -= fmin(excess_ns, parts[KP_IN_SERIAL_CODE]);

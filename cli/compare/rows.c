@@ -114,10 +114,6 @@ static void set_titles(kp_study *study, kp_sequence rows) {
   }
 }
 
-static double weight_of(const void *row) {
-  return ((const kp_study_row *)row)->weight;
-}
-
 void kp_study_pair_rows(kp_study *study, size_t name_columns) {
   fold_families(study);
   KP_EACH (const kp_setup, setup, study->setups) {
@@ -128,7 +124,7 @@ void kp_study_pair_rows(kp_study *study, size_t name_columns) {
   kp_shorten_names(&study->all.names, &study->memory.arena, name_columns);
   for (const kp_study_table *table = kp_study_tables; table->key; table++) {
     kp_sequence *rows = kp_study_rows(study, table);
-    kp_sequence_sort(rows, weight_of);
+    KP_SORT_BY(kp_study_row, weight, rows);
     set_titles(study, *rows);
   }
 }

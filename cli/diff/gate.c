@@ -30,11 +30,7 @@ double kp_gate_wall_ns(const kp_profile *profile) {
 }
 
 double kp_gate_kernel_ns(const kp_profile *profile) {
-  double most_ns = 0;
-  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    most_ns = fmax(most_ns, rank->kernel_ns);
-  }
-  return most_ns;
+  return fmax(KP_MOST_OF(kp_rank, kernel_ns, profile->ranks.rows), 0);
 }
 
 static bool has_both(const kp_pair *pair) {

@@ -84,69 +84,31 @@ static void put_amounts(kp_table *table, const char *title, kp_figure (*figure)(
   }
 }
 
-static double allocations_of(const kp_profile *profile) {
-  double count = 0;
-  KP_EACH (const kp_space, space, profile->spaces.rows) {
-    count += space->count;
-  }
-  return count;
-}
+typedef struct {
+  amount kernels;
+  double mpi_ns, busy_ns, used_bytes; // The highest of any rank, or of any GPU.
+  double fences, allocations, copies, copied_bytes;
+} totals;
 
-static double copied_bytes_of(const kp_profile *profile) {
-  double bytes = 0;
+static totals totals_of(const kp_profile *profile) {
+  totals all = {
+      .kernels = {kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)},
+      .mpi_ns = KP_MOST_OF(kp_rank, mpi_ns, profile->ranks.rows),
+      .busy_ns = KP_MOST_OF(kp_device, busy_ns, profile->devices.rows),
+      .used_bytes = KP_MOST_OF(kp_device, used_bytes, profile->devices.rows),
+      .fences = KP_SUM_OF(kp_row, metrics[KP_CALLS], profile->rows.fences),
+      .allocations = KP_SUM_OF(kp_space, count, profile->spaces.rows),
+  };
   KP_EACH (const kp_copy, copy, profile->copies.rows) {
-    bytes += kp_copy_is_fill(copy) ? 0 : copy->bytes;
+    all.copies += kp_copy_is_fill(copy) ? 0 : copy->calls;
+    all.copied_bytes += kp_copy_is_fill(copy) ? 0 : copy->bytes;
   }
-  return bytes;
-}
-
-static double copies_of(const kp_profile *profile) {
-  double calls = 0;
-  KP_EACH (const kp_copy, copy, profile->copies.rows) {
-    calls += kp_copy_is_fill(copy) ? 0 : copy->calls;
-  }
-  return calls;
-}
-
-static double fences_of(const kp_profile *profile) {
-  double calls = 0;
-  KP_EACH (const kp_row, row, profile->rows.fences) {
-    calls += row->metrics[KP_CALLS];
-  }
-  return calls;
-}
-
-static amount kernel_time_of(const kp_profile *profile) {
-  return (amount){kp_gate_kernel_ns(profile), kp_text_has_estimates(profile->rows.kernels)};
+  return all;
 }
 
 static void put_exact(kp_table *table, const char *title, kp_figure (*figure)(double), double older,
                       double newer) {
   put_amounts(table, title, figure, (amount){older, false}, (amount){newer, false});
-}
-
-static double most_mpi_ns(const kp_profile *profile) {
-  double most_ns = NAN;
-  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    most_ns = fmax(most_ns, rank->mpi_ns);
-  }
-  return most_ns;
-}
-
-static double most_busy_ns(const kp_profile *profile) {
-  double most_ns = NAN;
-  KP_EACH (const kp_device, device, profile->devices.rows) {
-    most_ns = fmax(most_ns, device->busy_ns);
-  }
-  return most_ns;
-}
-
-static double most_used_bytes(const kp_profile *profile) {
-  double most_bytes = NAN;
-  KP_EACH (const kp_device, device, profile->devices.rows) {
-    most_bytes = fmax(most_bytes, device->used_bytes);
-  }
-  return most_bytes;
 }
 
 static void put_if_known(kp_table *table, const char *title, kp_figure (*figure)(double),
@@ -157,21 +119,22 @@ static void put_if_known(kp_table *table, const char *title, kp_figure (*figure)
 }
 
 static void put_totals(kp_table *table, const kp_profile *was, const kp_profile *is) {
+  totals older = totals_of(was);
+  totals newer = totals_of(is);
   put_exact(table, "wall time", kp_figure_ns, was->run.wall_ns, is->run.wall_ns);
-  put_amounts(table, "time in kernels", kp_figure_ns, kernel_time_of(was), kernel_time_of(is));
+  put_amounts(table, "time in kernels", kp_figure_ns, older.kernels, newer.kernels);
   if (!isnan(was->run.mpi_ns) || !isnan(is->run.mpi_ns)) {
-    put_exact(table, "time in MPI", kp_figure_ns, most_mpi_ns(was), most_mpi_ns(is));
+    put_exact(table, "time in MPI", kp_figure_ns, older.mpi_ns, newer.mpi_ns);
   }
-  put_if_known(table, "GPU busy", kp_figure_ns, most_busy_ns(was), most_busy_ns(is));
+  put_if_known(table, "GPU busy", kp_figure_ns, older.busy_ns, newer.busy_ns);
   put_exact(table, "launches", kp_figure_count, kp_text_launches(was), kp_text_launches(is));
-  put_exact(table, "fences", kp_figure_count, fences_of(was), fences_of(is));
+  put_exact(table, "fences", kp_figure_count, older.fences, newer.fences);
   put_exact(table, "peak memory", kp_figure_bytes, was->run.peak_bytes, is->run.peak_bytes);
   put_exact(table, "peak RSS", kp_figure_bytes, was->run.peak_rss_bytes, is->run.peak_rss_bytes);
-  put_if_known(table, "GPU memory in use", kp_figure_bytes, most_used_bytes(was),
-               most_used_bytes(is));
-  put_exact(table, "allocations", kp_figure_count, allocations_of(was), allocations_of(is));
-  put_exact(table, "deep copies", kp_figure_count, copies_of(was), copies_of(is));
-  put_exact(table, "copied", kp_figure_bytes, copied_bytes_of(was), copied_bytes_of(is));
+  put_if_known(table, "GPU memory in use", kp_figure_bytes, older.used_bytes, newer.used_bytes);
+  put_exact(table, "allocations", kp_figure_count, older.allocations, newer.allocations);
+  put_exact(table, "deep copies", kp_figure_count, older.copies, newer.copies);
+  put_exact(table, "copied", kp_figure_bytes, older.copied_bytes, newer.copied_bytes);
 }
 
 static const char *remark_on(const kp_pair *pair) {

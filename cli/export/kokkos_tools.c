@@ -31,10 +31,6 @@ static double percent(double part_ns, double whole_ns) {
   return whole_ns >= 1 ? 100 * part_ns / whole_ns : 0;
 }
 
-static double total_of(const void *entry) {
-  return ((const timer_entry *)entry)->metrics[KP_TOTAL_NS];
-}
-
 static void gather(kp_list *entries, kp_arena *arena, kp_sequence rows) {
   KP_EACH (const kp_row, row, rows) {
     size_t known = kp_list_count(entries);
@@ -48,20 +44,17 @@ static void gather(kp_list *entries, kp_arena *arena, kp_sequence rows) {
     }
     kp_metrics_merge(entry->metrics, row->metrics);
   }
-  kp_sequence_sort(&entries->rows, total_of);
+  KP_SORT_BY(timer_entry, metrics[KP_TOTAL_NS], &entries->rows);
 }
 
 static timer_view view_of(const kp_profile *profile) {
   timer_view view = {.wall_ns = profile->run.summed_wall_ns, .launches = kp_text_launches(profile)};
   gather(&view.kernels, profile->arena, profile->rows.kernels);
   gather(&view.regions, profile->arena, profile->rows.regions);
-  KP_EACH (const timer_entry, entry, view.kernels.rows) {
-    view.kernel_ns += total_of(entry);
-  }
   // The run's own figure does not count twice what nests or overlaps.
-  if (!isnan(profile->run.kernel_ns)) {
-    view.kernel_ns = profile->run.kernel_ns;
-  }
+  view.kernel_ns = isnan(profile->run.kernel_ns)
+                       ? KP_SUM_OF(timer_entry, metrics[KP_TOTAL_NS], view.kernels.rows)
+                       : profile->run.kernel_ns;
   view.outside_ns = fmax(view.wall_ns - view.kernel_ns, 0);
   view.is_estimated = kp_text_has_estimates(profile->rows.kernels);
   return view;

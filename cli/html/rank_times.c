@@ -52,10 +52,6 @@ static rank_record *record_of(kp_rank_times *times, const kp_rank *rank) {
                      rank->key.wall_ns);
 }
 
-static double ns_of(const void *time) {
-  return ((const named_time *)time)->ns;
-}
-
 static kp_list longest_first(const kp_profile *profile) {
   kp_list sums = {0};
   const kp_sequence tables[] = {profile->rows.kernels, profile->rows.mpi};
@@ -69,7 +65,7 @@ static kp_list longest_first(const kp_profile *profile) {
       }
     }
   }
-  kp_sequence_sort(&sums.rows, ns_of);
+  KP_SORT_BY(named_time, ns, &sums.rows);
   return sums;
 }
 
@@ -150,7 +146,7 @@ void kp_page_put_rank_times(kp_page *page, kp_rank_times *times) {
   if (ranks > 1) {
     add_ranks(&rows, profile, times);
   }
-  kp_sequence_sort(&rows.rows, ns_of);
+  KP_SORT_BY(named_time, ns, &rows.rows);
   size_t shown = 0;
   KP_EACH (named_time, row, rows.rows) {
     if (shown++ < MOST_SHOWN && row->ns >= LEAST_SHARE * profile->run.wall_ns) {

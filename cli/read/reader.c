@@ -161,10 +161,7 @@ static void read_ranks(kp_reader *reader, const json_t *document) {
   if (!profile->ranks.rows.first) {
     kp_reader_fail(reader, NULL, "is empty, in a merged profile");
   }
-  profile->run.summed_wall_ns = 0;
-  KP_EACH (const kp_rank, rank, profile->ranks.rows) {
-    profile->run.summed_wall_ns += rank->key.wall_ns;
-  }
+  profile->run.summed_wall_ns = KP_SUM_OF(kp_rank, key.wall_ns, profile->ranks.rows);
 }
 
 static void read_profile(kp_reader *reader, const json_t *document) {

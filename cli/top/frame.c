@@ -20,10 +20,6 @@ static double total_weight(const void *kernel) {
   return kp_metrics_weight(((const activity *)kernel)->row->metrics);
 }
 
-static double recent_weight(const void *kernel) {
-  return ((const activity *)kernel)->recent_ns;
-}
-
 // A kernel that is new since then is added to it, without calls.
 static const kp_row *as_it_was(kp_profile *earlier, const kp_row *row) {
   return kp_rows_find(&earlier->rows, NULL, row->kind, kp_profile_import_name(earlier, row->name),
@@ -84,7 +80,7 @@ static void write_kernels(kp_out *out, kp_frame *frame, size_t most) {
   bool by_recent = !isnan(frame->recent_wall_ns) && !frame->by_total;
   kp_sequence_sort(&frame->kernels, total_weight);
   if (by_recent) {
-    kp_sequence_sort(&frame->kernels, recent_weight);
+    KP_SORT_BY(activity, recent_ns, &frame->kernels);
   }
   kp_table *table = KP_TABLE(out, by_recent ? "Kernels, by recent time" : "Kernels, by total time");
   while (kp_table_next_pass(table)) {

@@ -1,5 +1,7 @@
 #include "common/base/list.h"
 
+#include <math.h>
+
 #include "common/base/hash.h"
 
 void kp_sequence_append(kp_sequence *sequence, kp_entry *entry) {
@@ -101,4 +103,32 @@ static bool is_heavier(const void *a, const void *b, const void *context) {
 
 void kp_sequence_sort(kp_sequence *sequence, double (*weight)(const void *row)) {
   kp_sequence_sort_by(sequence, is_heavier, &weight);
+}
+
+static double figure_at(const void *row, size_t offset) {
+  return *(const double *)((const char *)row + offset);
+}
+
+static bool is_greater_at(const void *a, const void *b, const void *offset) {
+  return figure_at(a, *(const size_t *)offset) > figure_at(b, *(const size_t *)offset);
+}
+
+void kp_sequence_sort_at(kp_sequence *sequence, size_t offset) {
+  kp_sequence_sort_by(sequence, is_greater_at, &offset);
+}
+
+double kp_sequence_sum_at(kp_sequence sequence, size_t offset) {
+  double sum = 0;
+  for (const kp_entry *entry = sequence.first; entry; entry = entry->next) {
+    sum += figure_at(entry, offset);
+  }
+  return sum;
+}
+
+double kp_sequence_most_at(kp_sequence sequence, size_t offset) {
+  double most = NAN;
+  for (const kp_entry *entry = sequence.first; entry; entry = entry->next) {
+    most = fmax(most, figure_at(entry, offset));
+  }
+  return most;
 }

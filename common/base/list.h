@@ -52,3 +52,12 @@ typedef bool kp_precedes(const void *a, const void *b, const void *context);
 void kp_sequence_sort_by(kp_sequence *sequence, kp_precedes *precedes, const void *context);
 // The same, by falling weight.
 void kp_sequence_sort(kp_sequence *sequence, double (*weight)(const void *row));
+
+// These go by a double that is a `member` of each row. One NaN makes the sum NaN, but the greatest
+// is NaN only if no row has a number.
+#define KP_SORT_BY(type, member, sequence) kp_sequence_sort_at(sequence, offsetof(type, member))
+#define KP_SUM_OF(type, member, sequence) kp_sequence_sum_at(sequence, offsetof(type, member))
+#define KP_MOST_OF(type, member, sequence) kp_sequence_most_at(sequence, offsetof(type, member))
+void kp_sequence_sort_at(kp_sequence *sequence, size_t offset);
+double kp_sequence_sum_at(kp_sequence sequence, size_t offset);
+double kp_sequence_most_at(kp_sequence sequence, size_t offset);

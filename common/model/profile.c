@@ -99,15 +99,6 @@ const char *kp_profile_metadata(const kp_profile *profile, const char *key) {
   return NULL;
 }
 
-static bool is_greater_at(const void *a, const void *b, const void *offset) {
-  size_t at = *(const size_t *)offset;
-  return *(const double *)((const char *)a + at) > *(const double *)((const char *)b + at);
-}
-
-static void sort_by_figure(kp_list *list, size_t offset) {
-  kp_sequence_sort_by(&list->rows, is_greater_at, &offset);
-}
-
 static double grower_weight(const void *row) {
   const kp_grower *grower = row;
   return grower->to_bytes - grower->from_bytes;
@@ -215,9 +206,9 @@ static bool device_precedes(const void *a, const void *b, const void *unused) {
 
 static void order_devices(kp_profile *profile) {
   kp_sequence_sort_by(&profile->devices.rows, device_precedes, NULL);
-  sort_by_figure(&profile->device_work, offsetof(kp_device_work, ns));
-  sort_by_figure(&profile->device_copies, offsetof(kp_device_work, ns));
-  sort_by_figure(&profile->device_idle, offsetof(kp_device_work, ns));
+  KP_SORT_BY(kp_device_work, ns, &profile->device_work.rows);
+  KP_SORT_BY(kp_device_work, ns, &profile->device_copies.rows);
+  KP_SORT_BY(kp_device_work, ns, &profile->device_idle.rows);
   // A library's kernels need short names as much as Kokkos's do.
   KP_EACH (const kp_device_work, work, profile->device_work.rows) {
     kp_profile_name(profile, work->key.name->text)->of_row = true;
@@ -228,19 +219,19 @@ void kp_profile_order(kp_profile *profile) {
   order_devices(profile);
   kp_rows_order(&profile->rows);
   kp_sequence_sort(&profile->ranks.rows, rank_weight);
-  sort_by_figure(&profile->spaces, offsetof(kp_space, peak_bytes));
-  sort_by_figure(&profile->live, offsetof(kp_site, bytes));
-  sort_by_figure(&profile->holders, offsetof(kp_site, bytes));
-  sort_by_figure(&profile->churn, offsetof(kp_churn, bytes));
+  KP_SORT_BY(kp_space, peak_bytes, &profile->spaces.rows);
+  KP_SORT_BY(kp_site, bytes, &profile->live.rows);
+  KP_SORT_BY(kp_site, bytes, &profile->holders.rows);
+  KP_SORT_BY(kp_churn, bytes, &profile->churn.rows);
   kp_sequence_sort(&profile->growth.labels.rows, grower_weight);
-  sort_by_figure(&profile->gaps, offsetof(kp_gap, total_ns));
-  sort_by_figure(&profile->hotspots, offsetof(kp_hotspot, total_ns));
-  sort_by_figure(&profile->first_calls, offsetof(kp_first_call, total_ns));
-  sort_by_figure(&profile->trends, offsetof(kp_trend, total_ns));
+  KP_SORT_BY(kp_gap, total_ns, &profile->gaps.rows);
+  KP_SORT_BY(kp_hotspot, total_ns, &profile->hotspots.rows);
+  KP_SORT_BY(kp_first_call, total_ns, &profile->first_calls.rows);
+  KP_SORT_BY(kp_trend, total_ns, &profile->trends.rows);
   kp_sequence_sort(&profile->phases.rows, phase_weight);
   kp_sequence_sort(&profile->copies.rows, copy_weight);
   kp_sequence_sort(&profile->dual_views.rows, dual_view_weight);
-  sort_by_figure(&profile->marks, offsetof(kp_mark, count));
+  KP_SORT_BY(kp_mark, count, &profile->marks.rows);
   profile->run.partial |= profile->arena->failed;
 }
 

@@ -218,10 +218,7 @@ static void add_regions(builder *b) {
 // Gaps also hold regions, copies, MPI and the tool's work. Where that is little, it is taken from
 // all of them evenly. Otherwise a gap gets only the time that must be its own.
 static double add_gaps(builder *b, double host_ns) {
-  double all_ns = 0;
-  KP_EACH (const kp_gap, gap, b->profile->gaps.rows) {
-    all_ns += gap->total_ns;
-  }
+  double all_ns = KP_SUM_OF(kp_gap, total_ns, b->profile->gaps.rows);
   double foreign_ns = fmax(all_ns - host_ns, 0);
   double placed_ns = 0;
   KP_EACH (const kp_gap, gap, b->profile->gaps.rows) {
@@ -309,10 +306,6 @@ static void add_host_code(builder *b) {
   add_part(b, rest);
 }
 
-static double part_weight(const void *part) {
-  return ((const kp_part *)part)->total_ns;
-}
-
 kp_sequence kp_breakdown_of(const kp_profile *profile) {
   builder b = {.profile = profile,
                .spreads.profile = profile,
@@ -324,6 +317,6 @@ kp_sequence kp_breakdown_of(const kp_profile *profile) {
   add_mpi(&b);
   add_device_work(&b);
   add_host_code(&b);
-  kp_sequence_sort(&b.parts, part_weight);
+  KP_SORT_BY(kp_part, total_ns, &b.parts);
   return b.parts;
 }

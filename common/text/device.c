@@ -50,10 +50,6 @@ static void add_copies(kp_sequence *parts, const kp_profile *profile) {
   }
 }
 
-static double part_weight(const void *part) {
-  return ((const kp_device_part *)part)->ns;
-}
-
 kp_sequence kp_device_parts_of(const kp_profile *profile) {
   kp_sequence parts = {0};
   if (!kp_profile_has_activity(profile)) {
@@ -84,7 +80,7 @@ kp_sequence kp_device_parts_of(const kp_profile *profile) {
                               .calls = work->calls,
                               .host_ns = NAN});
   }
-  kp_sequence_sort(&parts, part_weight);
+  KP_SORT_BY(kp_device_part, ns, &parts);
   return parts;
 }
 
@@ -210,10 +206,7 @@ void kp_text_device(kp_out *out, const kp_profile *profile) {
   kp_activity_totals totals = kp_activity_totals_of(profile);
   kp_sequence parts = kp_device_parts_of(profile);
   kp_text_device_parts(out, profile, parts, MOST_PARTS);
-  double all_ns = 0;
-  KP_EACH (const kp_device_part, part, parts) {
-    all_ns += part->ns;
-  }
+  double all_ns = KP_SUM_OF(kp_device_part, ns, parts);
   if (totals.busy_ns > 0 && all_ns > 1.02 * totals.busy_ns && !kp_run_has_window(&profile->run)) {
     kp_sentence(out, 2, "Streams ran these side by side, so they add up to %s%% of the busy time.",
                 kp_figure_percent(all_ns, totals.busy_ns).text);

@@ -59,11 +59,7 @@ bool kp_text_has_estimates(kp_sequence rows) {
 }
 
 double kp_text_launches(const kp_profile *profile) {
-  double launches = 0;
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    launches += row->metrics[KP_CALLS];
-  }
-  return launches;
+  return KP_SUM_OF(kp_row, metrics[KP_CALLS], profile->rows.kernels);
 }
 
 kp_figure kp_text_metric(const double *metrics, kp_metric metric) {
@@ -108,10 +104,8 @@ void kp_text_put_kind_and_device(kp_table *table, bool shown, const kp_row *row)
 }
 
 size_t kp_text_name_columns(const kp_out *out, const kp_profile *profile) {
-  double calls = 1000; // As wide as the column's title.
-  KP_EACH (const kp_row, row, profile->rows.kernels) {
-    calls = fmax(calls, row->metrics[KP_CALLS]);
-  }
+  // At least as wide as the column's title.
+  double calls = fmax(KP_MOST_OF(kp_row, metrics[KP_CALLS], profile->rows.kernels), 1000);
   size_t taken = FIXED_COLUMNS + device_columns(profile) + strlen(kp_figure_count(calls).text);
   taken = kp_text_has_ranks(profile) ? KP_MAX(taken, SPREAD_COLUMNS) : taken;
   taken += kp_text_has_estimates(profile->rows.kernels) ? ESTIMATE_COLUMNS : 0;

@@ -22,10 +22,7 @@ void kp_text_put_path(kp_table *table, bool shown, const kp_path *path) {
 }
 
 double kp_text_mpi_aside_ns(const kp_profile *profile) {
-  double ns = -profile->run.mpi_ns;
-  KP_EACH (const kp_row, row, profile->rows.mpi) {
-    ns += row->metrics[KP_TOTAL_NS];
-  }
+  double ns = KP_SUM_OF(kp_row, metrics[KP_TOTAL_NS], profile->rows.mpi) - profile->run.mpi_ns;
   return ns >= profile->run.summed_wall_ns / 10 ? ns : 0;
 }
 

@@ -80,10 +80,6 @@ static const kp_path *place_of(const kp_profile *profile, const kp_rank *rank) {
   return standing_of(profile, rank) == IS_DONE ? NULL : rank->in_flight;
 }
 
-static double size_of(const void *ranks) {
-  return ((const group *)ranks)->count;
-}
-
 static void put_group(kp_out *out, const kp_profile *profile, const group *ranks) {
   kp_out_format(out, "%srank%s ", out->used ? "; " : "", kp_plural(ranks->count));
   rank_list list = {.text = out};
@@ -115,7 +111,7 @@ static void put_groups(kp_out *out, const kp_profile *profile) {
     }
     is_known |= rank->in_flight != NULL;
   }
-  kp_sequence_sort(&groups.rows, size_of);
+  KP_SORT_BY(group, count, &groups.rows);
   size_t place = 0;
   KP_EACH (const group, ranks, groups.rows) {
     if (is_known && (place < GROUPS_AT_EACH_END || groups.count - place <= GROUPS_AT_EACH_END)) {
