@@ -40,9 +40,8 @@ static void put_line(kp_csv *csv, const kp_study *study, const kp_study_run *run
     kp_csv_text(csv, "device", kp_name_text(own->device));
     kp_csv_path(csv, "path", own->path);
     kp_csv_number(csv, "", "calls", own->metrics[KP_CALLS]);
-    kp_csv_number(
-        csv, "", "ranks_mean_ns",
-        round(kp_metrics_total_ns(own->metrics) / (double)kp_profile_rank_count(run->profile)));
+    kp_csv_number(csv, "", "ranks_mean_ns",
+                  round(kp_metrics_total_ns(own->metrics) / kp_profile_ranks(run->profile)));
   }
   for (kp_wall_part part = 0; !table && part < KP_WALL_PARTS; part++) {
     kp_csv_number(csv, "", part_keys[part], round(run->parts_ns[part]));

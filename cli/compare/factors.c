@@ -109,7 +109,7 @@ static void put_value(kp_out *out, const kp_study *study, const kp_factor *facto
     kp_out_text(out, text && *text ? text : "(no label)");
     break;
   case KP_BY_VARIABLE:
-    text = kp_run_variable(run, factor->name);
+    text = kp_settings_value(&run->profile->run.environment, factor->name);
     kp_out_format(out, "%s%s%s", factor->name, text ? "=" : " unset", text ? text : "");
     break;
   case KP_BY_COMMAND:

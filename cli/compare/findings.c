@@ -32,7 +32,7 @@ static void put_quoted(kp_out *out, const char *before, const char *name) {
 }
 
 static double per_rank(const kp_study_run *run, double sum) {
-  return sum / fmax((double)kp_profile_rank_count(run->profile), 1);
+  return sum / kp_profile_ranks(run->profile);
 }
 
 static double calls_of(const kp_setup *setup, const kp_study_row *kernel) {
@@ -112,8 +112,7 @@ static void explain_mpi(kp_out *out, const kp_study *study, const kp_study_run *
   KP_EACH (const kp_study_row, call, study->all.rows.mpi) {
     double spread[KP_SPREAD_COUNT] = {0};
     if (call->of_run[run->index]) {
-      kp_spread_over_all(spread, call->of_run[run->index],
-                         (double)kp_profile_rank_count(run->profile));
+      kp_spread_over_all(spread, call->of_run[run->index], kp_profile_ranks(run->profile));
     }
     longest = spread[KP_SPREAD_MIN] > longest_ns ? call : longest;
     longest_ns = fmax(longest_ns, spread[KP_SPREAD_MIN]);

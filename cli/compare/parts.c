@@ -7,7 +7,7 @@
 // less the mean. Without it, only the ranks' times in kernels show any.
 static void divide_wall(kp_study_run *run) {
   const kp_profile *profile = run->profile;
-  double ranks = fmax((double)kp_profile_rank_count(profile), 1);
+  double ranks = kp_profile_ranks(profile);
   double wall_ns = profile->run.wall_ns;
   double useful_ns = profile->run.summed_wall_ns / ranks;
   double *parts = run->parts_ns;

@@ -23,7 +23,6 @@ static kp_study_row *add_row(kp_study *study, kp_sequence *rows, const kp_row *f
   added->row.path = kp_profile_import_path(&study->all, first->path);
   added->of_run = kp_study_alloc(study, study->run_count, sizeof(kp_row *));
   added->part_ns = kp_study_alloc(study, study->run_count, sizeof *added->part_ns);
-  added->entry.next = NULL;
   kp_sequence_append(rows, &added->entry);
   return added;
 }

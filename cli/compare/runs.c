@@ -88,8 +88,7 @@ static bool may_join(gatherer *g, const gathered_run *run, const kp_profile *fil
     return false;
   }
   KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    if ((double)kp_profile_rank_count(&run->merged) == ours->world_size ||
-        find_rank(g, run, rank)->path) {
+    if (kp_profile_ranks(&run->merged) == ours->world_size || find_rank(g, run, rank)->path) {
       return false;
     }
   }
@@ -177,7 +176,7 @@ static void name_run(kp_study *study, gathered_run *run) {
 }
 
 static double threads_of(const kp_study_run *run) {
-  const char *asked = kp_run_variable(run, "KOKKOS_NUM_THREADS");
+  const char *asked = kp_settings_value(&run->profile->run.environment, "KOKKOS_NUM_THREADS");
   double threads = run->profile->run.openmp_threads;
   return threads >= 1 ? threads : fmax(asked ? (double)strtol(asked, NULL, 10) : 1, 1);
 }

@@ -29,12 +29,3 @@ void kp_study_remark(kp_study *study, kp_sequence *remarks, const char *topic, c
   *remark = (kp_remark){.topic = topic, .text = kp_study_keep(study, text)};
   kp_sequence_append(remarks, &remark->entry);
 }
-
-const char *kp_run_variable(const kp_study_run *run, const char *name) {
-  KP_EACH (const kp_setting, setting, run->profile->run.environment.rows) {
-    if (strcmp(setting->key.name->text, name) == 0) {
-      return kp_name_text(setting->value);
-    }
-  }
-  return NULL;
-}

@@ -122,5 +122,3 @@ static inline double kp_setup_cores(const kp_setup *setup) {
 void kp_marks_write(kp_out *out, unsigned marks);
 // The same in sentences.
 void kp_marks_explain(kp_out *out, const kp_study_run *run);
-// The value of a variable of the run's environment, or NULL.
-const char *kp_run_variable(const kp_study_run *run, const char *name);

@@ -14,18 +14,14 @@ static const double BUCKET_WIDTH = 0.125;
 // What a busy sibling thread of the core, or a lower clock, can do to a call.
 static const double MOST_MACHINE_FACTOR = 3;
 
-static double rank_count(const kp_profile *profile) {
-  return fmax((double)kp_profile_rank_count(profile), 1);
-}
-
 double kp_gate_waited_ns(const kp_profile *profile) {
-  return fmax(profile->run.runqueue_ns, 0) / rank_count(profile);
+  return fmax(profile->run.runqueue_ns, 0) / kp_profile_ranks(profile);
 }
 
 double kp_gate_wall_ns(const kp_profile *profile) {
   const kp_run *run = &profile->run;
   // The tool's time on other threads overlaps the main thread's, by how much is not known.
-  double own_ns = run->threads > 1 ? 0 : fmax(run->overhead_ns, 0) / rank_count(profile);
+  double own_ns = run->threads > 1 ? 0 : fmax(run->overhead_ns, 0) / kp_profile_ranks(profile);
   return fmax(run->wall_ns - own_ns, 0);
 }
 

@@ -21,12 +21,7 @@ static void put_part(kp_page *page, const kp_device_part *part, double bytes) {
 static void put_work(kp_page *page, const char *key, kp_sequence rows) {
   kp_json_open(&page->json, key, '[');
   KP_EACH (const kp_device_work, work, rows) {
-    kp_device_part part = {.name = work->key.name,
-                           .kind = work->key.kind->text,
-                           .path = work->key.path,
-                           .ns = work->ns,
-                           .calls = work->calls,
-                           .host_ns = NAN};
+    kp_device_part part = kp_device_part_of(work);
     put_part(page, &part, work->bytes);
   }
   kp_json_close(&page->json, ']');

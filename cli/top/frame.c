@@ -57,7 +57,7 @@ static void put_kernel(kp_table *table, const kp_frame *frame, const activity *k
                        bool namesakes, bool margins) {
   const kp_profile *profile = frame->now;
   const double *metrics = kernel->row->metrics;
-  double recent_s = frame->recent_wall_ns / 1e9 / (double)kp_profile_rank_count(profile);
+  double recent_s = frame->recent_wall_ns / 1e9 / kp_profile_ranks(profile);
   kp_table_row(table, 0, kernel->row->name->brief);
   kp_table_words(table, "kind", kp_shown_if(namesakes), kp_kind_name(kernel->row->kind));
   kp_table_words(table, "device", kp_shown_if(devices), kp_name_text(kernel->row->device));
@@ -132,7 +132,7 @@ static void write_status(kp_out *out, const kp_frame *frame) {
   kp_out_format(&text, "Written %s s ago.",
                 kp_figure_fixed(kp_follower_age_ns(follower) / 1e9, 0).text);
   if (!isnan(frame->recent_wall_ns)) {
-    double ranks = (double)kp_profile_rank_count(frame->now);
+    double ranks = kp_profile_ranks(frame->now);
     kp_out_format(&text, " Recent is the last %s.",
                   kp_figure_ns(frame->recent_wall_ns / ranks).text);
   }

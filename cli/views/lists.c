@@ -191,7 +191,7 @@ static bool has_no_match(const void *row, const void *selection) {
 static bool write_mpi(kp_out *out, kp_profile *profile, const kp_selection *selection) {
   kp_sequence *calls = &profile->rows.mpi;
   kp_sequence_remove(calls, has_no_match, selection);
-  spread_ranks = (double)kp_profile_rank_count(profile);
+  spread_ranks = kp_profile_ranks(profile);
   kp_sort(calls, mpi_keys, selection->sort);
   kp_text_mpi(out, profile, kp_display_most_rows(out, SIZE_MAX));
   return calls->first && !isnan(profile->run.mpi_ns);

@@ -129,7 +129,7 @@ void kp_profile_use_device_times(kp_profile *profile) {
   }
   profile->run.kernel_ns = fmax(profile->run.kernel_ns + change_ns, 0);
   KP_EACH (kp_rank, rank, profile->ranks.rows) {
-    rank->kernel_ns = profile->run.kernel_ns / (double)kp_profile_rank_count(profile);
+    rank->kernel_ns = profile->run.kernel_ns / kp_profile_ranks(profile);
   }
   kp_rows_order(&profile->rows);
 }

@@ -13,7 +13,7 @@ kp_balance kp_balance_of(const kp_profile *profile) {
   kp_balance balance = {0};
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     double useful_ns = fmax(rank->key.wall_ns - rank->mpi_ns, 0);
-    balance.mean_useful_ns += useful_ns / (double)kp_profile_rank_count(profile);
+    balance.mean_useful_ns += useful_ns / kp_profile_ranks(profile);
     if (!balance.busiest || useful_ns > balance.most_useful_ns) {
       balance.busiest = rank;
       balance.most_useful_ns = useful_ns;
@@ -30,7 +30,7 @@ static double excess_of(const kp_profile *profile, const kp_row *row, double ran
                         kp_spread_field likely) {
   const double *own = row->metrics + KP_SPREAD;
   double whole[KP_SPREAD_COUNT];
-  kp_spread_over_all(whole, row, (double)kp_profile_rank_count(profile));
+  kp_spread_over_all(whole, row, kp_profile_ranks(profile));
   double ns = own[KP_SPREAD_MIN_RANK] == rank ? own[KP_SPREAD_MIN] : whole[likely];
   ns = own[KP_SPREAD_MAX_RANK] == rank ? own[KP_SPREAD_MAX] : ns;
   // A row that only another rank has is surely not this one's.

@@ -83,7 +83,7 @@ static kp_name *without_number(kp_profile *profile, const kp_name *device) {
 static void join(kp_profile *profile) {
   kp_rows *rows = &profile->rows;
   kp_rows joined = {.arena = profile->arena, .devices_are_joined = true};
-  kp_merge_rows(profile, &joined, rows, without_number);
+  kp_merge_rows(profile, &joined, rows, without_number, NULL);
   if (profile->arena->failed) {
     return;
   }

@@ -4,8 +4,8 @@
 
 #include <signal.h>
 
-kp_row *kp_merge_row_at(kp_profile *profile, kp_rows *into, kp_row *parent, const kp_row *row,
-                        kp_name *device, const kp_path *path) {
+kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *parent, const kp_row *row,
+                     kp_name *device, const kp_path *path) {
   kp_row *merged = kp_rows_find_on_path(into, parent, row->kind,
                                         kp_profile_import_name(profile, row->name), device, path);
   if (merged) {
@@ -15,12 +15,6 @@ kp_row *kp_merge_row_at(kp_profile *profile, kp_rows *into, kp_row *parent, cons
     }
   }
   return merged;
-}
-
-kp_row *kp_merge_row(kp_profile *profile, kp_rows *into, kp_row *last, const kp_row *row,
-                     kp_name *device) {
-  return kp_merge_row_at(profile, into, kp_rows_parent_after(last, row->depth), row, device,
-                         kp_profile_import_path(profile, row->path));
 }
 
 void kp_import_in_flight(kp_profile *into, const kp_run *from) {
@@ -33,10 +27,16 @@ void kp_import_in_flight(kp_profile *into, const kp_run *from) {
 }
 
 void kp_merge_rows(kp_profile *profile, kp_rows *into, const kp_rows *from,
-                   kp_name *(*device_in)(kp_profile *profile, const kp_name *device)) {
+                   kp_name *(*device_in)(kp_profile *profile, const kp_name *device),
+                   kp_spread_sums *spreads) {
   kp_row *last = &into->root;
   for (const kp_row *row = &from->root; last && (row = kp_rows_next(from, row));) {
-    last = kp_merge_row(profile, into, last, row, device_in(profile, row->device));
+    kp_name *device = device_in(profile, row->device);
+    last = kp_merge_row(profile, into, kp_rows_parent_after(last, row->depth), row, device,
+                        kp_profile_import_path(profile, row->path));
+    if (last && spreads) {
+      kp_spread_sums_add(spreads, last->metrics + KP_SPREAD, row->metrics + KP_SPREAD);
+    }
   }
 }
 
@@ -168,7 +168,7 @@ static void merge_run(kp_profile *into, const kp_profile *from) {
 }
 
 void kp_profile_merge(kp_profile *into, const kp_profile *from) {
-  kp_merge_rows(into, &into->rows, &from->rows, kp_profile_import_name);
+  kp_merge_rows(into, &into->rows, &from->rows, kp_profile_import_name, NULL);
   merge_run(into, from);
   add_all(into, &into->ranks, &kp_rank_layout, &from->ranks);
   KP_EACH (const kp_space, space, from->spaces.rows) {

@@ -90,10 +90,10 @@ void kp_profile_warn(kp_profile *profile, const char *code, const char *message,
   }
 }
 
-const char *kp_profile_metadata(const kp_profile *profile, const char *key) {
-  KP_EACH (const kp_setting, setting, profile->run.metadata.rows) {
-    if (strcmp(setting->key.name->text, key) == 0) {
-      return setting->value->text;
+const char *kp_settings_value(const kp_list *settings, const char *name) {
+  KP_EACH (const kp_setting, setting, settings->rows) {
+    if (strcmp(setting->key.name->text, name) == 0) {
+      return kp_name_text(setting->value);
     }
   }
   return NULL;

@@ -339,6 +339,11 @@ static inline size_t kp_profile_rank_count(const kp_profile *profile) {
   return kp_list_count(&profile->ranks);
 }
 
+// The same as a figure, and never 0, so that it can divide a sum over the ranks.
+static inline double kp_profile_ranks(const kp_profile *profile) {
+  return (double)KP_MAX(kp_profile_rank_count(profile), 1);
+}
+
 // `text` must outlive the profile.
 static inline kp_name *kp_profile_name(kp_profile *profile, const char *text) {
   return kp_names_keep(&profile->names, profile->arena, text);
@@ -377,8 +382,8 @@ void kp_profile_add_phase(kp_profile *profile, const char *name, bool is_region,
 void kp_profile_warn(kp_profile *profile, const char *code, const char *message, bool apart,
                      double count);
 
-// The value of what Kokkos declared under `key`, or NULL.
-const char *kp_profile_metadata(const kp_profile *profile, const char *key);
+// The value under `name` in a run's environment or metadata, or NULL.
+const char *kp_settings_value(const kp_list *settings, const char *name);
 
 // Once all that one process has recorded is in: what needs the whole, then the next two.
 void kp_profile_complete(kp_profile *profile);

@@ -23,8 +23,8 @@ typedef struct {
 
 static kp_row *add_row(const narrowing *n, kp_row *parent, const kp_row *row, const kp_path *path) {
   kp_profile *into = n->into;
-  return kp_merge_row_at(into, &into->rows, parent, row, kp_profile_import_name(into, row->device),
-                         path);
+  return kp_merge_row(into, &into->rows, parent, row, kp_profile_import_name(into, row->device),
+                      path);
 }
 
 static void take_tree(const narrowing *n, kp_list *copies) {

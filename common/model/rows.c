@@ -107,7 +107,7 @@ kp_row *kp_rows_parent_after(kp_row *last, uint32_t depth) {
   return depth ? last : NULL;
 }
 
-static double weight_of(const void *row) {
+double kp_row_weight(const void *row) {
   return kp_metrics_weight(((const kp_row *)row)->metrics);
 }
 
@@ -139,12 +139,14 @@ static void settle_self_time(const kp_rows *rows, kp_row *row) {
   }
 }
 
-// Calls `enter` for each row of the tree before those below it, and `leave` after them.
+// Calls `enter`, if any, for each row of the tree before those below it, and `leave` after them.
 static void walk_tree(kp_rows *rows, void (*enter)(kp_rows *, kp_row *),
                       void (*leave)(kp_rows *, kp_row *)) {
   kp_row *row = (kp_row *)rows->root.children.first;
   while (row) {
-    enter(rows, row);
+    if (enter) {
+      enter(rows, row);
+    }
     if (row->children.first) {
       row = (kp_row *)row->children.first;
       continue;
@@ -156,10 +158,6 @@ static void walk_tree(kp_rows *rows, void (*enter)(kp_rows *, kp_row *),
     }
     row = (kp_row *)row->entry.next;
   }
-}
-
-static void pass_by(kp_rows *rows, kp_row *row) {
-  (void)rows, (void)row;
 }
 
 // One estimate is no reason to lower another.
@@ -196,7 +194,7 @@ static void widen_margins(kp_sequence flat_rows) {
 
 bool kp_rows_fit_estimates(kp_rows *rows) {
   bool has_cut = false;
-  walk_tree(rows, pass_by, raise_to_children);
+  walk_tree(rows, NULL, raise_to_children);
   for (kp_row *row = kp_tree_next(&rows->root); row; row = kp_tree_next(row)) {
     double estimated_ns = 0;
     KP_EACH (const kp_row, child, row->children) {
@@ -329,14 +327,14 @@ void kp_rows_remove_uncalled(kp_rows *rows) {
 }
 
 void kp_rows_order(kp_rows *rows) {
-  kp_sequence_sort(&rows->root.children, weight_of);
+  kp_sequence_sort(&rows->root.children, kp_row_weight);
   for (size_t i = 0; i < KP_FLAT_TABLES; i++) {
-    kp_sequence_sort(kp_rows_table(rows, i), weight_of);
+    kp_sequence_sort(kp_rows_table(rows, i), kp_row_weight);
   }
   uint32_t id = 0;
   for (kp_row *row = kp_rows_next(rows, &rows->root); row; row = kp_rows_next(rows, row)) {
     kp_metrics_derive(row->metrics, &row->histogram);
-    kp_sequence_sort(&row->children, weight_of);
+    kp_sequence_sort(&row->children, kp_row_weight);
     row->id = id++;
     if (row->parent && !row->flat) {
       row->flat = look_up(rows, NULL, row->kind, row->name, row->device, NULL);

@@ -79,6 +79,8 @@ void kp_rows_remove_uncalled(kp_rows *rows);
 // Gives the regions of a complete tree, and their flat rows, the KP_KERNEL_NS that they lack.
 void kp_rows_derive_kernel_time(kp_rows *rows);
 
+// kp_metrics_weight of a kp_row, for kp_sequence_sort.
+double kp_row_weight(const void *row);
 // Once the figures are whole: the derived statistics, and order by weight.
 void kp_rows_order(kp_rows *rows);
 

@@ -68,13 +68,7 @@ void kp_fold_rows(kp_profile *folded, const kp_rows *members) {
   kp_rows *rows = &folded->rows;
   *rows = (kp_rows){.arena = folded->arena, .devices_are_joined = members->devices_are_joined};
   kp_spread_sums spreads = {.profile = folded};
-  kp_row *last = &rows->root;
-  for (const kp_row *row = &members->root; last && (row = kp_rows_next(members, row));) {
-    last = kp_merge_row(folded, rows, last, row, kp_profile_import_name(folded, row->device));
-    if (last) {
-      kp_spread_sums_add(&spreads, last->metrics + KP_SPREAD, row->metrics + KP_SPREAD);
-    }
-  }
+  kp_merge_rows(folded, rows, members, kp_profile_import_name, &spreads);
   kp_spread_sums_settle(&spreads);
   kp_rows_order(rows); // It leads the tree's rows to their flat ones.
   count_nested_once(folded);

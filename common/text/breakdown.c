@@ -90,10 +90,6 @@ static void sum_tree(builder *b) {
   kp_spread_sums_settle(&b->spreads);
 }
 
-static double row_weight(const void *row) {
-  return kp_metrics_weight(((const kp_row *)row)->metrics);
-}
-
 // As a ranking groups them.
 static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
   kp_sequence rows = {0};
@@ -106,11 +102,10 @@ static void add_flat_rows(builder *b, const kp_list *sums, kp_part_kind kind) {
       }
       row->metrics[KP_TOTAL_NS] = s->total_ns;
       row->metrics[KP_CALLS] = s->calls;
-      row->entry.next = NULL;
       kp_sequence_append(&rows, &row->entry);
     }
   }
-  kp_sequence_sort(&rows, row_weight);
+  kp_sequence_sort(&rows, kp_row_weight);
   kp_ranking ranking = kp_ranking_over_ranks(b->profile, rows);
   for (kp_ranked next; kp_ranking_next(&ranking, &next);) {
     const double *metrics = next.group.metrics;

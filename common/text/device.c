@@ -72,13 +72,7 @@ kp_sequence kp_device_parts_of(const kp_profile *profile) {
   }
   add_copies(&parts, profile);
   KP_EACH (const kp_device_work, work, profile->device_work.rows) {
-    add_part(&parts, profile->arena,
-             (kp_device_part){.name = work->key.name,
-                              .kind = work->key.kind->text,
-                              .path = work->key.path,
-                              .ns = work->ns,
-                              .calls = work->calls,
-                              .host_ns = NAN});
+    add_part(&parts, profile->arena, kp_device_part_of(work));
   }
   KP_SORT_BY(kp_device_part, ns, &parts);
   return parts;

@@ -16,6 +16,15 @@ typedef struct {
   double idle_ns; // As from kp_launch_bound_ns.
 } kp_device_part;
 
+static inline kp_device_part kp_device_part_of(const kp_device_work *work) {
+  return (kp_device_part){.name = work->key.name,
+                          .kind = work->key.kind->text,
+                          .path = work->key.path,
+                          .ns = work->ns,
+                          .calls = work->calls,
+                          .host_ns = NAN};
+}
+
 // The longest first. They take the profile's memory.
 kp_sequence kp_device_parts_of(const kp_profile *profile);
 

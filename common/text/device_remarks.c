@@ -15,7 +15,7 @@ bool kp_text_device_times(kp_out *out, const kp_profile *profile) {
   if (totals.gpus == 0) {
     return false;
   }
-  double ranks = fmax((double)kp_profile_rank_count(profile), 1);
+  double ranks = kp_profile_ranks(profile);
   double wall_ns = profile->run.summed_wall_ns / ranks;
   double span_ns = totals.span_ns / totals.gpus;
   double busy_ns = totals.busy_ns / totals.gpus;
@@ -58,7 +58,7 @@ void kp_text_records(kp_out *out, const kp_profile *profile) {
     return;
   }
   const kp_run *run = &profile->run;
-  double ranks = (double)kp_profile_rank_count(profile);
+  double ranks = kp_profile_ranks(profile);
   double recorded_ranks = kp_activity_totals_of(profile).ranks;
   if (recorded_ranks == 0 && !kp_rows_show_metric(&profile->rows, KP_DEVICE_NS, KP_TO_JSON)) {
     kp_out_text(out, "There is no timed record from a GPU.");

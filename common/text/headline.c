@@ -46,14 +46,14 @@ static void put_devices(kp_out *out, const kp_profile *profile) {
 static void write_title(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   KP_LOCAL_OUT(setting, 256);
-  const char *version = kp_profile_metadata(profile, "Kokkos Version");
+  const char *version = kp_settings_value(&profile->run.metadata, "Kokkos Version");
   if (version) {
     kp_out_text(&setting, "Kokkos ");
     kp_escape_within(&setting, version, 12);
     kp_out_text(&setting, ", ");
   }
   put_devices(&setting, profile);
-  double ranks = (double)kp_profile_rank_count(profile);
+  double ranks = kp_profile_ranks(profile);
   if (ranks > 1) {
     kp_out_text(&setting, kp_figure_count(ranks).text);
     if (run->world_size > ranks) {
@@ -90,7 +90,7 @@ static void write_title(kp_out *out, const kp_profile *profile) {
 static void put_times(kp_out *out, const kp_profile *profile) {
   const kp_run *run = &profile->run;
   bool estimated = kp_text_has_estimates(profile->rows.kernels);
-  double ranks = fmax((double)kp_profile_rank_count(profile), 1);
+  double ranks = kp_profile_ranks(profile);
   double wall_ns = run->summed_wall_ns / ranks;
   double kernel_ns = run->kernel_ns / ranks;
   kp_out_format(out, "%s %s%s %s %s (%s%%", ranks > 1 ? "Mean wall" : "Wall",
@@ -240,7 +240,7 @@ static double mean_kernel_margin_ns(const kp_profile *profile) {
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     squares += fmax(row->metrics[KP_MARGIN_SQUARED], 0);
   }
-  return sqrt(squares) / fmax((double)kp_profile_rank_count(profile), 1);
+  return sqrt(squares) / kp_profile_ranks(profile);
 }
 
 static void caveat_on_sampling(kp_out *out, const kp_profile *profile) {
@@ -299,7 +299,7 @@ static void caveat_on_graphs(kp_out *out, const kp_profile *profile) {
 
 static void caveat_on_lambdas(kp_out *out, const kp_profile *profile) {
   KP_EACH (const kp_row, row, profile->rows.kernels) {
-    if (!out->used && row->metrics[KP_CALLS] > (double)kp_profile_rank_count(profile) &&
+    if (!out->used && row->metrics[KP_CALLS] > kp_profile_ranks(profile) &&
         kp_text_matters(profile, row->metrics[KP_TOTAL_NS]) &&
         kp_name_may_be_several_lambdas(row->name->text)) {
       kp_out_text(out, "Unnamed lambdas of one function may share a row. Give them labels, or run "

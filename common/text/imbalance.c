@@ -47,8 +47,7 @@ static kp_balance balance_of_gpus(const kp_profile *profile) {
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     balance.busiest = rank->key.rank == busiest ? rank : balance.busiest;
   }
-  bool has_one_each =
-      totals.gpus == totals.ranks && totals.ranks == (double)kp_profile_rank_count(profile);
+  bool has_one_each = totals.gpus == totals.ranks && totals.ranks == kp_profile_ranks(profile);
   return has_one_each && balance.busiest ? balance : (kp_balance){0};
 }
 
@@ -57,8 +56,7 @@ static kp_balance balance_of_kernels(const kp_profile *profile) {
   if (kp_profile_has_activity(profile) && profile->run.launch_times) {
     return balance_of_gpus(profile);
   }
-  kp_balance balance = {.mean_useful_ns =
-                            profile->run.kernel_ns / (double)kp_profile_rank_count(profile)};
+  kp_balance balance = {.mean_useful_ns = profile->run.kernel_ns / kp_profile_ranks(profile)};
   KP_EACH (const kp_rank, rank, profile->ranks.rows) {
     if (!profile->run.launch_times && rank->kernel_ns > balance.most_useful_ns) {
       balance.busiest = rank;
@@ -72,7 +70,7 @@ static bool is_uneven(const kp_profile *profile, kp_balance balance) {
   // The trace is rank 0's work, but not the program's.
   double tools_ns =
       balance.busiest && balance.busiest->key.rank == 0 && !isnan(balance.busiest->mpi_ns)
-          ? fmax(profile->run.overhead_ns, 0) * (1 - 1 / (double)kp_profile_rank_count(profile))
+          ? fmax(profile->run.overhead_ns, 0) * (1 - 1 / kp_profile_ranks(profile))
           : 0;
   return can_be_judged(profile) &&
          matters(profile, balance.most_useful_ns - balance.mean_useful_ns - tools_ns, 0.1);
@@ -110,9 +108,9 @@ double kp_text_waiting_ns(const kp_profile *profile) {
     return profile->run.mpi_ns;
   }
   kp_balance balance = uneven_work(profile);
-  return balance.busiest ? (balance.most_useful_ns - balance.mean_useful_ns) *
-                               (double)kp_profile_rank_count(profile)
-                         : 0;
+  return balance.busiest
+             ? (balance.most_useful_ns - balance.mean_useful_ns) * kp_profile_ranks(profile)
+             : 0;
 }
 
 static void put_call(kp_out *out, const kp_row *call) {
@@ -152,14 +150,14 @@ double kp_text_imbalance(kp_out *out, const kp_profile *profile) {
   }
   kp_out_format(out, ". Even work would save up to %s.",
                 kp_figure_about(kp_figure_ns(excess_ns), estimated).text);
-  return excess_ns * (double)kp_profile_rank_count(profile);
+  return excess_ns * kp_profile_ranks(profile);
 }
 
 // A rank that waits for a core in MPI stays there longer, and one that waits outside keeps its
 // partner there. Whether that could be half of what the job seems to lose to communication.
 static bool cores_explain_mpi(const kp_profile *profile) {
   const kp_run *run = &profile->run;
-  double waited_ns = run->runqueue_ns / (double)kp_profile_rank_count(profile);
+  double waited_ns = run->runqueue_ns / kp_profile_ranks(profile);
   return matters(profile, waited_ns, 0.05) &&
          2 * waited_ns >= (run->wall_ns - kp_balance_of(profile).most_useful_ns) / 2;
 }
@@ -174,7 +172,7 @@ double kp_text_communication(kp_out *out, const kp_profile *profile) {
   double most_ns = -1;
   KP_EACH (const kp_row, row, profile->rows.mpi) {
     double spread[KP_SPREAD_COUNT];
-    kp_spread_over_all(spread, row, (double)kp_profile_rank_count(profile));
+    kp_spread_over_all(spread, row, kp_profile_ranks(profile));
     double ns =
         spread[spread[KP_SPREAD_MAX_RANK] == busiest->key.rank ? KP_SPREAD_MAX : KP_SPREAD_MIN];
     longest = ns > most_ns ? row : longest;
@@ -187,7 +185,7 @@ double kp_text_communication(kp_out *out, const kp_profile *profile) {
     put_call(out, longest);
     kp_out_text(out, ". Look for many small messages, or ranks that take turns being late.");
   }
-  return busiest->mpi_ns * (double)kp_profile_rank_count(profile);
+  return busiest->mpi_ns * kp_profile_ranks(profile);
 }
 
 void kp_text_efficiency(kp_out *out, const kp_profile *profile) {

@@ -46,7 +46,7 @@ bool kp_text_fences_wait_for_device(const kp_profile *profile) {
 
 bool kp_text_fences_only_at_end(const kp_profile *profile) {
   return kp_profile_has_activity(profile) &&
-         !(profile->run.tool_fences > (double)kp_profile_rank_count(profile));
+         !(profile->run.tool_fences > kp_profile_ranks(profile));
 }
 
 bool kp_text_has_estimates(kp_sequence rows) {

@@ -27,7 +27,7 @@ double kp_text_mpi_aside_ns(const kp_profile *profile) {
 }
 
 static void put_spread(kp_table *table, const kp_profile *profile, const kp_group *group) {
-  double ranks = (double)kp_profile_rank_count(profile);
+  double ranks = kp_profile_ranks(profile);
   double spread[KP_SPREAD_COUNT];
   kp_spread_over_all(spread, group->first, ranks);
   kp_table_figure(table, "mean", KP_SHOWN,

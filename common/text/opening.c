@@ -76,7 +76,7 @@ void kp_text_part_place(kp_out *out, const kp_part *part) {
 }
 
 static void put_figures(kp_table *table, const kp_profile *profile, const kp_part *part) {
-  double ranks = fmax((double)kp_profile_rank_count(profile), 1);
+  double ranks = kp_profile_ranks(profile);
   kp_table_share(table, "%wall", part->total_ns, profile->run.summed_wall_ns, part->is_estimated);
   kp_table_figure(table, ranks > 1 ? "mean" : "total", KP_SHOWN,
                   kp_figure_about(kp_figure_ns(part->total_ns / ranks), part->is_estimated));

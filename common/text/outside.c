@@ -54,7 +54,7 @@ static void put_hint(kp_out *out, const kp_profile *profile) {
 // With several launching threads, a gap that comes once may be one thread's wait for the others.
 static bool may_be_a_wait(const kp_profile *profile, const kp_gap *gap) {
   double threads = profile->run.kernel_threads;
-  return threads > 1 && gap->calls <= threads * (double)kp_profile_rank_count(profile);
+  return threads > 1 && gap->calls <= threads * kp_profile_ranks(profile);
 }
 
 // Returns its time, or of a wait the part that nothing else accounts for.

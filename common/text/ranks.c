@@ -86,7 +86,7 @@ static void put_spread(kp_table *table, double present, const double *spread,
 // A rank could have shared the work of a row that it lacks, unless that is another GPU's row.
 double kp_text_spread_ranks(const kp_profile *profile, kp_sequence rows) {
   bool by_device = rows.first == profile->rows.kernels.first && kp_devices_differ(profile);
-  return by_device ? 0 : (double)kp_profile_rank_count(profile);
+  return by_device ? 0 : kp_profile_ranks(profile);
 }
 
 typedef struct {

@@ -124,12 +124,8 @@ static void put_groups(kp_out *out, const kp_profile *profile) {
 }
 
 static bool has_saving_thread(const kp_profile *profile) {
-  KP_EACH (const kp_setting, setting, profile->run.environment.rows) {
-    if (strcmp(setting->key.name->text, "KP_INTERVAL") == 0) {
-      return strpbrk(setting->value->text, "123456789");
-    }
-  }
-  return false;
+  const char *interval = kp_settings_value(&profile->run.environment, "KP_INTERVAL");
+  return interval && strpbrk(interval, "123456789");
 }
 
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile) {

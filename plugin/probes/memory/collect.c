@@ -213,7 +213,7 @@ void kp_ledger_collect(const kp_collection *collection) {
   kp_profile *profile = collection->profile;
   collector c = {.profile = profile, .ns_per_tick = collection->ns_per_tick};
   c.numbered = (kp_numbered_churn){.profile = profile, .ns_per_tick = c.ns_per_tick};
-  const char *version = kp_profile_metadata(profile, "Kokkos Version");
+  const char *version = kp_settings_value(&profile->run.metadata, "Kokkos Version");
   c.has_unlabelled_scratch = !version || strverscmp(version, "4.4") < 0;
   kp_sequence copies = copy_ledger(profile);
   KP_EACH (const site_copy, copy, copies) {
