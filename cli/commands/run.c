@@ -16,14 +16,10 @@ static bool is_set(const char *variable) {
 }
 
 static bool is_launcher(const char *program) {
-  static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun", "srun",
-                                          "jsrun",  "lrun",    "aprun",   "ibrun",   "flux"};
-  for (size_t i = 0; i < KP_COUNT(launchers); i++) {
-    if (kp_starts_with(basename(program), launchers[i])) {
-      return true;
-    }
-  }
-  return false;
+  static const char *const launchers[] = {"mpirun", "mpiexec", "orterun", "prterun",
+                                          "srun",   "jsrun",   "lrun",    "aprun",
+                                          "ibrun",  "flux",    NULL};
+  return kp_prefix_bytes(basename(program), launchers);
 }
 
 // Where no Kokkos shows, a user who has set the old variable knows better.

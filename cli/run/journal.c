@@ -38,15 +38,10 @@ FILE *kp_journal_take(void) {
   return journal;
 }
 
-static bool belongs_to_head(const char *paragraph) {
-  return kp_starts_with(paragraph, "Findings") || kp_starts_with(paragraph, "No kernel") ||
-         kp_starts_with(paragraph, "Where") || kp_starts_with(paragraph, "GPU") ||
-         kp_starts_with(paragraph, "Hotspots");
-}
-
 static void print_head_of(const char *summary) {
+  static const char *const in_head[] = {"Findings", "No kernel", "Where", "GPU", "Hotspots", NULL};
   const char *end = strstr(summary, "\n\n");
-  while (end && belongs_to_head(end + 2)) {
+  while (end && kp_prefix_bytes(end + 2, in_head)) {
     end = strstr(end + 2, "\n\n");
   }
   end = end ? end : strrchr(summary, '\n');

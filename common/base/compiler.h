@@ -19,6 +19,14 @@ static inline bool kp_starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+// The length of the first of `prefixes` that starts the text, or 0. NULL ends the list.
+static inline size_t kp_prefix_bytes(const char *text, const char *const *prefixes) {
+  while (*prefixes && !kp_starts_with(text, *prefixes)) {
+    prefixes++;
+  }
+  return *prefixes ? strlen(*prefixes) : 0;
+}
+
 static inline bool kp_ends_with(const char *text, const char *suffix) {
   size_t text_bytes = strlen(text);
   size_t suffix_bytes = strlen(suffix);

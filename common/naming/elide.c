@@ -22,21 +22,12 @@ typedef struct {
   size_t count;
 } cutting;
 
-static size_t separator_bytes(const char *at) {
-  static const char *const separators[] = {"::", ": ", " - ", " | ", " > ", "/", ":"};
-  for (size_t i = 0; i < KP_COUNT(separators); i++) {
-    if (kp_starts_with(at, separators[i])) {
-      return strlen(separators[i]);
-    }
-  }
-  return 0;
-}
-
 size_t kp_label_next_part(const char *text, size_t at) {
+  static const char *const separators[] = {"::", ": ", " - ", " | ", " > ", "/", ":", NULL};
   for (size_t depth = 0; text[at]; at++) {
     depth += strchr("<([{", text[at]) != NULL;
     depth -= depth && strchr(">)]}", text[at]);
-    size_t bytes = depth || kp_is_word_byte(text[at]) ? 0 : separator_bytes(text + at);
+    size_t bytes = depth || kp_is_word_byte(text[at]) ? 0 : kp_prefix_bytes(text + at, separators);
     // A line or a lambda belongs to the file or the function before it, and I/O is one word.
     const char *next = text + at + bytes;
     bool belongs = *next == '<' || *next == '{' || (bytes == 1 && kp_is_digit(*next)) ||

@@ -5,25 +5,18 @@
 // Where the functor starts, within the wrappers whose first argument it is.
 static const char *unwrapped(const char *text) {
   static const char *const prefixes[] = {"Kokkos::", "Impl::", "CombinedFunctorReducer<",
-                                         "CombinedReductionFunctorWrapper<"};
-  for (size_t i = 0; i < KP_COUNT(prefixes);) {
-    bool found = kp_starts_with(text, prefixes[i]);
-    text += found ? strlen(prefixes[i]) : 0;
-    i = found ? 0 : i + 1;
+                                         "CombinedReductionFunctorWrapper<", NULL};
+  for (size_t bytes; (bytes = kp_prefix_bytes(text, prefixes));) {
+    text += bytes;
   }
   return text;
 }
 
 static bool starts_lambda(const char *text) {
   static const char *const spellings[] = {
-      "<lambda(", "{lambda(",          "{lambda<",         "'lambda",        "(lambda at ",
-      "$_",       "(anonymous class)", "__nv_hdl_wrapper", "__nv_dl_wrapper"};
-  for (size_t i = 0; i < KP_COUNT(spellings); i++) {
-    if (kp_starts_with(text, spellings[i])) {
-      return true;
-    }
-  }
-  return false;
+      "<lambda(", "{lambda(",          "{lambda<",         "'lambda",         "(lambda at ",
+      "$_",       "(anonymous class)", "__nv_hdl_wrapper", "__nv_dl_wrapper", NULL};
+  return kp_prefix_bytes(text, spellings);
 }
 
 bool kp_name_is_unnamed_lambda(const char *text) {

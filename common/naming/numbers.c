@@ -109,13 +109,9 @@ static const char *number_end(const kp_number *number, const char *at) {
   if (kp_is_digit(*at) || (starts_value && *at == '-' && kp_is_digit(at[1]))) {
     return past_digits(at, starts_value);
   }
-  static const char *const truths[] = {"true", "false"};
-  for (size_t i = 0; starts_value && i < KP_COUNT(truths); i++) {
-    if (kp_starts_with(at, truths[i]) && !kp_is_word_byte(at[strlen(truths[i])])) {
-      return at + strlen(truths[i]);
-    }
-  }
-  return at;
+  static const char *const truths[] = {"true", "false", NULL};
+  const char *end = starts_value ? at + kp_prefix_bytes(at, truths) : at;
+  return kp_is_word_byte(*end) ? at : end;
 }
 
 static void follow_brackets(kp_number *number, const char *at) {

@@ -77,11 +77,9 @@ static bool is_uneven(const kp_profile *profile, kp_balance balance) {
 }
 
 static bool has_polling(const kp_profile *profile) {
+  static const char *const polls[] = {"MPI_Test", "MPI_Iprobe", "MPI_Improbe", NULL};
   KP_EACH (const kp_row, row, profile->rows.mpi) {
-    const char *name = row->name->text;
-    if (row->metrics[KP_CALLS] >= FEWEST_POLLS &&
-        (kp_starts_with(name, "MPI_Test") || kp_starts_with(name, "MPI_Iprobe") ||
-         kp_starts_with(name, "MPI_Improbe"))) {
+    if (row->metrics[KP_CALLS] >= FEWEST_POLLS && kp_prefix_bytes(row->name->text, polls)) {
       return true;
     }
   }

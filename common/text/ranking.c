@@ -47,12 +47,9 @@ static size_t builtin_of(const kp_row *row) {
     return row->kind == KP_FENCE ? FENCES : KP_BUILTIN_COUNT;
   }
   size_t builtin = 0;
-  for (; builtin < KP_BUILTIN_COUNT; builtin++) {
-    for (const char *const *prefix = builtins[builtin].prefixes; *prefix; prefix++) {
-      if (kp_starts_with(row->name->text, *prefix)) {
-        return builtin;
-      }
-    }
+  while (builtin < KP_BUILTIN_COUNT &&
+         !kp_prefix_bytes(row->name->text, builtins[builtin].prefixes)) {
+    builtin++;
   }
   return builtin;
 }
