@@ -15,13 +15,13 @@ static int run(int argc, char **argv) {
   if (optind == argc) {
     return kp_bad_usage(&kp_html_command, "name a profile, or a folder of them");
   }
-  kp_rank_times rank_times;
-  kp_rank_times_init(&rank_times);
+  kp_rank_times rank_times = {0};
+  kp_scratch_init(&rank_times.memory);
   load.each_file.visit = kp_rank_times_add;
   load.each_file.context = &rank_times;
   int status = kp_load_and_write(argc, argv, load,
                                  (kp_profile_writer){write_page, &rank_times, "to make the page"});
-  kp_rank_times_release(&rank_times);
+  kp_scratch_release(&rank_times.memory);
   return status;
 }
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/io/terminal.h"
-#include "cli/views/families.h"
 #include "cli/views/view.h"
+#include "common/naming/fold.h"
 #include "common/naming/shorten.h"
 #include "common/text/summary.h"
 #include "common/text/titles.h"
@@ -57,8 +57,16 @@ static const regex_t *compile(regex_t *regex, const char *flag, const char *patt
   return regex;
 }
 
+// A member stays out of its family if the filter asks for it and not for the family.
+static bool is_asked_for(const char *member, const char *family, const void *filter) {
+  return filter && regexec(filter, member, 0, NULL, 0) == 0 &&
+         regexec(filter, family, 0, NULL, 0) != 0;
+}
+
 static void write_view(kp_out *out, kp_profile *profile, const request *wanted) {
-  profile = wanted->members ? profile : kp_fold_for_selection(profile, &wanted->selection);
+  if (!wanted->members) {
+    kp_profiles_fold(&profile, 1, &(kp_fold_exception){is_asked_for, wanted->selection.filter});
+  }
   // Wider names would push the kernels' own figures off the display.
   size_t columns = KP_MIN(kp_text_name_columns(out, profile), kp_text_fair_name_columns(out));
   kp_shorten_names(&profile->names, profile->arena, columns);

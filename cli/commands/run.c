@@ -47,10 +47,7 @@ static void explain_no_load(const char *program, const char *variable, bool gues
 }
 
 static int run(int argc, char **argv) {
-  kp_run_flags flags;
-  if (!kp_run_flags_read(&flags, argc, argv)) {
-    return KP_EXIT_TROUBLE;
-  }
+  kp_run_flags flags = kp_run_flags_read(argc, argv);
   const char *program = flags.command_line[0];
   const char *known = flags.variable ? flags.variable : kp_variable_read_by(flags.command_line);
   const char *variable = known ? known : likely_variable();

@@ -12,7 +12,8 @@ const kp_study_table kp_study_tables[] = {
     {0},
 };
 
-double kp_run_time_ns(const kp_study_run *run, const kp_study_row *row) {
+// On the slowest rank. NaN if the run lacks the row.
+static double time_of(const kp_study_run *run, const kp_study_row *row) {
   return row ? kp_compared_ns(row->of_run[run->index]) : run->profile->run.wall_ns;
 }
 
@@ -25,7 +26,7 @@ static kp_scaling times_of(const kp_study *study, const kp_setup *setup, const k
   double *times = study->room;
   size_t count = 0;
   for (const kp_study_run *run = setup ? setup->runs : NULL; run; run = run->next_repeat) {
-    times[count] = kp_run_time_ns(run, row);
+    times[count] = time_of(run, row);
     count += kp_run_counts(run) && !isnan(times[count]);
   }
   if (!count) {
@@ -49,7 +50,7 @@ kp_scaling kp_setup_scaling(const kp_study *study, const kp_setup *setup, const 
 }
 
 kp_scaling kp_run_scaling(const kp_study *study, const kp_study_run *run, const kp_study_row *row) {
-  double ns = kp_run_time_ns(run, row);
+  double ns = time_of(run, row);
   kp_scaling alone = {ns, ns, ns, NAN, NAN};
   return kp_run_is_cut_short(run) ? alone : against_base(study, run->setup, row, alone);
 }
@@ -98,8 +99,9 @@ kp_figure kp_figure_efficiency(double part) {
   return kp_figure_if(!isnan(part), kp_figure_joined("", kp_figure_fixed(100 * part, 0).text, "%"));
 }
 
+// Half the range of the repeats, as a part of their median.
 kp_figure kp_figure_spread(const kp_setup *setup, kp_scaling scaling) {
-  double spread = kp_scaling_spread(scaling);
+  double spread = (scaling.most_ns - scaling.least_ns) / 2 / scaling.ns;
   return kp_figure_if(setup->whole_count > 1 && !isnan(spread),
                       kp_figure_joined("+/-", kp_figure_percent(spread, 1).text, "%"));
 }

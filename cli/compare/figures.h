@@ -21,9 +21,6 @@ static inline bool kp_study_row_matters(const kp_study_row *row) {
   return row->weight >= 0.01;
 }
 
-// On the slowest rank. NaN if the run lacks the row.
-double kp_run_time_ns(const kp_study_run *run, const kp_study_row *row);
-
 // NaN where there is nothing to compare.
 typedef struct {
   double ns, least_ns, most_ns; // The median of the repeats, and their range.
@@ -33,11 +30,6 @@ typedef struct {
 kp_scaling kp_setup_scaling(const kp_study *study, const kp_setup *setup, const kp_study_row *row);
 // The same for one run, against the median of its baseline.
 kp_scaling kp_run_scaling(const kp_study *study, const kp_study_run *run, const kp_study_row *row);
-
-// Half the range of the repeats, as a part of their median.
-static inline double kp_scaling_spread(kp_scaling scaling) {
-  return (scaling.most_ns - scaling.least_ns) / 2 / scaling.ns;
-}
 
 // A part of the wall time, or with a `kernel` that one's part of KP_IN_KERNELS. These are of the
 // median run, so that they add up.

@@ -9,7 +9,8 @@ enum {
   USUAL_ROWS = 50,
 };
 
-void kp_html_text(kp_out *out, const char *text) {
+void kp_html_put(kp_out *out, const char *before, const char *text, const char *after) {
+  kp_out_text(out, before);
   while (*text) {
     size_t plain = strcspn(text, "<>&\"'");
     kp_escape(out, text, plain);
@@ -18,22 +19,12 @@ void kp_html_text(kp_out *out, const char *text) {
       kp_out_format(out, "&#%d;", *text++);
     }
   }
-}
-
-static void put_element(kp_out *out, const char *start, const char *text, const char *end) {
-  kp_out_text(out, start);
-  kp_html_text(out, text);
-  kp_out_text(out, end);
-}
-
-void kp_html_key(kp_out *out, const char *colour, const char *text) {
-  kp_out_format(out, "<li><i class=\"%s\"></i>", colour);
-  put_element(out, "", text, "</li>");
+  kp_out_text(out, after);
 }
 
 static void open_table(kp_out *out, const char *heading, const char *remark) {
-  put_element(out, "<section><h2>", heading, "</h2>");
-  put_element(out, "<p>", remark, "</p>");
+  kp_html_put(out, "<section><h2>", heading, "</h2>");
+  kp_html_put(out, "<p>", remark, "</p>");
   kp_out_text(out, "<div class=\"scroller\" tabindex=\"0\"><table><thead><tr><td></td>");
 }
 
@@ -43,13 +34,13 @@ static void close_table(kp_out *out) {
 
 static void put_heading(kp_out *out, bool shown, const char *title) {
   if (shown) {
-    put_element(out, "<th scope=\"col\"><span>", title, "</span></th>");
+    kp_html_put(out, "<th scope=\"col\"><span>", title, "</span></th>");
   }
 }
 
 static void put_cell(kp_out *out, bool shown, kp_figure figure) {
   if (shown) {
-    put_element(out, "<td>", figure.text, "</td>");
+    kp_html_put(out, "<td>", figure.text, "</td>");
   }
 }
 
@@ -84,8 +75,8 @@ static void write_setups(kp_out *out, const kp_study *study) {
     kp_scaling scaling = kp_setup_scaling(study, setup, NULL);
     KP_LOCAL_OUT(marks, 256);
     kp_marks_write(&marks, setup->marks);
-    put_element(out, "<tr><th scope=\"row\">", setup->title, " ");
-    put_element(out, "<em>", kp_out_string(&marks), "</em></th>");
+    kp_html_put(out, "<tr><th scope=\"row\">", setup->title, " ");
+    kp_html_put(out, "<em>", kp_out_string(&marks), "</em></th>");
     put_cell(out, true, kp_figure_ns(scaling.ns));
     put_cell(out, study->varied, kp_figure_speedup(scaling.speedup));
     if (study->scales) {
@@ -109,7 +100,7 @@ static void write_losses(kp_out *out, const kp_study *study) {
   put_part_headings(out, study);
   KP_EACH (const kp_setup, setup, study->setups) {
     if (setup->base && setup->base != setup) {
-      put_element(out, "<tr><th scope=\"row\">", setup->title, "</th>");
+      kp_html_put(out, "<tr><th scope=\"row\">", setup->title, "</th>");
       put_cell(out, true, kp_figure_loss(kp_setup_whole_loss_ns(setup)));
       for (kp_wall_part part = 0; part < KP_WALL_PARTS; part++) {
         put_cell(out, kp_wall_part_title(study, part),
@@ -122,8 +113,8 @@ static void write_losses(kp_out *out, const kp_study *study) {
 }
 
 static void put_row(kp_out *out, const kp_study *study, const kp_study_row *row) {
-  put_element(out, "<tr><th scope=\"row\" title=\"", row->row.name->text, "\">");
-  put_element(out, "", row->title, "</th>");
+  kp_html_put(out, "<tr><th scope=\"row\" title=\"", row->row.name->text, "\">");
+  kp_html_put(out, "", row->title, "</th>");
   KP_EACH (const kp_setup, setup, study->setups) {
     kp_scaling scaling = kp_setup_scaling(study, setup, row);
     kp_out_format(out, "<td%s>%s", kp_study_row_matters(row) ? class_of(scaling) : "",
@@ -132,7 +123,7 @@ static void put_row(kp_out *out, const kp_study *study, const kp_study_row *row)
       kp_out_format(out, "<br>%s <b>%s</b>", kp_figure_speedup(scaling.speedup).text,
                     kp_figure_efficiency(scaling.efficiency).text);
     }
-    put_element(out, "<span>", kp_figure_spread(setup, scaling).text, "</span></td>");
+    kp_html_put(out, "<span>", kp_figure_spread(setup, scaling).text, "</span></td>");
   }
   kp_out_text(out, "</tr>\n");
 }
@@ -165,8 +156,8 @@ static void write_rows(kp_out *out, const kp_study *study, const kp_study_table 
 static void write_findings(kp_out *out, const kp_study *study) {
   kp_out_text(out, "<section><h2>Findings</h2><dl>\n");
   KP_EACH (const kp_remark, finding, study->findings) {
-    put_element(out, "<dt>", finding->topic, "</dt>");
-    put_element(out, "<dd>", finding->text, "</dd>\n");
+    kp_html_put(out, "<dt>", finding->topic, "</dt>");
+    kp_html_put(out, "<dd>", finding->text, "</dd>\n");
   }
   kp_out_text(out, "</dl></section>\n");
 }
@@ -186,8 +177,8 @@ static void write_marked_runs(kp_out *out, const kp_study *study) {
     if (run->marks) {
       KP_LOCAL_OUT(text, TEXT_BYTES);
       kp_marks_explain(&text, run);
-      put_element(out, "<li><b>", run->name, "</b>: ");
-      put_element(out, "", kp_out_string(&text), "</li>\n");
+      kp_html_put(out, "<li><b>", run->name, "</b>: ");
+      kp_html_put(out, "", kp_out_string(&text), "</li>\n");
     }
   }
   kp_out_text(out, "</ul></details>\n");
@@ -202,11 +193,11 @@ void kp_study_write_page(kp_out *out, const kp_study *study, size_t most_rows) {
               "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n"
               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
               "<link rel=\"icon\" href=\"data:,\">\n");
-  put_element(out, "<title>", kp_out_string(&title), "</title>\n");
+  kp_html_put(out, "<title>", kp_out_string(&title), "</title>\n");
   kp_out_format(out, "<style>%s</style></head>\n<body><main>\n", (const char *)kp_study_style);
-  put_element(out, "<h1>", kp_out_string(&title), "</h1>\n");
+  kp_html_put(out, "<h1>", kp_out_string(&title), "</h1>\n");
   KP_EACH (const kp_remark, note, study->notes) {
-    put_element(out, "<p class=\"caution\">", note->text, "</p>\n");
+    kp_html_put(out, "<p class=\"caution\">", note->text, "</p>\n");
   }
   write_marked_runs(out, study);
   if (study->findings.first) {

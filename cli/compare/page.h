@@ -10,10 +10,9 @@ enum {
 // Made by embed.cmake. Ends with a zero.
 extern const unsigned char kp_study_style[];
 
-// Safe between tags and in a quoted attribute. Control characters are shown as in a terminal.
-void kp_html_text(kp_out *out, const char *text);
-// One item of a legend.
-void kp_html_key(kp_out *out, const char *colour, const char *text);
+// Writes the text between two pieces of markup. It is safe between tags and in a quoted attribute,
+// and control characters are shown as in a terminal.
+void kp_html_put(kp_out *out, const char *before, const char *text, const char *after);
 
 // Speed-up and efficiency against the cores, for the setups that have this baseline.
 void kp_page_write_plots(kp_out *out, const kp_study *study, const kp_setup *base);

@@ -118,10 +118,9 @@ static void put_point(const plot *p, const kp_setup *setup, const kp_study_row *
   kp_out_format(p->out, "<circle cx=\"%s\" cy=\"%s\" r=\"%s\"%s><title>", at(x).text,
                 at(y_of(p, value)).text, row ? "2.5" : "3.5",
                 setup->marks ? " class=\"marked\"" : "");
-  kp_html_text(p->out, row ? row->title : "Whole run");
-  kp_out_text(p->out, ", ");
-  kp_html_text(p->out, setup->title);
-  kp_out_format(p->out, ": %s, speed-up %s, efficiency %s</title></circle>",
+  kp_html_put(p->out, "", row ? row->title : "Whole run", ", ");
+  kp_html_put(p->out, "", setup->title, ": ");
+  kp_out_format(p->out, "%s, speed-up %s, efficiency %s</title></circle>",
                 kp_figure_ns(scaling.ns).text, kp_figure_speedup(scaling.speedup).text,
                 kp_figure_efficiency(scaling.efficiency).text);
 }
@@ -163,6 +162,12 @@ static void put_plot(plot *p, bool of_efficiency) {
   kp_out_text(p->out, "</svg></figure>\n");
 }
 
+// One item of a legend.
+static void put_key(kp_out *out, const char *colour, const char *text) {
+  kp_out_format(out, "<li><i class=\"%s\">", colour);
+  kp_html_put(out, "</i>", text, "</li>");
+}
+
 static size_t first_kernels(const kp_study *study, const kp_study_row **kernels) {
   size_t count = 0;
   KP_EACH (const kp_study_row, kernel, study->all.rows.kernels) {
@@ -187,16 +192,14 @@ void kp_page_write_plots(kp_out *out, const kp_study *study, const kp_setup *bas
     return;
   }
   p.kernel_count = first_kernels(study, p.kernels);
-  kp_out_text(out, "<section><h2>Scaling from ");
-  kp_html_text(out, base->title);
-  kp_out_text(out, "</h2><ul class=\"legend\">");
-  kp_html_key(out, "whole", "Whole run");
-  kp_html_key(out, "dashed", "Ideal");
+  kp_html_put(out, "<section><h2>Scaling from ", base->title, "</h2><ul class=\"legend\">");
+  put_key(out, "whole", "Whole run");
+  put_key(out, "dashed", "Ideal");
   for (size_t i = 0; i < p.kernel_count; i++) {
-    kp_html_key(out, kernel_colours[i], p.kernels[i]->title);
+    put_key(out, kernel_colours[i], p.kernels[i]->title);
   }
   if (marks) {
-    kp_html_key(out, "hollow", "Has a marked run");
+    put_key(out, "hollow", "Has a marked run");
   }
   kp_out_text(out, "</ul><div class=\"plots\">\n");
   put_plot(&p, false);
@@ -209,8 +212,8 @@ static void put_segment(kp_out *out, const char *colour, const char *title, doub
   if (ns >= full_ns / 2000 && ns > 0) {
     kp_out_format(out, "<i class=\"%s\" style=\"width:%s%%\" title=\"", colour,
                   kp_figure_fixed(100 * ns / full_ns, 2).text);
-    kp_html_text(out, title);
-    kp_out_format(out, ": %s\"></i>", kp_figure_ns(ns).text);
+    kp_html_put(out, "", title, ": ");
+    kp_out_format(out, "%s\"></i>", kp_figure_ns(ns).text);
   }
 }
 
@@ -229,14 +232,14 @@ void kp_page_write_bars(kp_out *out, const kp_study *study) {
                               : "Each bar is the wall time multiplied by the cores. With ideal "
                                 "scaling all are equally long, so what grows is what limits it.");
   for (size_t i = 0; i < count; i++) {
-    kp_html_key(out, kernel_colours[i], kernels[i]->title);
+    put_key(out, kernel_colours[i], kernels[i]->title);
   }
   bool has_others = count ? kernels[count - 1]->entry.next : study->all.rows.kernels.first;
   const char *titles[KP_WALL_PARTS] = {!has_others ? NULL : count ? "other kernels" : "kernels"};
   for (kp_wall_part part = 0; part < KP_WALL_PARTS; part++) {
     titles[part] = part == KP_IN_KERNELS ? titles[part] : kp_wall_part_title(study, part);
     if (titles[part]) {
-      kp_html_key(out, colours[part], titles[part]);
+      put_key(out, colours[part], titles[part]);
     }
   }
   kp_out_text(out, "</ul><div class=\"bars\">\n");
@@ -246,9 +249,8 @@ void kp_page_write_bars(kp_out *out, const kp_study *study) {
   }
   KP_EACH (const kp_setup, setup, study->setups) {
     double full_ns = longest / weight_of(study, setup);
-    kp_out_text(out, "<span>");
-    kp_html_text(out, setup->title);
-    kp_out_format(out, "%s</span><div>", setup->whole_count ? "" : " <em>cut short</em>");
+    kp_html_put(out, "<span>", setup->title, setup->whole_count ? "" : " <em>cut short</em>");
+    kp_out_text(out, "</span><div>");
     double shown_ns = 0;
     for (size_t i = 0; i < count; i++) {
       double ns = kp_setup_part_ns(setup, KP_IN_KERNELS, kernels[i]);

@@ -36,15 +36,6 @@ typedef struct {
   float *by_rank;
 } named_time;
 
-void kp_rank_times_init(kp_rank_times *times) {
-  *times = (kp_rank_times){0};
-  kp_scratch_init(&times->memory);
-}
-
-void kp_rank_times_release(kp_rank_times *times) {
-  kp_scratch_release(&times->memory);
-}
-
 static rank_record *record_of(kp_rank_times *times, const kp_rank *rank) {
   kp_arena *arena = &times->memory.arena;
   const kp_name *host = kp_names_copy(&times->names, arena, kp_name_text(rank->key.host));

@@ -5,14 +5,11 @@
 #include "cli/html/writer.h"
 #include "common/base/scratch.h"
 
-// Must not move once in use.
+// Starts zeroed but for its memory. Must not move once in use.
 typedef struct {
   kp_scratch memory;
   kp_list names, ranks;
 } kp_rank_times;
-
-void kp_rank_times_init(kp_rank_times *times);
-void kp_rank_times_release(kp_rank_times *times);
 
 // For kp_load_options. Passes over a profile that has several ranks.
 void kp_rank_times_add(const kp_profile *profile, void *times);

@@ -128,23 +128,15 @@ static bool add_operand(search *s, const char *operand, unsigned levels) {
   return found || (!is_folder && add(s->inputs, s->arena, (kp_input){operand, false}));
 }
 
-static bool find(search s, char *const *operands, size_t count, unsigned levels) {
-  *s.inputs = (kp_inputs){0};
+bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
+                    const char *extension, bool subfolders) {
+  *inputs = (kp_inputs){0};
+  search s = {inputs, arena, .extension = extension};
   (void)snprintf(s.gzipped_extension, sizeof s.gzipped_extension, "%s.gz", s.extension);
   for (size_t i = 0; i < count; i++) {
-    if (!add_operand(&s, operands[i], levels)) {
+    if (!add_operand(&s, operands[i], subfolders ? DEEPEST_FOLDER : 0)) {
       return false;
     }
   }
   return true;
-}
-
-bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
-                    const char *extension) {
-  return find((search){inputs, arena, .extension = extension}, operands, count, 0);
-}
-
-bool kp_inputs_find_below(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
-                          const char *extension) {
-  return find((search){inputs, arena, .extension = extension}, operands, count, DEEPEST_FOLDER);
 }

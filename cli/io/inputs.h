@@ -15,8 +15,6 @@ typedef struct {
 
 // A folder stands for its files that end in `extension`, in the order of their names, and a run's
 // KP_OUTPUT for those that it wrote. The list lives in `arena`. Says why if it fails.
+// With `subfolders`, the folders inside a folder count too, as far as four levels down.
 bool kp_inputs_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
-                    const char *extension);
-// The same, with the folders inside a folder, as far as four levels down.
-bool kp_inputs_find_below(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
-                          const char *extension);
+                    const char *extension, bool subfolders);

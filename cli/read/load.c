@@ -167,8 +167,7 @@ static kp_file_outcome merge_files(kp_loaded *loaded, kp_inputs inputs, kp_load_
 bool kp_load_find(kp_inputs *inputs, kp_arena *arena, char *const *operands, size_t count,
                   kp_load_options options) {
   return (options.merge_one || !kp_output_would_replace(options.output_path, operands, count)) &&
-         (options.subfolders ? kp_inputs_find_below : kp_inputs_find)(inputs, arena, operands,
-                                                                      count, ".json") &&
+         kp_inputs_find(inputs, arena, operands, count, ".json", options.subfolders) &&
          exclude_output(inputs, options);
 }
 

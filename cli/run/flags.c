@@ -82,12 +82,11 @@ static const char *variable_named(const char *name) {
   if (strcasecmp(name, KP_OLD_VARIABLE) == 0) {
     return KP_OLD_VARIABLE;
   }
-  kp_bad_usage(&kp_run_command,
-               "--variable is " KP_NEW_VARIABLE " or " KP_OLD_VARIABLE ", not '%s'", name);
-  return NULL;
+  exit(kp_bad_usage(&kp_run_command,
+                    "--variable is " KP_NEW_VARIABLE " or " KP_OLD_VARIABLE ", not '%s'", name));
 }
 
-bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
+kp_run_flags kp_run_flags_read(int argc, char **argv) {
   struct option options[KP_MOST_OPTIONS + 3] = {
       {"library", required_argument, NULL, FLAG_LIBRARY},
       {"variable", required_argument, NULL, FLAG_VARIABLE},
@@ -96,11 +95,10 @@ bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
     int value = is_switch(&kp_option_table[i]) ? optional_argument : required_argument;
     options[i + 3] = (struct option){kp_option_table[i].name, value, NULL, FIRST_OPTION + i};
   }
-  *flags = (kp_run_flags){0};
+  kp_run_flags flags = {0};
   for (int flag; (flag = kp_next_option(&kp_run_command, argc, argv, "+o:", options)) != -1;) {
     if (optarg && optarg == argv[optind - 1] && strcmp(optarg, "--") == 0) {
-      kp_bad_usage(&kp_run_command, "%s needs a value", argv[optind - 2]);
-      return false;
+      exit(kp_bad_usage(&kp_run_command, "%s needs a value", argv[optind - 2]));
     }
     if (flag == FLAG_EXPLAIN) {
       explain();
@@ -108,21 +106,18 @@ bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv) {
     }
     const char *value = value_of_flag(argc, argv);
     if (flag == FLAG_LIBRARY) {
-      flags->library = value;
+      flags.library = value;
     } else if (flag == FLAG_VARIABLE) {
-      flags->variable = variable_named(value);
-      if (!flags->variable) {
-        return false;
-      }
+      flags.variable = variable_named(value);
     } else {
       const kp_option *option = &kp_option_table[flag == 'o' ? 0 : flag - FIRST_OPTION];
-      flags->shapes_trace |= kp_starts_with(option->name, "log-");
+      flags.shapes_trace |= kp_starts_with(option->name, "log-");
       set_option(option, value);
     }
   }
-  flags->command_line = argv + optind;
+  flags.command_line = argv + optind;
   if (optind == argc) {
-    kp_bad_usage(&kp_run_command, "name the program to run");
+    exit(kp_bad_usage(&kp_run_command, "name the program to run"));
   }
-  return optind < argc;
+  return flags;
 }

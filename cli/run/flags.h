@@ -9,8 +9,8 @@ typedef struct {
   char **command_line;
 } kp_run_flags;
 
-// Sets the library's options in the environment, and leaves their values for it to judge. Says why
-// if it fails.
-bool kp_run_flags_read(kp_run_flags *flags, int argc, char **argv);
+// Sets the library's options in the environment, and leaves their values for it to judge. Exits on
+// bad usage.
+kp_run_flags kp_run_flags_read(int argc, char **argv);
 // The lines of the help for the library's options.
 void kp_run_flags_write_help(kp_out *out);

@@ -86,7 +86,7 @@ bool kp_export_perfetto(kp_out *out, char *const *operands, size_t count, bool i
   kp_scratch memory;
   kp_scratch_init(&memory);
   kp_inputs inputs;
-  bool done = kp_inputs_find(&inputs, &memory.arena, operands, count, ".timeline");
+  bool done = kp_inputs_find(&inputs, &memory.arena, operands, count, ".timeline", false);
   kp_timeline_survey *surveys =
       done ? kp_arena_alloc(&memory.arena, inputs.count * sizeof *surveys) : NULL;
   if (done && !surveys) {

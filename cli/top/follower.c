@@ -35,7 +35,7 @@ static survey look_at(char *path) {
   KP_LOCAL_OUT(unheard, 256);
   kp_say_divert(&unheard);
   kp_inputs inputs;
-  bool are_there = kp_inputs_find(&inputs, &memory.arena, &path, 1, ".json");
+  bool are_there = kp_inputs_find(&inputs, &memory.arena, &path, 1, ".json", false);
   kp_say_divert(NULL);
   for (size_t i = 0; are_there && i < inputs.count; i++) {
     struct stat status;

@@ -4,7 +4,6 @@
 #include "common/text/device.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
-#include "common/text/trends.h"
 
 #include <math.h>
 

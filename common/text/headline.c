@@ -7,7 +7,6 @@
 #include "common/text/hotspots.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
-#include "common/text/window.h"
 
 #include <math.h>
 #include <signal.h>

@@ -82,10 +82,10 @@ void kp_text_put_path(kp_table *table, bool shown, const kp_path *path);
 // "file.cpp:12", without the folder. Nothing if the line is not known.
 void kp_text_line(kp_out *out, kp_source source);
 // That, and then the function.
-void kp_text_source(kp_out *out, kp_source source);
 void kp_text_put_source(kp_table *table, const char *title, bool shown, kp_source source);
 
 // Rules, as in summary.h.
+void kp_text_window(kp_out *out, const kp_profile *profile);
 void kp_text_efficiency(kp_out *out, const kp_profile *profile);
 void kp_text_whereabouts(kp_out *out, const kp_profile *profile);
 // Rules for findings, as in findings.c.
@@ -93,6 +93,9 @@ double kp_text_imbalance(kp_out *out, const kp_profile *profile);
 double kp_text_communication(kp_out *out, const kp_profile *profile);
 double kp_text_outside(kp_out *out, const kp_profile *profile);
 double kp_text_idle(kp_out *out, const kp_profile *profile);
+double kp_text_first_call(kp_out *out, const kp_profile *profile);
+double kp_text_slower(kp_out *out, const kp_profile *profile);
+double kp_text_faster(kp_out *out, const kp_profile *profile);
 
 // The part of an OpenMP kernel's time that its threads were busy for. NaN without enough samples.
 double kp_text_busy_share(const kp_profile *profile, const kp_row *kernel);

@@ -8,14 +8,10 @@ void kp_text_line(kp_out *out, kp_source source) {
   }
 }
 
-void kp_text_source(kp_out *out, kp_source source) {
-  kp_text_line(out, source);
-  kp_out_text(out, source.file ? " " : "");
-  kp_signature_write_brief(out, source.function ? source.function->text : "");
-}
-
 void kp_text_put_source(kp_table *table, const char *title, bool shown, kp_source source) {
   KP_LOCAL_OUT(text, 512);
-  kp_text_source(&text, source);
+  kp_text_line(&text, source);
+  kp_out_text(&text, source.file ? " " : "");
+  kp_signature_write_brief(&text, source.function ? source.function->text : "");
   kp_table_words(table, title, kp_shown_if(shown), kp_out_string(&text));
 }

@@ -1,5 +1,4 @@
-#include "common/text/trends.h"
-
+// The findings about how a kernel's calls change over the run.
 #include "common/text/parts.h"
 
 #define LEAST_SHARE_OF_RUN 0.05

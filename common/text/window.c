@@ -1,5 +1,4 @@
-#include "common/text/window.h"
-
+// The caveat for a profile that KP_START or KP_STOP has narrowed.
 #include "common/text/parts.h"
 
 void kp_text_window(kp_out *out, const kp_profile *profile) {
