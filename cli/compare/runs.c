@@ -16,35 +16,12 @@ typedef struct {
   const char *stem, *folder; // Of its first file.
 } gathered_run;
 
-// A rank of a run, or with NULL for the run, one process.
-typedef struct {
-  kp_entry entry;
-  struct {
-    const void *run;
-    const char *host;
-    double rank, pid, wall_ns;
-  } key;
-  const char *path; // Of the file that has it. NULL if none has so far.
-} known_rank;
-
 typedef struct {
   kp_study *study;
-  kp_list ranks;
+  kp_rank_check ranks;
   size_t repeated_files;
   const char *repeated[2]; // The first such file, and the one that came before it.
-  known_rank lost;         // Stands for those that there is no memory for.
 } gatherer;
-
-static known_rank *find_rank(gatherer *g, const gathered_run *run, const kp_rank *rank) {
-  kp_arena *arena = &g->study->memory.arena;
-  known_rank *found =
-      run ? KP_LIST_ROW(known_rank, &g->ranks, arena, run, NULL, rank->key.rank, 0, 0)
-          : KP_LIST_ROW(known_rank, &g->ranks, arena, NULL,
-                        kp_study_keep(g->study, kp_name_text(rank->key.host)), rank->key.rank,
-                        rank->key.pid, rank->key.wall_ns);
-  g->lost.path = NULL;
-  return found ? found : &g->lost;
-}
 
 static bool is_same_text(const char *a, const char *b) {
   return a == b || (a && b && strcmp(a, b) == 0);
@@ -88,7 +65,8 @@ static bool may_join(gatherer *g, const gathered_run *run, const kp_profile *fil
     return false;
   }
   KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    if (kp_profile_ranks(&run->merged) == ours->world_size || find_rank(g, run, rank)->path) {
+    if (kp_profile_ranks(&run->merged) == ours->world_size ||
+        kp_rank_check_find(&g->ranks, run, rank)->path) {
       return false;
     }
   }
@@ -131,7 +109,7 @@ static bool add_file(gatherer *g, const kp_profile *file, const char *path) {
   size_t seen = 0;
   const char *earlier = NULL;
   KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    known_rank *process = find_rank(g, NULL, rank);
+    kp_known_rank *process = kp_rank_check_find(&g->ranks, NULL, rank);
     seen += process->path != NULL;
     earlier = earlier ? earlier : process->path;
     process->path = process->path ? process->path : path;
@@ -150,7 +128,7 @@ static bool add_file(gatherer *g, const kp_profile *file, const char *path) {
   }
   gathered_run *run = find_run(g, file, stem_of(g->study, path));
   KP_EACH (const kp_rank, rank, file->ranks.rows) {
-    find_rank(g, run, rank)->path = path;
+    kp_rank_check_find(&g->ranks, run, rank)->path = path;
   }
   kp_profile_merge(&run->merged, file);
   return true;
@@ -199,7 +177,7 @@ bool kp_study_read(kp_study *study, char *const *operands, size_t count, const c
   if (!kp_load_find(&inputs, &study->memory.arena, operands, count, options)) {
     return false;
   }
-  gatherer g = {.study = study};
+  gatherer g = {.study = study, .ranks.arena = &study->memory.arena};
   for (size_t i = 0; i < inputs.count; i++) {
     kp_show_progress("reading", i, inputs.count);
     kp_loaded file;

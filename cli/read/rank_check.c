@@ -13,25 +13,21 @@ typedef struct {
   } key;
 } known_run;
 
-// A rank of a run, or one process whatever its run.
-typedef struct {
-  kp_entry entry;
-  struct {
-    const known_run *of;
-    const kp_name *host;
-    double rank, pid, wall_ns;
-  } key;
-  const char *path;
-  bool is_merged; // The file is a merge, and may well lie among the files that it was made of.
-} known_rank;
-
 static const kp_name *name_of(kp_rank_check *check, const char *text) {
   return kp_names_copy(&check->names, check->arena, text);
 }
 
+kp_known_rank *kp_rank_check_find(kp_rank_check *check, const void *run, const kp_rank *rank) {
+  kp_rank_key key = run ? (kp_rank_key){.rank = rank->key.rank} : rank->key;
+  key.host = name_of(check, kp_name_text(key.host));
+  kp_known_rank *found = KP_LIST_ROW(kp_known_rank, &check->ranks, check->arena, run, key);
+  check->lost.path = NULL;
+  return found ? found : &check->lost;
+}
+
 // The rank, if some file had it before. Else NULL, and it is now this file's.
-static const known_rank *seen_before(known_rank *rank, const char *path, bool is_merged) {
-  if (!rank || rank->path) {
+static const kp_known_rank *seen_before(kp_known_rank *rank, const char *path, bool is_merged) {
+  if (rank->path) {
     return rank;
   }
   rank->path = path;
@@ -39,7 +35,7 @@ static const known_rank *seen_before(known_rank *rank, const char *path, bool is
   return NULL;
 }
 
-static void say_given_twice(const kp_run *run, double rank, const known_rank *earlier,
+static void say_given_twice(const kp_run *run, double rank, const kp_known_rank *earlier,
                             const char *path) {
   kp_say("rank %s of %s%s is given twice: in %s and in %s", kp_figure_fixed(rank, 0).text,
          run->job ? "job " : "one run", run->job ? run->job : "", earlier->path, path);
@@ -64,14 +60,10 @@ bool kp_rank_check_add(kp_rank_check *check, const kp_run *run, const kp_rank *r
                        const char *path) {
   // A batch job may run a serial program many times, and each of those is rank 0 of it.
   const known_run *of = find_run(check, run, path, run->world_size == 1);
-  const kp_name *host = name_of(check, kp_name_text(rank->key.host));
-  const known_rank *same_process =
-      seen_before(KP_LIST_ROW(known_rank, &check->ranks, check->arena, NULL, host, rank->key.rank,
-                              rank->key.pid, rank->key.wall_ns),
-                  path, run->merged);
-  const known_rank *same_rank = seen_before(
-      KP_LIST_ROW(known_rank, &check->ranks, check->arena, of, NULL, rank->key.rank, 0, 0), path,
-      run->merged);
+  const kp_known_rank *same_process =
+      seen_before(kp_rank_check_find(check, NULL, rank), path, run->merged);
+  const kp_known_rank *same_rank =
+      seen_before(kp_rank_check_find(check, of, rank), path, run->merged);
   // A merged profile may hold one rank of several runs, and so meet itself.
   same_rank = same_rank && same_rank->path == path ? NULL : same_rank;
   if (same_process || (same_rank && run->job)) {
