@@ -3,8 +3,6 @@
 #include "cli/compare/factors.h"
 #include "cli/io/message.h"
 
-#include <stdlib.h>
-
 enum {
   TEXT_BYTES = 8192
 };

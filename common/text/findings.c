@@ -1,6 +1,5 @@
 // What the figures say that a reader should act on.
 #include "common/base/escape.h"
-#include "common/model/balance.h"
 #include "common/text/device.h"
 #include "common/text/parts.h"
 #include "common/text/summary.h"
