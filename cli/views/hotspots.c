@@ -7,7 +7,7 @@ static const kp_sort_key keys[] = {
     {"blocked", kp_by_figure_at, offsetof(kp_hot_line, blocked_ns)},
     {"max", kp_by_figure_at, offsetof(kp_hot_line, totals[KP_SPREAD_MAX])},
     {"samples", kp_by_figure_at, offsetof(kp_hot_line, samples)},
-    {"name", kp_by_name_at, offsetof(kp_hot_line, key.function)},
+    {"name", kp_by_name_at, offsetof(kp_hot_line, function)},
     {"file", kp_by_name_at, offsetof(kp_hot_line, key.file)},
     {"category", kp_by_name_at, offsetof(kp_hot_line, key.category)},
     {"kernel", kp_by_name_at, offsetof(kp_hot_line, key.kernel)},

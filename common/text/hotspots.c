@@ -1,5 +1,6 @@
 #include "common/text/hotspots.h"
 
+#include "common/base/hash.h"
 #include "common/model/spread_sums.h"
 #include "common/naming/signature.h"
 #include "common/symbols/libraries.h"
@@ -81,17 +82,24 @@ static double total_of(const void *line) {
   return ((const kp_hot_line *)line)->total_ns;
 }
 
+static uint64_t hash_as_shown(const kp_name *function) {
+  KP_LOCAL_OUT(text, 512);
+  kp_text_function(&text, function);
+  return kp_hash_bytes(text.data, text.used, 0);
+}
+
 kp_sequence kp_hot_lines_of(const kp_profile *profile) {
   kp_list lines = {0};
   kp_spread_sums spreads = {.profile = profile};
   KP_EACH (const kp_hotspot, hotspot, profile->hotspots.rows) {
     kp_source source = hotspot->key.source;
     kp_hot_line *line =
-        KP_LIST_ROW(kp_hot_line, &lines, profile->arena, source.function, source.file, source.line,
-                    hotspot->key.category, hotspot->key.kernel,
+        KP_LIST_ROW(kp_hot_line, &lines, profile->arena, hash_as_shown(source.function),
+                    source.file, source.line, hotspot->key.category, hotspot->key.kernel,
                     kp_hotspot_is_during(hotspot, KP_DURING_OTHER_THREAD));
     if (line) {
       line->largest = line->largest ? line->largest : hotspot;
+      line->function = line->largest->key.source.function;
       line->samples += hotspot->samples;
       line->total_ns += hotspot->total_ns;
       line->blocked_ns += fmax(hotspot->blocked_ns, 0);

@@ -8,16 +8,19 @@ enum {
   KP_FEWEST_TELLING_SAMPLES = 3 // With fewer, a place may just have been unlucky.
 };
 
-// The hotspots that differ only in their regions, as one. They take the profile's memory.
+// The hotspots that differ only in their regions, or in the template's arguments, as one.
+// They take the profile's memory.
 typedef struct {
   kp_entry entry;
   struct {
-    const kp_name *function, *file;
+    uint64_t function_hash; // Of its name as tables show it.
+    const kp_name *file;
     size_t line;
     const kp_name *category, *kernel;
     size_t is_on_other_thread;
   } key;
   const kp_hotspot *largest;
+  const kp_name *function; // The largest's.
   double samples, total_ns, blocked_ns;
   double totals[KP_SPREAD_COUNT];
 } kp_hot_line;

@@ -279,6 +279,23 @@ TEST(hotspots_merge_over_ranks) {
                   "\n'=Dump::write(int),/src/dump.cpp,7,,io,,,,,10,800000000,");
 }
 
+TEST(instances_of_a_template_are_one_line_but_other_functions_are_not) {
+  workspace_clear();
+  workspace_write("run.json",
+                  "{\"format\": \"kp-profile\", \"version\": 1, \"kernels\": [], \"tree\": [],"
+                  " \"run\": {\"status\": \"finalized\", \"wall_ns\": 1e9}, \"hotspots\": ["
+                  "{\"function\": \"Tree<First>::walk(int)\", \"file\": \"tree.hpp\", \"line\": 7,"
+                  " \"category\": \"program\", \"samples\": 30, \"total_ns\": 3e8},"
+                  "{\"function\": \"Tree<Second>::walk(int)\", \"file\": \"tree.hpp\", \"line\": 7,"
+                  " \"category\": \"program\", \"samples\": 20, \"total_ns\": 2e8},"
+                  "{\"function\": \"Tree<First>::build(int)\", \"file\": \"tree.hpp\", \"line\": 7,"
+                  " \"category\": \"program\", \"samples\": 10, \"total_ns\": 1e8}]}");
+  const char *text = KP("report", "run.json", "--view", "hotspots").out;
+  assert_int_equal(occurrences(text, "Tree::walk"), 1);
+  assert_string_equal(row_with(text, "Tree::walk"), "Tree::walk tree.hpp:7 500 ms 50");
+  assert_string_equal(row_with(text, "Tree::build"), "Tree::build tree.hpp:7 100 ms 10");
+}
+
 static void write_rank_with_steps(int rank, double step_ms) {
   json_t *profile = json_pack("{s:s, s:i, s:[], s:[], s:[], s:{s:s, s:f, s:i}}", "format",
                               "kp-profile", "version", 1, "kernels", "tree", "hotspots", "run",
@@ -414,4 +431,5 @@ RUN_TESTS(T(a_share_that_few_samples_could_give_by_chance_is_no_finding),
           T(the_programs_own_timer_goes_on), T(a_program_that_wants_the_signal_has_it),
           T(no_timer_survives_exec), T(the_helper_threads_do_not_keep_the_process_alive),
           T(rates_are_read_as_people_type_them), T(hotspots_merge_over_ranks),
+          T(instances_of_a_template_are_one_line_but_other_functions_are_not),
           T(a_ranks_hotspots_add_up_over_a_family_of_regions))
