@@ -121,7 +121,8 @@ static double find_tiny_kernels(kp_out *out, const kp_profile *profile) {
   double tiny_ns = 0;
   KP_EACH (const kp_row, row, profile->rows.kernels) {
     const double *metrics = row->metrics;
-    if (metrics[KP_P50_NS] < TINY_KERNEL_NS) {
+    // Nobody can fuse the kernels that initialise and destroy Views; the churn finding has those.
+    if (metrics[KP_P50_NS] < TINY_KERNEL_NS && !kp_starts_with(row->name->text, "Kokkos::View::")) {
       launches += metrics[KP_CALLS];
       tiny_ns += metrics[KP_TOTAL_NS];
       commonest = commonest && commonest->metrics[KP_CALLS] >= metrics[KP_CALLS] ? commonest : row;

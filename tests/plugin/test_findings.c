@@ -33,6 +33,18 @@ TEST(many_tiny_kernels) {
                   "\"axpy\". Fuse them");
 }
 
+static void tiny_views(void) {
+  for (int i = 0; i < 20000; i++) {
+    kernel("Kokkos::View::initialization [neighbours] via memset", 2000);
+  }
+}
+
+TEST(the_initialisation_of_views_is_not_to_be_fused) {
+  const char *summary = play(tiny_views, NULL).summary;
+  assert_contains(summary, "20,000 launches");
+  assert_lacks(summary, "Fuse them");
+}
+
 static void waits(void) {
   for (int i = 0; i < 10; i++) {
     kernel("pack", MS / 2);
@@ -123,6 +135,7 @@ TEST(a_contended_machine) {
   assert_lacks(run_function(shares_a_core, NULL).summary, "Findings");
 }
 
-RUN_TESTS(T(a_healthy_run_has_none), T(many_tiny_kernels), T(one_dominant_gap),
+RUN_TESTS(T(a_healthy_run_has_none), T(many_tiny_kernels),
+          T(the_initialisation_of_views_is_not_to_be_fused), T(one_dominant_gap),
           T(a_gap_that_the_trace_made_is_none), T(a_gap_that_the_filter_made_is_none),
           T(copy_bound), T(a_contended_machine))
