@@ -7,10 +7,26 @@
 #include "plugin/sys/warnings.h"
 
 enum {
-  COUNTERS = 1024,
+  COUNTERS = 512,
+  COUNTERS_TRIED = 8,
   // One label cannot show that its number counts: "nrm2" must keep its name.
   MEMBERS_THAT_CONVINCE = 8,
 };
+
+// No two families share a count. A new one takes the place of the one with the fewest members.
+static kp_family_counter *counter_of(kp_family_counter *counters, uint64_t hash) {
+  kp_family_counter fresh = {.hash = (uint32_t)(hash >> 32)};
+  kp_family_counter *fewest = &counters[hash % COUNTERS];
+  for (size_t i = 0; i < COUNTERS_TRIED; i++) {
+    kp_family_counter *counter = &counters[(hash + i) % COUNTERS];
+    if (counter->hash == fresh.hash) {
+      return counter;
+    }
+    fewest = counter->members < fewest->members ? counter : fewest;
+  }
+  *fewest = fresh;
+  return fewest;
+}
 
 const char *kp_folding_family_of(kp_folding *folding, kp_arena *arena, uint64_t place,
                                  const char *label, size_t *bytes) {
@@ -30,15 +46,16 @@ const char *kp_folding_family_of(kp_folding *folding, kp_arena *arena, uint64_t 
     }
     kp_out_bytes(&text, "", part + strlen(part) < label + *bytes);
   }
-  if (member && !folding->members) {
-    folding->members = kp_arena_alloc(arena, COUNTERS);
+  if (member && !folding->counters) {
+    folding->counters = kp_arena_alloc(arena, COUNTERS * sizeof *folding->counters);
   }
-  if (!member || !folding->members) {
+  if (!member || !folding->counters) {
     return NULL;
   }
-  uint8_t *members = &folding->members[kp_hash_bytes(text.data, text.used, place) % COUNTERS];
-  if (*members < MEMBERS_THAT_CONVINCE) {
-    ++*members;
+  kp_family_counter *counter =
+      counter_of(folding->counters, kp_hash_bytes(text.data, text.used, place));
+  if (counter->members < MEMBERS_THAT_CONVINCE) {
+    counter->members++;
     return NULL;
   }
   *bytes = text.used;

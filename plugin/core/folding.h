@@ -7,9 +7,14 @@
 
 #include <stdint.h>
 
+typedef struct {
+  uint32_t hash;
+  uint32_t members; // How many new ones the family has had.
+} kp_family_counter;
+
 // Zeroed, it is ready. One thread at a time.
 typedef struct {
-  uint8_t *members; // How many new ones each family has had, by its hash.
+  kp_family_counter *counters;
   kp_buffer text;
 } kp_folding;
 

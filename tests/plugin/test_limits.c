@@ -133,6 +133,32 @@ TEST(near_the_cap_families_fold_before_anything_is_lost) {
   assert_int_equal(length(o.profile, "warnings"), 0);
 }
 
+static void lone_names_among_families(void) {
+  numbered_steps();
+  char label[32];
+  for (int i = 0; i < 50 * 10; i++) {
+    (void)snprintf(label, sizeof label, "pack_%c%c %d", 'a' + i % 10, 'a' + i / 10 % 5, i);
+    kernel(label, 1);
+  }
+  for (int i = 0; i < 100; i++) {
+    (void)snprintf(label, sizeof label, "norm_%c%c 2", 'a' + i % 10, 'a' + i / 10);
+    kernel(label, 1);
+  }
+}
+
+TEST(near_the_cap_a_lone_numbered_name_is_not_taken_for_a_family) {
+  label_count = 20000;
+  outcome o = play(lone_names_among_families, WITH("KP_MAX_MEMORY=16M", "KP_SNAPSHOT=off"));
+  assert_true(json_is_false(member(o.run, "partial")));
+  char label[32];
+  for (int i = 0; i < 100; i++) {
+    (void)snprintf(label, sizeof label, "norm_%c%c 2", 'a' + i % 10, 'a' + i / 10);
+    assert_field(named(o.profile, "kernels", label), "calls", 1);
+    (void)snprintf(label, sizeof label, "pack_%c%c N", 'a' + i % 10, 'a' + i / 10 % 5);
+    assert_field(named(o.profile, "kernels", label), "calls", 2);
+  }
+}
+
 static void mostly_filtered(void) {
   distinct_labels();
   tool.push("late");
@@ -299,6 +325,7 @@ TEST(each_mapping_may_fail_alone_or_with_all_after_it) {
 
 RUN_TESTS(T(names_of_64_kib), T(depth_of_10000), T(a_million_distinct_labels_stay_within_the_cap),
           T(near_the_cap_families_fold_before_anything_is_lost),
+          T(near_the_cap_a_lone_numbered_name_is_not_taken_for_a_family),
           T(filtered_kernels_leave_the_cap_to_the_others),
           T(hundreds_of_threads_and_names_fit_in_the_default),
           T(allocations_past_the_cap_are_still_counted),
