@@ -275,7 +275,7 @@ static void *work(void *base_address) {
     kernel(label, 1);
     kernel("varies", UINT64_C(1) << i % 30);
     allocate("Host", label, (uintptr_t)base_address + i + 1, 1);
-    begin_copy("Host", label, "Host", long_label, 1);
+    begin_copy("Host", label, "Host", i % 10 ? "source" : long_label, 1);
     tool.end_copy();
     tool.create_section(label, &section);
     tool.mark(label);
