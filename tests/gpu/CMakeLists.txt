@@ -40,6 +40,8 @@ if(flavours)
   set_tests_properties(gpu.self_check PROPERTIES SKIP_RETURN_CODE 77)
   if(KP_KOKKOS_FLAVOURS STREQUAL kokkos5)
     add_test(NAME kokkos.self_check_on_openmp COMMAND self_check host ${arguments})
+    # Another test could take the core between the program's timer and kp's.
+    set_tests_properties(kokkos.self_check_on_openmp PROPERTIES RUN_SERIAL ON)
   else()
     set_tests_properties(gpu.self_check PROPERTIES RUN_SERIAL ON)
   endif()
